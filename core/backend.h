@@ -1,0 +1,95 @@
+/* The table of functions that is a back end. Each back end is a module, loaded at run time, that
+ * exports one such table. It returns a GError for every failure, and never prints or aborts. */
+#pragma once
+
+#include "core/error.h"
+#include "core/format.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GF_MEMORY_HOST,   /* ordinary memory, which needs no back end */
+  GF_MEMORY_PINNED, /* host memory that a device copies from and to while the host goes on */
+  GF_MEMORY_DEVICE
+} GfMemoryKind;
+
+/* Each has a header in core/operations/ with its spec, its parameters and its formulas. */
+typedef enum {
+  GF_OP_FFT,
+  GF_OP_PROPAGATE,
+  GF_OP_CONVERT,
+  GF_OP_HISTOGRAM,
+  GF_OP_RENDER,
+  GF_N_OPS
+} GfOperationId;
+
+/* A plan as its back end sees it. Several threads run one at once, so a run does not change it:
+ * what changes lives in the job's work area. */
+typedef struct {
+  const void *spec;
+  gpointer state;
+  const char *path; /* the kernels chosen, for `stats`; never freed */
+  gsize table_bytes;
+  gsize work_bytes;
+} GfPlanBody;
+
+typedef struct {
+  gpointer stream;
+  const void *in; /* dense frames; `in` and `out` are aligned to GF_ALIGNMENT */
+  void *out;
+  int frames; /* from 1 to the spec's batch */
+  const void *parameters;
+  /* The caller's own, kept from run to run; zero when it is new. Tables made from the parameters
+   * can stay in it until `parameters_changed`. */
+  void *work;
+  gboolean parameters_changed;
+} GfJob;
+
+#define GF_ALIGNMENT 16
+
+typedef struct {
+  /* Fills in `plan` from `plan->spec`. `destroy` follows also where it fails. */
+  gboolean (*plan)(GfPlanBody *plan, GError **error);
+  /* Queues the work on the job's stream. */
+  gboolean (*run)(const GfPlanBody *plan, const GfJob *job, GError **error);
+  /* Frees `plan->state`; NULL where there is none, and then the plan is too cheap to cache. */
+  void (*destroy)(gpointer state);
+} GfOperation;
+
+typedef struct {
+  char name[256];
+  char uuid[48];
+} GfDeviceName;
+
+typedef struct {
+  const char *version; /* the project's: a module serves only the library it was built with */
+  const char *name;
+
+  /* The rest of this group is NULL in a back end that computes in host memory, at once. */
+  gboolean (*count_devices)(int *count, GError **error);
+  gboolean (*name_device)(int device, GfDeviceName *name, GError **error);
+  /* Makes `device` this thread's, for all the calls below, until `leave` restores the last one. */
+  gboolean (*enter)(int device, GError **error);
+  void (*leave)(void);
+  gpointer (*allocate)(GfMemoryKind kind, gsize bytes, GError **error);
+  void (*release)(GfMemoryKind kind, gpointer memory);
+  gboolean (*copy)(gpointer stream, void *to, const void *from, gsize bytes, GError **error);
+  gboolean (*clear)(gpointer stream, void *to, gsize bytes, GError **error);
+  gpointer (*stream_new)(GError **error);
+  void (*stream_free)(gpointer stream);
+  gpointer (*event_new)(GError **error);
+  gboolean (*event_record)(gpointer event, gpointer stream, GError **error);
+  gboolean (*event_passed)(gpointer event);
+  gboolean (*stream_await)(gpointer stream, gpointer event, GError **error);
+  gboolean (*host_await)(gpointer event, GError **error);
+
+  const GfOperation *operations[GF_N_OPS][GF_N_PRECISIONS];
+} GfBackend;
+
+#define GF_BACKEND_SYMBOL "gf_backend"
+
+/* An operation's file is compiled once for each precision (see core/sample.h). */
+#define GF_DECLARE_OPERATION(name) extern const GfOperation name##_single, name##_double
+#define GF_BOTH_PRECISIONS(name) {&name##_single, &name##_double}
+
+G_END_DECLS

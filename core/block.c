@@ -1,0 +1,199 @@
+#include "core/block.h"
+
+#include "core/host-memory.h"
+#include "core/plan-cache.h"
+
+/* While a pool's idle blocks are fewer and still busy on the device, it makes another: so the
+ * upload, the kernels and the download of successive buffers overlap. */
+#define BLOCKS_TO_ROTATE 3
+#define LARGEST_TO_ROTATE ((gsize)1 << 30)
+
+struct GfPool {
+  GfDevice *device;
+  GfMemoryKind kind;
+  GMutex lock;
+  gsize size; /* 0 once closed */
+  GQueue idle;
+};
+
+static gpointer allocate(GfDevice *device, GfMemoryKind kind, gsize size, GError **error) {
+  if (kind == GF_MEMORY_HOST)
+    return gf_host_memory_new(size, error);
+  if ((kind == GF_MEMORY_PINNED && !gf_host_memory_check(size, error)) ||
+      !gf_device_enter(device, error))
+    return NULL;
+  gpointer data = device->backend->allocate(kind, size, error);
+  gf_device_leave(device);
+  return data;
+}
+
+GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **error) {
+  if (gf_device_is_host(device))
+    kind = GF_MEMORY_HOST;
+  gpointer data = allocate(device, kind, size, NULL);
+  if (!data) {
+    gf_plan_cache_drop_idle(device);
+    data = allocate(device, kind, size, error);
+  }
+  if (!data)
+    return NULL;
+
+  GfBlock *block = g_new(GfBlock, 1);
+  *block = (GfBlock){.device = kind == GF_MEMORY_HOST ? NULL : device,
+                     .kind = kind,
+                     .data = data,
+                     .size = size,
+                     .references = 1,
+                     .reads = g_ptr_array_new_with_free_func((GDestroyNotify)gf_fence_unref)};
+  g_mutex_init(&block->lock);
+  return block;
+}
+
+static void free_block(gpointer data) {
+  GfBlock *block = data;
+  gf_block_wait(block, GF_WRITE, NULL);
+  if (block->kind == GF_MEMORY_HOST) {
+    free(block->data);
+  } else if (gf_device_enter(block->device, NULL)) {
+    block->device->backend->release(block->kind, block->data);
+    gf_device_leave(block->device);
+  }
+  gf_fence_unref(block->written);
+  g_ptr_array_unref(block->reads);
+  g_mutex_clear(&block->lock);
+  g_free(block);
+}
+
+static void clear_pool(gpointer data) {
+  g_mutex_clear(&((GfPool *)data)->lock);
+}
+
+GfBlock *gf_block_ref(GfBlock *block) {
+  g_atomic_int_inc(&block->references);
+  return block;
+}
+
+void gf_block_unref(GfBlock *block) {
+  if (!g_atomic_int_dec_and_test(&block->references))
+    return;
+  GfPool *pool = g_steal_pointer(&block->pool);
+  if (pool) {
+    g_mutex_lock(&pool->lock);
+    if (block->size == pool->size)
+      g_queue_push_tail(&pool->idle, g_steal_pointer(&block));
+    g_mutex_unlock(&pool->lock);
+    g_atomic_rc_box_release_full(pool, clear_pool);
+  }
+  if (block)
+    free_block(block);
+}
+
+gboolean gf_block_is_shared(const GfBlock *block) {
+  return g_atomic_int_get(&block->references) > 1;
+}
+
+typedef gboolean (*FenceVisitor)(GfFence *fence, gpointer data, GError **error);
+
+/* Visits, until one fails, the fences that an access has to wait for. */
+static gboolean visit_fences(GfBlock *block, GfAccess access, FenceVisitor visit, gpointer data,
+                             GError **error) {
+  g_mutex_lock(&block->lock);
+  gboolean ok = visit(block->written, data, error);
+  for (guint i = 0; ok && access == GF_WRITE && i < block->reads->len; i++)
+    ok = visit(block->reads->pdata[i], data, error);
+  g_mutex_unlock(&block->lock);
+  return ok;
+}
+
+static gboolean wait_on_host(GfFence *fence, gpointer unused, GError **error) {
+  return gf_fence_wait(fence, error);
+}
+
+gboolean gf_block_wait(GfBlock *block, GfAccess access, GError **error) {
+  return visit_fences(block, access, wait_on_host, NULL, error);
+}
+
+typedef struct {
+  gpointer stream;
+  guint id;
+} Waiter;
+
+static gboolean wait_on_stream(GfFence *fence, gpointer data, GError **error) {
+  const Waiter *waiter = data;
+  return gf_fence_hold(fence, waiter->stream, waiter->id, error);
+}
+
+gboolean gf_block_hold(GfBlock *block, GfAccess access, gpointer stream, guint stream_id,
+                       GError **error) {
+  return visit_fences(block, access, wait_on_stream, &(Waiter){stream, stream_id}, error);
+}
+
+void gf_block_note(GfBlock *block, GfAccess access, GfFence *fence) {
+  g_mutex_lock(&block->lock);
+  if (access == GF_WRITE) {
+    gf_fence_replace(&block->written, fence);
+    g_ptr_array_set_size(block->reads, 0);
+  } else {
+    for (guint i = block->reads->len; i-- > 0;)
+      if (gf_fence_stream_id(block->reads->pdata[i]) == gf_fence_stream_id(fence))
+        g_ptr_array_remove_index_fast(block->reads, i);
+    g_ptr_array_add(block->reads, gf_fence_ref(fence));
+  }
+  g_mutex_unlock(&block->lock);
+}
+
+GfPool *gf_pool_new(GfDevice *device, GfMemoryKind kind) {
+  GfPool *pool = g_atomic_rc_box_new0(GfPool);
+  pool->device = device;
+  pool->kind = kind;
+  g_mutex_init(&pool->lock);
+  return pool;
+}
+
+static void resize_pool(GfPool *pool, gsize size) {
+  GQueue stale = G_QUEUE_INIT;
+  g_mutex_lock(&pool->lock);
+  if (pool->size != size) {
+    stale = pool->idle;
+    g_queue_init(&pool->idle);
+    pool->size = size;
+  }
+  g_mutex_unlock(&pool->lock);
+  g_queue_clear_full(&stale, free_block);
+}
+
+static gboolean has_passed(GfFence *fence, gpointer unused, GError **error) {
+  return gf_fence_passed(fence);
+}
+
+static GfBlock *take_idle(GfPool *pool, gsize size, gboolean even_if_busy) {
+  g_mutex_lock(&pool->lock);
+  GfBlock *oldest = pool->size == size ? g_queue_peek_head(&pool->idle) : NULL;
+  gboolean usable = oldest && (even_if_busy || pool->idle.length >= BLOCKS_TO_ROTATE ||
+                               visit_fences(oldest, GF_WRITE, has_passed, NULL, NULL));
+  GfBlock *block = usable ? g_queue_pop_head(&pool->idle) : NULL;
+  g_mutex_unlock(&pool->lock);
+  return block;
+}
+
+GfBlock *gf_pool_take(GfPool *pool, gsize size, GError **error) {
+  resize_pool(pool, size);
+  g_autoptr(GError) shortage = NULL;
+  GfBlock *block = take_idle(pool, size, size > LARGEST_TO_ROTATE);
+  if (!block)
+    block = gf_block_new(pool->device, pool->kind, size, &shortage);
+  if (!block)
+    block = take_idle(pool, size, TRUE);
+  if (!block) {
+    g_propagate_error(error, g_steal_pointer(&shortage));
+    return NULL;
+  }
+  block->references = 1;
+  block->pool = g_atomic_rc_box_acquire(pool);
+  return block;
+}
+
+void gf_pool_close(GfPool *pool) {
+  resize_pool(pool, 0);
+  g_atomic_rc_box_release_full(pool, clear_pool);
+}

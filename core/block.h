@@ -1,0 +1,49 @@
+/* A counted piece of memory that knows the queued work which writes or reads it, and the pool
+ * that recycles such pieces. Both are safe on any thread, and may outlive their element. */
+#pragma once
+
+#include "core/fence.h"
+
+G_BEGIN_DECLS
+
+typedef struct GfPool GfPool;
+
+typedef struct {
+  GfDevice *device; /* NULL for GF_MEMORY_HOST */
+  GfMemoryKind kind;
+  guint8 *data;
+  gsize size;
+
+  /* private */
+  int references;
+  GfPool *pool;
+  GMutex lock;
+  GfFence *written;
+  GPtrArray *reads; /* fences since `written`, the last of each stream */
+} GfBlock;
+
+typedef enum { GF_READ, GF_WRITE } GfAccess;
+
+/* On a host device every kind is GF_MEMORY_HOST. When memory runs out, idle plans go first. */
+GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **error);
+GfBlock *gf_block_ref(GfBlock *block);
+void gf_block_unref(GfBlock *block);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfBlock, gf_block_unref)
+gboolean gf_block_is_shared(const GfBlock *block);
+
+/* Blocks the calling thread until it may access the block. */
+gboolean gf_block_wait(GfBlock *block, GfAccess access, GError **error);
+
+/* For core/stream.c: holds `stream` back until it may access the block, and notes that it did. */
+gboolean gf_block_hold(GfBlock *block, GfAccess access, gpointer stream, guint stream_id,
+                       GError **error);
+void gf_block_note(GfBlock *block, GfAccess access, GfFence *fence);
+
+/* A pool keeps the blocks of the size last asked for, and never refuses for want of one. */
+GfPool *gf_pool_new(GfDevice *device, GfMemoryKind kind);
+/* The block may still be in use by queued work: access it through a stream, or wait. */
+GfBlock *gf_pool_take(GfPool *pool, gsize size, GError **error);
+/* Frees the idle blocks now, and the others as they come back. */
+void gf_pool_close(GfPool *pool);
+
+G_END_DECLS

@@ -1,0 +1,171 @@
+#include "core/device.h"
+
+#include "core/frame.h"
+
+#include <dlfcn.h>
+#include <gmodule.h>
+
+#define BACKEND_VARIABLE "GST_GPUFFT_BACKEND"
+
+const char *const gf_backend_names[] = {"cuda", "cpu", NULL};
+
+/* What loading a back end gave, which is tried once. */
+typedef struct {
+  GfDevice *devices;
+  int count;
+  GError *error;
+} Loaded;
+
+static GfDevice *last_gpu;
+
+static const GfBackend *open_module(const char *name, GError **error) {
+  Dl_info library = {0};
+  dladdr(&last_gpu, &library);
+  g_autofree char *real_path = realpath(library.dli_fname, NULL);
+  g_autofree char *folder = g_path_get_dirname(real_path ? real_path : library.dli_fname);
+  g_autofree char *path = g_strdup_printf("%s/gst-gpufft-1.0/libgpufft-%s.so", folder, name);
+  if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_NO_DEVICE,
+                "this build has no %s back end (%s is missing; build with -D%s=enabled)", name,
+                path, name);
+    return NULL;
+  }
+
+  const GfBackend *backend = NULL;
+  GModule *module = g_module_open(path, G_MODULE_BIND_LOCAL);
+  if (!module || !g_module_symbol(module, GF_BACKEND_SYMBOL, (gpointer *)&backend)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_NO_DEVICE, "%s", g_module_error());
+    return NULL;
+  }
+  g_module_make_resident(module);
+  if (!g_str_equal(backend->version, VERSION)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_NO_DEVICE,
+                "%s is of version %s and the library of " VERSION "; install both again", path,
+                backend->version);
+    return NULL;
+  }
+  return backend;
+}
+
+static gpointer load(gpointer name) {
+  Loaded *loaded = g_new0(Loaded, 1);
+  const GfBackend *backend = open_module(name, &loaded->error);
+  loaded->count = 1;
+  if (!backend ||
+      (backend->count_devices && !backend->count_devices(&loaded->count, &loaded->error)))
+    return loaded;
+  loaded->devices = g_new0(GfDevice, loaded->count);
+  for (int i = 0; i < loaded->count && !loaded->error; i++) {
+    GfDevice *device = &loaded->devices[i];
+    *device = (GfDevice){backend, i, {"cpu", ""}, g_async_queue_new()};
+    if (backend->name_device)
+      backend->name_device(i, &device->name, &loaded->error);
+  }
+  return loaded;
+}
+
+static gboolean device_matches(const GfDevice *device, const char *wanted, gboolean by_index) {
+  guint64 index = 0;
+  if (by_index)
+    return g_ascii_string_to_unsigned(wanted, 10, 0, G_MAXINT, &index, NULL) &&
+           (int)index == device->index;
+  /* A short number is a wrong index, though it is part of "H100"; "4090" is a name. */
+  if (g_ascii_string_to_unsigned(wanted, 10, 0, 99, &index, NULL))
+    return FALSE;
+  g_autofree char *part = g_ascii_strdown(wanted, -1);
+  g_autofree char *name = g_ascii_strdown(device->name.name, -1);
+  g_autofree char *uuid = g_ascii_strdown(device->name.uuid, -1);
+  return strstr(name, part) || (strlen(part) >= 8 && strstr(uuid, part));
+}
+
+static GfDevice *choose_device(const Loaded *loaded, const char *wanted, GError **error) {
+  if (!wanted || !*wanted)
+    return loaded->devices;
+  for (int by_index = 1; by_index >= 0; by_index--)
+    for (int i = 0; i < loaded->count; i++)
+      if (device_matches(&loaded->devices[i], wanted, by_index))
+        return &loaded->devices[i];
+
+  g_autoptr(GString) list = g_string_new(NULL);
+  for (int i = 0; i < loaded->count; i++) {
+    const GfDeviceName *name = &loaded->devices[i].name;
+    g_string_append_printf(list, "%s%d: %s%s%s", i ? "; " : "", i, name->name,
+                           *name->uuid ? ", " : "", name->uuid);
+  }
+  g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+              "device=%s matches no device of the %s back end. There are: %s", wanted,
+              loaded->devices->backend->name, list->str);
+  return NULL;
+}
+
+static GfDevice *open_on(GfBackendId backend, const char *wanted, GError **error) {
+  static GOnce once[] = {G_ONCE_INIT, G_ONCE_INIT};
+  const Loaded *loaded = g_once(&once[backend], load, (gpointer)gf_backend_names[backend]);
+  if (loaded->error) {
+    g_propagate_error(error, g_error_copy(loaded->error));
+    return NULL;
+  }
+  GfDevice *device = choose_device(loaded, wanted, error);
+  if (!device || !gf_device_enter(device, error))
+    return NULL;
+  gf_device_leave(device);
+  if (!gf_device_is_host(device))
+    g_atomic_pointer_set(&last_gpu, device);
+  return device;
+}
+
+static gboolean gpu_is_present(void) {
+  const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+  gboolean hidden_on_purpose = visible && (!*visible || g_str_equal(visible, "-1"));
+  return !hidden_on_purpose && (g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS) ||
+                                g_file_test("/proc/driver/nvidia", G_FILE_TEST_EXISTS));
+}
+
+static gboolean follow_environment(GfBackendId *backend, GError **error) {
+  const char *value = g_getenv(BACKEND_VARIABLE);
+  if (*backend != GF_BACKEND_AUTO || !value || !*value || g_str_equal(value, "auto"))
+    return TRUE;
+  *backend = gf_name_index(gf_backend_names, value);
+  return *backend != GF_BACKEND_AUTO ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 BACKEND_VARIABLE "=%s names no back end: use auto, cuda or cpu", value);
+}
+
+GfDevice *gf_device_open(GfBackendId backend, const char *wanted, char **warning, GError **error) {
+  if (!follow_environment(&backend, error))
+    return NULL;
+
+  g_autoptr(GError) cause = NULL;
+  GfDevice *device =
+      open_on(backend == GF_BACKEND_AUTO ? GF_BACKEND_CUDA : backend, wanted, &cause);
+  if (device)
+    return device;
+  if (cause->code == GF_ERROR_SETTINGS) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+  }
+  if (backend != GF_BACKEND_AUTO) {
+    g_set_error(error, GF_ERROR, cause->code, "backend=%s cannot be used: %s%s",
+                gf_backend_names[backend], cause->message,
+                backend == GF_BACKEND_CUDA ? ". backend=cpu runs without a GPU" : "");
+    return NULL;
+  }
+  if (gpu_is_present())
+    *warning = g_strdup_printf("A GPU is present but CUDA cannot be used: %s. Running on the CPU; "
+                               "backend=cpu does so without this warning",
+                               cause->message);
+  return gf_device_open(GF_BACKEND_CPU, wanted, warning, error);
+}
+
+GfDevice *gf_device_in_use(void) {
+  return g_atomic_pointer_get(&last_gpu);
+}
+
+gboolean gf_device_enter(const GfDevice *device, GError **error) {
+  return gf_device_is_host(device) || device->backend->enter(device->index, error);
+}
+
+void gf_device_leave(const GfDevice *device) {
+  if (!gf_device_is_host(device))
+    device->backend->leave();
+}

@@ -1,0 +1,21 @@
+/* A point in a stream's work, which the host or another stream can wait for. NULL is a fence that
+ * has passed, and is all that a host device ever needs. */
+#pragma once
+
+#include "core/device.h"
+
+typedef struct GfFence GfFence;
+
+/* `stream_id` is never used for another stream. The caller has entered the device. */
+GfFence *gf_fence_record(GfDevice *device, gpointer stream, guint stream_id, GError **error);
+GfFence *gf_fence_ref(GfFence *fence);
+void gf_fence_unref(GfFence *fence);
+/* Stores a new reference to `fence` in `*slot`, and drops the old one. */
+void gf_fence_replace(GfFence **slot, GfFence *fence);
+
+guint gf_fence_stream_id(const GfFence *fence);
+gboolean gf_fence_passed(GfFence *fence);
+/* Blocks the calling thread. A fault in the work before the fence shows here. */
+gboolean gf_fence_wait(GfFence *fence, GError **error);
+/* Holds back what is queued on `stream` from now on. The caller has entered the device. */
+gboolean gf_fence_hold(GfFence *fence, gpointer stream, guint stream_id, GError **error);

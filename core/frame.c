@@ -1,0 +1,100 @@
+#include "core/frame.h"
+
+const char *const gf_format_names[] = {"uint8",      "uint16",  "uint32",  "int16",
+                                       "int32",      "float32", "float64", "complex64",
+                                       "complex128", "uint64",  NULL};
+const char *const gf_domain_names[] = {"space", "frequency", NULL};
+const char *const gf_layout_names[] = {"full", "centered", "half", NULL};
+const char *const gf_norm_names[] = {"backward", "ortho", "forward", NULL};
+const char *const gf_axes_names[] = {"xy", "x", "y", NULL};
+
+int gf_name_index(const char *const *names, const char *name) {
+  for (int i = 0; names[i]; i++)
+    if (g_strcmp0(names[i], name) == 0)
+      return i;
+  return GF_UNSTATED;
+}
+
+GfFrameInfo gf_frame_info(GfFormat format, int width, int height) {
+  GfFrameInfo info = {.format = format,
+                      .width = width,
+                      .height = height,
+                      .frames_per_buffer = 1,
+                      .rate_denominator = 1,
+                      .domain = GF_DOMAIN_UNSTATED,
+                      .max_valid = INFINITY};
+  gf_frame_info_clear_spectrum(&info);
+  return info;
+}
+
+void gf_frame_info_clear_spectrum(GfFrameInfo *info) {
+  info->layout = GF_LAYOUT_UNSTATED;
+  info->norm = GF_NORM_UNSTATED;
+  info->axes = GF_AXES_UNSTATED;
+  info->full_width = 0;
+}
+
+gsize gf_frame_bytes(const GfFrameInfo *info) {
+  return gf_format_size(info->format) * info->width * info->height;
+}
+
+gsize gf_histogram_bytes(const GfHistogramInfo *info) {
+  return gf_format_size(info->counter) * info->width * info->height * info->bins;
+}
+
+gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error) {
+  if (width >= 1 && height >= 1 && width <= GF_MAX_SIDE && height <= GF_MAX_SIDE &&
+      width * height <= GF_MAX_PIXELS)
+    return TRUE;
+  return gf_fail(error, GF_ERROR_INPUT,
+                 "A frame of %" G_GINT64_FORMAT "x%" G_GINT64_FORMAT " pixels is outside the "
+                 "limits: 1 to %d pixels a side, and 2^28 pixels a frame",
+                 width, height, GF_MAX_SIDE);
+}
+
+gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error) {
+  *width = info->layout == GF_LAYOUT_HALF ? info->full_width : info->width;
+  if (info->layout != GF_LAYOUT_HALF)
+    return TRUE;
+  if (info->axes == GF_AXES_Y)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "layout=half drops columns, which needs a transform along x, but axes=y. "
+                   "Use layout=full");
+  int even = 2 * (info->width - 1);
+  if (info->full_width == 0)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "A half spectrum of %d columns needs full-width, the width of its frames: "
+                   "%d or %d",
+                   info->width, even, even + 1);
+  if (gf_layout_width(GF_LAYOUT_HALF, info->full_width) != info->width)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "full-width=%d does not go with a half spectrum of %d columns: it must be "
+                   "%d or %d",
+                   info->full_width, info->width, even, even + 1);
+  return gf_check_frame_size(*width, info->height, error);
+}
+
+gboolean gf_region_parse(const char *text, int frame_width, int frame_height, GfRegion *region,
+                         GError **error) {
+  *region = (GfRegion){0, 0, frame_width, frame_height};
+  if (!text || !*text)
+    return TRUE;
+
+  g_auto(GStrv) parts = g_strsplit(text, ",", 5);
+  gint64 numbers[4] = {0};
+  gboolean well_formed = g_strv_length(parts) == 4;
+  for (int i = 0; well_formed && i < 4; i++)
+    well_formed = g_ascii_string_to_signed(g_strstrip(parts[i]), 10, i < 2 ? 0 : 1, G_MAXINT,
+                                           &numbers[i], NULL);
+  if (!well_formed)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "roi=%s is not a region. Write x,y,width,height in whole pixels, with x and y "
+                   "at least 0 and the sides at least 1",
+                   text);
+  if (numbers[0] + numbers[2] > frame_width || numbers[1] + numbers[3] > frame_height)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "roi=%s (x,y,width,height) does not lie within the %dx%d frame", text,
+                   frame_width, frame_height);
+  *region = (GfRegion){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
+  return TRUE;
+}

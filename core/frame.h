@@ -1,0 +1,68 @@
+/* Descriptions of frames and histograms, and the limits on them. */
+#pragma once
+
+#include "core/error.h"
+#include "core/spectrum.h"
+
+G_BEGIN_DECLS
+
+#define GF_MAX_SIDE 65536
+#define GF_MAX_PIXELS (1 << 28)
+#define GF_MAX_BINS 65536
+
+typedef enum { GF_DOMAIN_UNSTATED = GF_UNSTATED, GF_DOMAIN_SPACE, GF_DOMAIN_FREQUENCY } GfDomain;
+
+typedef struct {
+  GfFormat format;
+  int width, height;
+  int frames_per_buffer;
+  int rate_numerator, rate_denominator; /* frames a second; 0/1: unknown */
+  GfDomain domain;
+  GfLayout layout;
+  GfNorm norm;
+  GfAxes axes;
+  int full_width;                    /* of a half spectrum; 0: unstated */
+  double pixel_size_x, pixel_size_y; /* metres; 0: unknown */
+  double max_valid;                  /* INFINITY: none */
+} GfFrameInfo;
+
+typedef struct {
+  GfFormat counter;
+  int width, height, bins;
+  double min, max;
+  int interval;
+} GfHistogramInfo;
+
+typedef struct {
+  int x, y, width, height;
+} GfRegion;
+
+/* Names as caps and properties spell them, indexed by value and ended by NULL. */
+extern const char *const gf_format_names[];
+extern const char *const gf_domain_names[];
+extern const char *const gf_layout_names[];
+extern const char *const gf_norm_names[];
+extern const char *const gf_axes_names[];
+
+/* The index of `name` in `names`, or GF_UNSTATED. */
+int gf_name_index(const char *const *names, const char *name);
+
+/* One frame a buffer, and nothing optional stated. */
+GfFrameInfo gf_frame_info(GfFormat format, int width, int height);
+/* Forgets layout, norm, axes and full width. */
+void gf_frame_info_clear_spectrum(GfFrameInfo *info);
+gsize gf_frame_bytes(const GfFrameInfo *info);
+gsize gf_histogram_bytes(const GfHistogramInfo *info);
+
+/* Refuses an empty frame, or one over the limits. */
+gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error);
+
+/* The columns in full of a spectrum whose layout is stated; an error if `full_width` is missing
+ * or does not go with the width of a half spectrum. */
+gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error);
+
+/* Reads the property `roi`, "x,y,width,height". NULL or "" is the whole frame. */
+gboolean gf_region_parse(const char *text, int frame_width, int frame_height, GfRegion *region,
+                         GError **error);
+
+G_END_DECLS

@@ -1,0 +1,17 @@
+/* Ordinary memory, aligned for vector instructions. */
+#pragma once
+
+#include "core/error.h"
+
+G_BEGIN_DECLS
+
+/* Refuses what the machine cannot hold now, rather than be killed when the pages are touched. */
+gboolean gf_host_memory_check(gsize bytes, GError **error);
+
+/* Free it with free(). */
+gpointer gf_host_memory_new(gsize bytes, GError **error);
+
+/* The error for memory that has run out; `where` is "host" or a device's name. */
+gboolean gf_fail_memory(GError **error, const char *where, gsize needed, gsize available);
+
+G_END_DECLS

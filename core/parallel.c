@@ -1,0 +1,109 @@
+#include "core/parallel.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Helpers may start after the loop has ended, so they share it by reference. */
+typedef struct {
+  GfLoopBody body;
+  gpointer data;
+  gsize count;
+  atomic_size_t next;
+  atomic_int next_worker;
+  GMutex lock;
+  GCond finished;
+  gsize done;
+} Loop;
+
+static void clear_loop(gpointer data) {
+  Loop *loop = data;
+  g_mutex_clear(&loop->lock);
+  g_cond_clear(&loop->finished);
+}
+
+static void take_part(Loop *loop) {
+  int worker = atomic_fetch_add(&loop->next_worker, 1);
+  gsize done = 0;
+  for (gsize i = loop->next++; i < loop->count; i = loop->next++, done++)
+    loop->body(loop->data, i, worker);
+  g_mutex_lock(&loop->lock);
+  loop->done += done;
+  if (loop->done == loop->count)
+    g_cond_signal(&loop->finished);
+  g_mutex_unlock(&loop->lock);
+}
+
+static void help(gpointer loop, gpointer unused) {
+  take_part(loop);
+  g_atomic_rc_box_release_full(loop, clear_loop);
+}
+
+int gf_parallel_workers(void) {
+  static gsize workers;
+  if (g_once_init_enter(&workers)) {
+    cpu_set_t allowed;
+    gboolean known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    g_once_init_leave(&workers, known ? (gsize)CPU_COUNT(&allowed) : g_get_num_processors());
+  }
+  return (int)workers;
+}
+
+static gpointer start_team(gpointer unused) {
+  return g_thread_pool_new(help, NULL, gf_parallel_workers() - 1, TRUE, NULL);
+}
+
+void gf_parallel_for(gsize count, GfLoopBody body, gpointer data) {
+  gsize workers = MIN(count, (gsize)gf_parallel_workers());
+  if (workers <= 1) {
+    for (gsize i = 0; i < count; i++)
+      body(data, i, 0);
+    return;
+  }
+
+  static GOnce team_once = G_ONCE_INIT;
+  GThreadPool *team = g_once(&team_once, start_team, NULL);
+  Loop *loop = g_atomic_rc_box_new0(Loop);
+  loop->body = body;
+  loop->data = data;
+  loop->count = count;
+  g_mutex_init(&loop->lock);
+  g_cond_init(&loop->finished);
+  for (gsize i = 1; team && i < workers; i++)
+    g_thread_pool_push(team, g_atomic_rc_box_acquire(loop), NULL);
+
+  take_part(loop);
+  g_mutex_lock(&loop->lock);
+  while (loop->done < count)
+    g_cond_wait(&loop->finished, &loop->lock);
+  g_mutex_unlock(&loop->lock);
+  g_atomic_rc_box_release_full(loop, clear_loop);
+}
+
+/* Waking a thread costs about as much as copying this. */
+#define PIECE_BYTES ((gsize)512 << 10)
+
+typedef struct {
+  char *to;
+  const char *from; /* NULL: zeros */
+  gsize bytes;
+} Fill;
+
+static void fill_piece(gpointer data, gsize index, int worker) {
+  const Fill *fill = data;
+  gsize start = index * PIECE_BYTES;
+  gsize bytes = MIN(PIECE_BYTES, fill->bytes - start);
+  if (fill->from)
+    memcpy(fill->to + start, fill->from + start, bytes);
+  else
+    memset(fill->to + start, 0, bytes);
+}
+
+void gf_parallel_copy(void *to, const void *from, gsize bytes) {
+  Fill fill = {to, from, bytes};
+  gf_parallel_for((bytes + PIECE_BYTES - 1) / PIECE_BYTES, fill_piece, &fill);
+}
+
+void gf_parallel_clear(void *to, gsize bytes) {
+  gf_parallel_copy(to, NULL, bytes);
+}

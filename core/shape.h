@@ -1,0 +1,28 @@
+/* The start of every operation's spec. A spec is its plan's key and is compared byte by byte, so
+ * it holds all that the plan depends on and has no padding. */
+#pragma once
+
+#include "core/format.h"
+
+typedef struct {
+  GfFormat format; /* of the input */
+  int width, height;
+  int batch; /* the most frames in one run */
+  GfPrecision precision;
+} GfShape;
+
+GF_INLINE size_t gf_shape_pixels(const GfShape *shape) {
+  return (size_t)shape->width * shape->height;
+}
+
+GF_INLINE size_t gf_shape_frame_bytes(const GfShape *shape) {
+  return gf_shape_pixels(shape) * gf_format_size(shape->format);
+}
+
+GF_INLINE size_t gf_divide_up(size_t count, size_t step) {
+  return (count + step - 1) / step;
+}
+
+GF_INLINE size_t gf_round_up(size_t count, size_t step) {
+  return gf_divide_up(count, step) * step;
+}

@@ -1,0 +1,109 @@
+#include "core/stream.h"
+
+#include "core/parallel.h"
+
+#define MOST_IN_FLIGHT 8
+
+struct GfStream {
+  GfDevice *device;
+  gpointer handle; /* made on first use: most elements never upload or download */
+  guint id;
+  GfFence *in_flight[MOST_IN_FLIGHT];
+  guint oldest;
+};
+
+GfStream *gf_stream_new(GfDevice *device) {
+  static int last_id;
+  GfStream *stream = g_new0(GfStream, 1);
+  stream->device = device;
+  stream->id = (guint)g_atomic_int_add(&last_id, 1);
+  return stream;
+}
+
+gboolean gf_stream_finish(GfStream *stream, GError **error) {
+  return gf_fence_wait(stream->in_flight[(stream->oldest + MOST_IN_FLIGHT - 1) % MOST_IN_FLIGHT],
+                       error);
+}
+
+void gf_stream_free(GfStream *stream) {
+  gf_stream_finish(stream, NULL);
+  for (int i = 0; i < MOST_IN_FLIGHT; i++)
+    gf_fence_unref(stream->in_flight[i]);
+  if (stream->handle && gf_device_enter(stream->device, NULL)) {
+    stream->device->backend->stream_free(stream->handle);
+    gf_device_leave(stream->device);
+  }
+  g_free(stream);
+}
+
+/* The first block is read, and the others are written. */
+static gboolean queue_work(GfStream *stream, GfBlock *const blocks[3], GfWork work, gpointer data,
+                           GError **error) {
+  if (!stream->handle)
+    stream->handle = stream->device->backend->stream_new(error);
+  if (!stream->handle)
+    return FALSE;
+  for (int i = 0; i < 3; i++)
+    if (blocks[i] &&
+        !gf_block_hold(blocks[i], i ? GF_WRITE : GF_READ, stream->handle, stream->id, error))
+      return FALSE;
+
+  /* Work that fails may have queued a part, so the blocks get their fence all the same. */
+  gboolean ok = work(stream->handle, data, error);
+  GfFence *fence = gf_fence_record(stream->device, stream->handle, stream->id, ok ? error : NULL);
+  if (!fence)
+    return FALSE;
+  for (int i = 0; i < 3; i++)
+    if (blocks[i])
+      gf_block_note(blocks[i], i ? GF_WRITE : GF_READ, fence);
+  gf_fence_unref(stream->in_flight[stream->oldest]);
+  stream->in_flight[stream->oldest] = fence;
+  stream->oldest = (stream->oldest + 1) % MOST_IN_FLIGHT;
+  return ok;
+}
+
+gboolean gf_stream_submit(GfStream *stream, GfBlock *in, GfBlock *out, GfBlock *scratch,
+                          GfWork work, gpointer data, GError **error) {
+  if (gf_device_is_host(stream->device))
+    return work(NULL, data, error);
+  if (!gf_fence_wait(stream->in_flight[stream->oldest], error) ||
+      !gf_device_enter(stream->device, error))
+    return FALSE;
+  gboolean ok = queue_work(stream, (GfBlock *const[]){in, out, scratch}, work, data, error);
+  gf_device_leave(stream->device);
+  return ok;
+}
+
+typedef struct {
+  const GfDevice *device;
+  void *to;
+  const void *from; /* NULL: zeros */
+  gsize bytes;
+} Fill;
+
+static gboolean fill(gpointer stream, gpointer data, GError **error) {
+  const Fill *job = data;
+  const GfBackend *backend = job->device->backend;
+  if (!gf_device_is_host(job->device))
+    return job->from ? backend->copy(stream, job->to, job->from, job->bytes, error)
+                     : backend->clear(stream, job->to, job->bytes, error);
+  if (job->from)
+    gf_parallel_copy(job->to, job->from, job->bytes);
+  else
+    gf_parallel_clear(job->to, job->bytes);
+  return TRUE;
+}
+
+gboolean gf_stream_copy(GfStream *stream, GfSpan to, GfSpan from, gsize bytes, GError **error) {
+  Fill job = {stream->device, to.data, from.data, bytes};
+  return gf_stream_submit(stream, from.block, to.block, NULL, fill, &job, error);
+}
+
+gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **error) {
+  return gf_stream_copy(stream, to, (GfSpan){NULL, NULL}, bytes, error);
+}
+
+gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GError **error) {
+  return gf_stream_copy(stream, (GfSpan){NULL, to}, from, bytes, error) &&
+         gf_stream_finish(stream, error);
+}

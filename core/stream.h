@@ -1,0 +1,37 @@
+/* An ordered queue of work on a device. Work names the blocks that it touches, and waits on the
+ * device for what other streams still do with them. One thread uses a stream at a time. */
+#pragma once
+
+#include "core/block.h"
+
+G_BEGIN_DECLS
+
+typedef struct GfStream GfStream;
+
+/* A place in a block. On a host device `block` may be NULL: then it is any host memory. */
+typedef struct {
+  GfBlock *block;
+  guint8 *data;
+} GfSpan;
+
+static inline GfSpan gf_span(GfBlock *block, gsize offset) {
+  return (GfSpan){block, block->data + offset};
+}
+
+GfStream *gf_stream_new(GfDevice *device);
+/* Waits for the work that is queued. */
+void gf_stream_free(GfStream *stream);
+gboolean gf_stream_finish(GfStream *stream, GError **error);
+
+gboolean gf_stream_copy(GfStream *stream, GfSpan to, GfSpan from, gsize bytes, GError **error);
+gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **error);
+/* Copies to ordinary host memory, and waits for that. */
+gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GError **error);
+
+/* Queues `work`, which reads `in` and writes `out` and `scratch`; any of them may be NULL. Blocks
+ * while too much is in flight, which is what slows a fast source down. */
+typedef gboolean (*GfWork)(gpointer backend_stream, gpointer data, GError **error);
+gboolean gf_stream_submit(GfStream *stream, GfBlock *in, GfBlock *out, GfBlock *scratch,
+                          GfWork work, gpointer data, GError **error);
+
+G_END_DECLS

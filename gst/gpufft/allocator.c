@@ -1,0 +1,204 @@
+#include "gst/gpufft/allocator.h"
+
+struct _GfAllocator {
+  GstAllocator parent;
+  GfPool *pool;
+
+  /* For device memory. The lock also covers the mirror fields of every Memory. */
+  GMutex lock;
+  GfPool *mirrors;
+  GfStream *download_stream;
+  gboolean host_reads;
+  guint64 downloads;
+  GError *map_error;
+};
+
+/* A share of another Memory has only `parent.parent`, which holds the rest. */
+typedef struct {
+  GstMemory parent;
+  GfBlock *block;
+  gsize used;
+  GfBlock *mirror; /* the download of a device block */
+  gboolean was_mapped, host_wrote;
+} Memory;
+
+G_DEFINE_TYPE(GfAllocator, gf_allocator, GST_TYPE_ALLOCATOR)
+
+static Memory *root_of(GstMemory *memory) {
+  return (Memory *)(memory->parent ? memory->parent : memory);
+}
+
+static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error) {
+  g_autoptr(GfBlock) mirror = gf_pool_take(self->mirrors, memory->block->size, error);
+  if (!mirror || !gf_stream_copy(self->download_stream, gf_span(mirror, 0),
+                                 gf_span(memory->block, 0), memory->used, error))
+    return FALSE;
+  memory->mirror = g_steal_pointer(&mirror);
+  self->downloads++;
+  return TRUE;
+}
+
+static GfBlock *host_side(GfAllocator *self, Memory *memory, GfAccess access, GError **error) {
+  if (memory->block->kind != GF_MEMORY_DEVICE)
+    return memory->block;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  if (!memory->mirror && !queue_download(self, memory, error))
+    return NULL;
+  self->host_reads = memory->was_mapped = TRUE;
+  memory->host_wrote |= access == GF_WRITE;
+  return memory->mirror;
+}
+
+static gpointer map_memory(GstMemory *memory, gsize size, GstMapFlags flags) {
+  GfAllocator *self = GF_ALLOCATOR(memory->allocator);
+  GfAccess access = flags & GST_MAP_WRITE ? GF_WRITE : GF_READ;
+  GError *error = NULL;
+  GfBlock *block = host_side(self, root_of(memory), access, &error);
+  if (block && gf_block_wait(block, access, &error))
+    return block->data;
+
+  GST_ERROR_OBJECT(self, "%s", error->message);
+  g_mutex_lock(&self->lock);
+  g_clear_error(&self->map_error);
+  self->map_error = error;
+  g_mutex_unlock(&self->lock);
+  return NULL;
+}
+
+static void unmap_memory(GstMemory *memory) {}
+
+static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size) {
+  Memory *share = g_new0(Memory, 1);
+  gst_memory_init(&share->parent, GST_MINI_OBJECT_FLAGS(memory) | GST_MEMORY_FLAG_READONLY,
+                  memory->allocator, &root_of(memory)->parent, memory->maxsize, memory->align,
+                  memory->offset + offset, size < 0 ? memory->size - offset : (gsize)size);
+  return &share->parent;
+}
+
+static void free_memory(GstAllocator *allocator, GstMemory *freed) {
+  GfAllocator *self = GF_ALLOCATOR(allocator);
+  Memory *memory = (Memory *)freed;
+  if (memory->mirror && !memory->was_mapped) {
+    g_mutex_lock(&self->lock);
+    self->host_reads = FALSE;
+    g_mutex_unlock(&self->lock);
+  }
+  g_clear_pointer(&memory->mirror, gf_block_unref);
+  g_clear_pointer(&memory->block, gf_block_unref);
+  g_free(memory);
+}
+
+static Memory *new_memory(GfAllocator *self, GfBlock *block, gsize size) {
+  Memory *memory = g_new0(Memory, 1);
+  gst_memory_init(&memory->parent, 0, GST_ALLOCATOR(self), NULL, size, GF_ALIGNMENT - 1, 0, size);
+  memory->block = gf_block_ref(block);
+  memory->used = size;
+  return memory;
+}
+
+/* For the buffer pools that stock sources fill. */
+static GstMemory *allocate_memory(GstAllocator *allocator, gsize size,
+                                  GstAllocationParams *params) {
+  GfAllocator *self = GF_ALLOCATOR(allocator);
+  gsize most = params->prefix + size + params->padding + params->align;
+  g_autoptr(GfBlock) block = gf_allocator_take(self, MAX(most, 1), NULL);
+  if (!block || block->kind == GF_MEMORY_DEVICE || !gf_block_wait(block, GF_WRITE, NULL))
+    return NULL;
+  gsize start = -(guintptr)block->data & params->align;
+  memset(block->data + start, 0, params->prefix);
+  memset(block->data + start + params->prefix + size, 0, params->padding);
+  GstMemory *memory = &new_memory(self, block, most)->parent;
+  gst_memory_resize(memory, (gssize)(start + params->prefix), size);
+  return memory;
+}
+
+static void finalize(GObject *object) {
+  GfAllocator *self = GF_ALLOCATOR(object);
+  g_clear_pointer(&self->download_stream, gf_stream_free);
+  g_clear_pointer(&self->mirrors, gf_pool_close);
+  g_clear_pointer(&self->pool, gf_pool_close);
+  g_clear_error(&self->map_error);
+  g_mutex_clear(&self->lock);
+  G_OBJECT_CLASS(gf_allocator_parent_class)->finalize(object);
+}
+
+static void gf_allocator_class_init(GfAllocatorClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = finalize;
+  GST_ALLOCATOR_CLASS(klass)->alloc = allocate_memory;
+  GST_ALLOCATOR_CLASS(klass)->free = free_memory;
+}
+
+static void gf_allocator_init(GfAllocator *self) {
+  GstAllocator *allocator = GST_ALLOCATOR(self);
+  allocator->mem_type = "GpuFftMemory";
+  allocator->mem_map = map_memory;
+  allocator->mem_unmap = unmap_memory;
+  allocator->mem_share = share_memory;
+  g_mutex_init(&self->lock);
+}
+
+GfAllocator *gf_allocator_new(GfDevice *device, GfMemoryKind kind) {
+  GfAllocator *self = gst_object_ref_sink(g_object_new(gf_allocator_get_type(), NULL));
+  self->pool = gf_pool_new(device, kind);
+  if (kind == GF_MEMORY_DEVICE && !gf_device_is_host(device)) {
+    self->mirrors = gf_pool_new(device, GF_MEMORY_PINNED);
+    self->download_stream = gf_stream_new(device);
+    /* So that GStreamer puts its copies of our buffers in ordinary memory. */
+    GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
+  }
+  return self;
+}
+
+GfAllocator *gf_allocator_new_for_source(void) {
+  return gf_allocator_new(gf_device_in_use(), GF_MEMORY_PINNED);
+}
+
+GfBlock *gf_allocator_take(GfAllocator *self, gsize capacity, GError **error) {
+  return gf_pool_take(self->pool, capacity, error);
+}
+
+GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
+  Memory *memory = new_memory(self, block, size);
+  g_mutex_lock(&self->lock);
+  /* If this fails, the map tries again and reports it. */
+  if (self->host_reads)
+    queue_download(self, memory, NULL);
+  g_mutex_unlock(&self->lock);
+  GstBuffer *buffer = gst_buffer_new();
+  gst_buffer_append_memory(buffer, &memory->parent);
+  return buffer;
+}
+
+GstBuffer *gf_allocator_new_buffer(GfAllocator *self, gsize capacity, gsize size, GError **error) {
+  g_autoptr(GfBlock) block = gf_allocator_take(self, capacity, error);
+  return block ? gf_allocator_wrap(self, block, size) : NULL;
+}
+
+guint64 gf_allocator_downloads(GfAllocator *self) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  return self->downloads;
+}
+
+static GstMemory *our_only_memory(GstBuffer *buffer) {
+  GstMemory *memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : NULL;
+  return memory && GF_IS_ALLOCATOR(memory->allocator) ? memory : NULL;
+}
+
+gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span) {
+  GstMemory *memory = our_only_memory(buffer);
+  if (!memory)
+    return FALSE;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&GF_ALLOCATOR(memory->allocator)->lock);
+  const Memory *root = root_of(memory);
+  *span = gf_span(root->host_wrote ? root->mirror : root->block, memory->offset);
+  return TRUE;
+}
+
+GError *gf_buffer_dup_map_error(GstBuffer *buffer) {
+  GstMemory *memory = our_only_memory(buffer);
+  if (!memory)
+    return NULL;
+  GfAllocator *self = GF_ALLOCATOR(memory->allocator);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  return self->map_error ? g_error_copy(self->map_error) : NULL;
+}

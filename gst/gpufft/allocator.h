@@ -1,0 +1,35 @@
+/* Our GstMemory: a recycled block of host, pinned or device memory.
+ *
+ * Any element can map it. The first host map of device memory downloads it, once, to pinned
+ * memory. From then on the allocator queues each buffer's download as soon as the buffer is made,
+ * until one of them goes unread. */
+#pragma once
+
+#include "core/stream.h"
+
+#include <gst/gst.h>
+
+G_DECLARE_FINAL_TYPE(GfAllocator, gf_allocator, GF, ALLOCATOR, GstAllocator)
+
+/* Each element has its own, so that it can count the downloads of the buffers that it made. */
+GfAllocator *gf_allocator_new(GfDevice *device, GfMemoryKind kind);
+/* For a source: pinned memory if an element of this process has started on a GPU. Call it once
+ * the pipeline streams, when the elements downstream have started. */
+GfAllocator *gf_allocator_new_for_source(void);
+
+/* A buffer of `size` bytes, to fill through a map. Blocks are recycled while `capacity` stays. */
+GstBuffer *gf_allocator_new_buffer(GfAllocator *self, gsize capacity, gsize size, GError **error);
+
+/* A block to fill through a stream, and then to wrap. */
+GfBlock *gf_allocator_take(GfAllocator *self, gsize capacity, GError **error);
+/* A buffer over the first `size` bytes of a block whose writes have all been queued. */
+GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size);
+
+guint64 gf_allocator_downloads(GfAllocator *self);
+
+/* Where the buffer's bytes lie, if it is one piece of our memory: on the device, unless the host
+ * has written to it. The span lasts as long as the buffer. */
+gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span);
+
+/* Why a map of the buffer has failed, or NULL. */
+GError *gf_buffer_dup_map_error(GstBuffer *buffer);

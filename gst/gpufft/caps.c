@@ -1,0 +1,168 @@
+#include "gst/gpufft/caps.h"
+
+/* The readers leave `value` alone where the field is absent. */
+
+static gboolean refuse_field(const GstStructure *fields, const char *name, const char *wanted,
+                             GError **error) {
+  const GValue *value = gst_structure_get_value(fields, name);
+  g_autofree char *text = gst_value_serialize(value);
+  return gf_fail(error, GF_ERROR_INPUT, "The caps field %s=%s (a %s) must be %s", name, text,
+                 G_VALUE_TYPE_NAME(value), wanted);
+}
+
+static gboolean read_int(const GstStructure *fields, const char *name, int least, int *value,
+                         GError **error) {
+  if (!gst_structure_has_field(fields, name) ||
+      (gst_structure_get_int(fields, name, value) && *value >= least))
+    return TRUE;
+  g_autofree char *wanted = g_strdup_printf("an int of at least %d", least);
+  return refuse_field(fields, name, wanted, error);
+}
+
+static gboolean read_double(const GstStructure *fields, const char *name, double *value,
+                            GError **error) {
+  if (!gst_structure_has_field(fields, name) ||
+      (gst_structure_get_double(fields, name, value) && !isnan(*value)))
+    return TRUE;
+  return refuse_field(fields, name, "a double: write it with a decimal point, or after (double)",
+                      error);
+}
+
+static gboolean read_length(const GstStructure *fields, const char *name, double *value,
+                            GError **error) {
+  if (!read_double(fields, name, value, error))
+    return FALSE;
+  if (!gst_structure_has_field(fields, name) || (*value > 0 && isfinite(*value)))
+    return TRUE;
+  return refuse_field(fields, name, "a length in metres, above 0", error);
+}
+
+static gboolean read_choice(const GstStructure *fields, const char *name, const char *const *names,
+                            int *value, GError **error) {
+  if (!gst_structure_has_field(fields, name))
+    return TRUE;
+  const GValue *given = gst_structure_get_value(fields, name);
+  /* In caps written by hand, axes=y parses as the boolean "yes". */
+  gboolean is_bare_y = G_VALUE_HOLDS_BOOLEAN(given) && g_value_get_boolean(given);
+  *value = gf_name_index(names, is_bare_y ? "y" : gst_structure_get_string(fields, name));
+  if (*value != GF_UNSTATED)
+    return TRUE;
+  g_autofree char *list = g_strjoinv(", ", (char **)names);
+  g_autofree char *wanted = g_strconcat("one of ", list, NULL);
+  return refuse_field(fields, name, wanted, error);
+}
+
+static gboolean read_rate(const GstStructure *fields, GfFrameInfo *info, GError **error) {
+  if (!gst_structure_has_field(fields, "framerate") ||
+      (gst_structure_get_fraction(fields, "framerate", &info->rate_numerator,
+                                  &info->rate_denominator) &&
+       info->rate_numerator >= 0))
+    return TRUE;
+  return refuse_field(fields, "framerate", "a fraction of at least 0/1, such as 25/1", error);
+}
+
+static gboolean read_array(const GstStructure *fields, GfFormat *format, int *width, int *height,
+                           GError **error) {
+  static const char *const required[] = {"format", "width", "height"};
+  for (gsize i = 0; i < G_N_ELEMENTS(required); i++)
+    if (!gst_structure_has_field(fields, required[i]))
+      return gf_fail(error, GF_ERROR_INPUT, "The caps lack the field %s", required[i]);
+  return read_choice(fields, "format", gf_format_names, (int *)format, error) &&
+         read_int(fields, "width", 1, width, error) &&
+         read_int(fields, "height", 1, height, error) &&
+         gf_check_frame_size(*width, *height, error);
+}
+
+static gboolean read_stock_video(GfInputInfo *info, const GstCaps *caps, GError **error) {
+  const GstStructure *fields = gst_caps_get_structure(caps, 0);
+  GfFrameInfo *frame = &info->frame;
+  if (!read_int(fields, "width", 1, &frame->width, error) ||
+      !read_int(fields, "height", 1, &frame->height, error) ||
+      !gf_check_frame_size(frame->width, frame->height, error))
+    return FALSE;
+  if (!gst_video_info_from_caps(&info->video, caps)) {
+    g_autofree char *text = gst_caps_to_string(caps);
+    return gf_fail(error, GF_ERROR_INPUT, "These are not complete video caps: %s", text);
+  }
+  frame->format = GST_VIDEO_INFO_COMP_DEPTH(&info->video, 0) == 8 ? GF_UINT8 : GF_UINT16;
+  frame->domain = GF_DOMAIN_SPACE;
+  return TRUE;
+}
+
+static gboolean read_sciframe(const GstStructure *fields, GfFrameInfo *frame, GError **error) {
+  if (!read_array(fields, &frame->format, &frame->width, &frame->height, error))
+    return FALSE;
+  if (frame->format == GF_UINT64)
+    return refuse_field(fields, "format", "a format of frames; uint64 is for counters", error);
+  return read_int(fields, "frames-per-buffer", 1, &frame->frames_per_buffer, error) &&
+         read_choice(fields, "domain", gf_domain_names, (int *)&frame->domain, error) &&
+         read_choice(fields, "layout", gf_layout_names, (int *)&frame->layout, error) &&
+         read_choice(fields, "norm", gf_norm_names, (int *)&frame->norm, error) &&
+         read_choice(fields, "axes", gf_axes_names, (int *)&frame->axes, error) &&
+         read_int(fields, "full-width", 1, &frame->full_width, error);
+}
+
+gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError **error) {
+  const GstStructure *fields = gst_caps_get_structure(caps, 0);
+  *info = (GfInputInfo){.frame = gf_frame_info(GF_UINT8, 0, 0),
+                        .is_video = gst_structure_has_name(fields, "video/x-raw")};
+  GfFrameInfo *frame = &info->frame;
+  return (info->is_video ? read_stock_video(info, caps, error)
+                         : read_sciframe(fields, frame, error)) &&
+         read_rate(fields, frame, error) &&
+         read_length(fields, "pixel-size-x", &frame->pixel_size_x, error) &&
+         read_length(fields, "pixel-size-y", &frame->pixel_size_y, error) &&
+         read_double(fields, "max-valid", &frame->max_valid, error);
+}
+
+static void write_choice(GstCaps *caps, const char *name, const char *const *names, int value) {
+  if (value != GF_UNSTATED)
+    gst_caps_set_simple(caps, name, G_TYPE_STRING, names[value], NULL);
+}
+
+static GstCaps *new_array_caps(const char *media_type, GfFormat format, int width, int height) {
+  return gst_caps_new_simple(media_type, "format", G_TYPE_STRING, gf_format_names[format], "width",
+                             G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+}
+
+GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info) {
+  GstCaps *caps = new_array_caps(GF_FRAME_MEDIA_TYPE, info->format, info->width, info->height);
+  gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, info->rate_numerator,
+                      info->rate_denominator, "frames-per-buffer", G_TYPE_INT,
+                      info->frames_per_buffer, NULL);
+  write_choice(caps, "domain", gf_domain_names, info->domain);
+  write_choice(caps, "layout", gf_layout_names, info->layout);
+  write_choice(caps, "norm", gf_norm_names, info->norm);
+  write_choice(caps, "axes", gf_axes_names, info->axes);
+  if (info->full_width > 0)
+    gst_caps_set_simple(caps, "full-width", G_TYPE_INT, info->full_width, NULL);
+  if (info->pixel_size_x > 0)
+    gst_caps_set_simple(caps, "pixel-size-x", G_TYPE_DOUBLE, info->pixel_size_x, NULL);
+  if (info->pixel_size_y > 0)
+    gst_caps_set_simple(caps, "pixel-size-y", G_TYPE_DOUBLE, info->pixel_size_y, NULL);
+  if (info->max_valid < INFINITY)
+    gst_caps_set_simple(caps, "max-valid", G_TYPE_DOUBLE, info->max_valid, NULL);
+  return caps;
+}
+
+gboolean gf_histogram_info_from_caps(GfHistogramInfo *info, const GstCaps *caps, GError **error) {
+  const GstStructure *fields = gst_caps_get_structure(caps, 0);
+  *info = (GfHistogramInfo){0};
+  if (!read_array(fields, &info->counter, &info->width, &info->height, error) ||
+      !read_int(fields, "bins", 1, &info->bins, error) ||
+      !read_double(fields, "min", &info->min, error) ||
+      !read_double(fields, "max", &info->max, error) ||
+      !read_int(fields, "interval", 0, &info->interval, error))
+    return FALSE;
+  if (info->bins < 1 || info->bins > GF_MAX_BINS)
+    return gf_fail(error, GF_ERROR_INPUT, "The caps give bins=%d, which must be from 1 to %d",
+                   info->bins, GF_MAX_BINS);
+  return TRUE;
+}
+
+GstCaps *gf_histogram_info_to_caps(const GfHistogramInfo *info) {
+  GstCaps *caps = new_array_caps(GF_HISTOGRAM_MEDIA_TYPE, info->counter, info->width, info->height);
+  gst_caps_set_simple(caps, "bins", G_TYPE_INT, info->bins, "min", G_TYPE_DOUBLE, info->min, "max",
+                      G_TYPE_DOUBLE, info->max, "interval", G_TYPE_INT, info->interval, NULL);
+  return caps;
+}

@@ -1,0 +1,39 @@
+/* Caps to and from the descriptions in core/frame.h. */
+#pragma once
+
+#include "core/frame.h"
+
+#include <gst/video/video.h>
+
+#define GF_FRAME_MEDIA_TYPE "video/x-sciframe"
+#define GF_HISTOGRAM_MEDIA_TYPE "application/x-pixel-histogram"
+
+/* Templates list only the required fields, so that short hand-written caps link. They leave the
+ * limits to the readers below, whose errors can say what is wrong. */
+#define GF_ANY_SIZE "width=(int)[1,MAX], height=(int)[1,MAX]"
+#define GF_FRAME_CAPS_OF(formats) GF_FRAME_MEDIA_TYPE ", format=(string)" formats ", " GF_ANY_SIZE
+#define GF_FRAME_CAPS                                                                              \
+  GF_FRAME_CAPS_OF("{uint16,uint8,uint32,int16,int32,float32,float64,complex64,complex128}")
+#define GF_STOCK_VIDEO_CAPS                                                                        \
+  "video/x-raw, format=(string){GRAY16_LE,GRAY8,GRAY16_BE,I420,NV12,Y444}, " GF_ANY_SIZE
+/* What every element that takes frames takes. */
+#define GF_INPUT_CAPS GF_FRAME_CAPS "; " GF_STOCK_VIDEO_CAPS
+#define GF_HISTOGRAM_CAPS                                                                          \
+  GF_HISTOGRAM_MEDIA_TYPE                                                                          \
+  ", format=(string){uint32,uint8,uint16,uint64,float32,float64}, " GF_ANY_SIZE                    \
+  ", bins=(int)[1,MAX]"
+
+/* Incoming frames: ours, or the luma of stock video. */
+typedef struct {
+  GfFrameInfo frame;
+  gboolean is_video;
+  GstVideoInfo video;
+} GfInputInfo;
+
+/* `caps` are fixed, and match GF_INPUT_CAPS. */
+gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError **error);
+/* States every field that `info` knows. */
+GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info);
+
+gboolean gf_histogram_info_from_caps(GfHistogramInfo *info, const GstCaps *caps, GError **error);
+GstCaps *gf_histogram_info_to_caps(const GfHistogramInfo *info);

@@ -1,0 +1,12 @@
+/* Errors and notes on the bus. The text is never used as a format. */
+#pragma once
+
+#include "core/error.h"
+
+#include <gst/gst.h>
+
+/* The error's message becomes the message that users see, under the nearest GStreamer code. */
+void gf_post_error(gpointer element, const GError *error);
+
+void gf_post_warning(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void gf_post_info(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
