@@ -13,7 +13,7 @@ typedef enum {
   GF_MEMORY_DEVICE
 } GfMemoryKind;
 
-/* Each has a header in core/operations/ with its spec, its parameters and its formulas. */
+/* Each has a header in core/operations/ with its spec and its parameters. */
 typedef enum {
   GF_OP_FFT,
   GF_OP_PROPAGATE,
@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
   gpointer stream;
-  const void *in; /* dense frames; `in` and `out` are aligned to GF_ALIGNMENT */
+  const void *in; /* dense frames; `in` and `out` may be aligned to just a sample */
   void *out;
   int frames; /* from 1 to the spec's batch */
   const void *parameters;
@@ -44,8 +44,6 @@ typedef struct {
   void *work;
   gboolean parameters_changed;
 } GfJob;
-
-#define GF_ALIGNMENT 16
 
 typedef struct {
   /* Fills in `plan` from `plan->spec`. `destroy` follows also where it fails. */
@@ -88,7 +86,7 @@ typedef struct {
 
 #define GF_BACKEND_SYMBOL "gf_backend"
 
-/* An operation's file is compiled once for each precision (see core/sample.h). */
+/* An operation's file is compiled once for each precision (see core/formulas/sample.h). */
 #define GF_DECLARE_OPERATION(name) extern const GfOperation name##_single, name##_double
 #define GF_BOTH_PRECISIONS(name) {&name##_single, &name##_double}
 

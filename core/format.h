@@ -57,5 +57,15 @@ GF_INLINE GfFormat gf_complex_format(GfPrecision precision) {
   return precision == GF_DOUBLE ? GF_COMPLEX128 : GF_COMPLEX64;
 }
 
+/* What is taken of a complex sample. */
+typedef enum {
+  GF_PART_ALL,
+  GF_PART_REAL,
+  GF_PART_IMAG,
+  GF_PART_AMPLITUDE,
+  GF_PART_INTENSITY,
+  GF_PART_PHASE
+} GfPart;
+
 /* The value of an enumeration that the caps do not state, or that a property leaves to `auto`. */
 #define GF_UNSTATED (-1)

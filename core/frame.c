@@ -27,6 +27,26 @@ GfFrameInfo gf_frame_info(GfFormat format, int width, int height) {
   return info;
 }
 
+GfFrameInfo gf_frame_info_derived(const GfFrameInfo *in, GfFormat format, GfDomain domain) {
+  GfFrameInfo info = *in;
+  gf_frame_info_clear_spectrum(&info);
+  info.format = format;
+  info.domain = domain;
+  info.max_valid = INFINITY;
+  return info;
+}
+
+gboolean gf_frame_is_spectrum(const GfFrameInfo *info) {
+  return info->domain == GF_DOMAIN_FREQUENCY ||
+         (info->domain == GF_DOMAIN_UNSTATED && info->layout != GF_LAYOUT_UNSTATED);
+}
+
+void gf_frame_info_set_layout(GfFrameInfo *info, GfLayout layout, int full_width) {
+  info->layout = layout;
+  info->width = gf_layout_width(layout, full_width);
+  info->full_width = layout == GF_LAYOUT_HALF ? full_width : 0;
+}
+
 void gf_frame_info_clear_spectrum(GfFrameInfo *info) {
   info->layout = GF_LAYOUT_UNSTATED;
   info->norm = GF_NORM_UNSTATED;
@@ -52,14 +72,19 @@ gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error) {
                  width, height, GF_MAX_SIDE);
 }
 
+gboolean gf_check_layout(GfLayout layout, GfAxes axes, GError **error) {
+  return layout != GF_LAYOUT_HALF || axes != GF_AXES_Y ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "layout=half drops columns, which needs a transform along x, but axes=y. "
+                 "Use layout=full");
+}
+
 gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error) {
   *width = info->layout == GF_LAYOUT_HALF ? info->full_width : info->width;
   if (info->layout != GF_LAYOUT_HALF)
     return TRUE;
-  if (info->axes == GF_AXES_Y)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "layout=half drops columns, which needs a transform along x, but axes=y. "
-                   "Use layout=full");
+  if (!gf_check_layout(info->layout, info->axes, error))
+    return FALSE;
   int even = 2 * (info->width - 1);
   if (info->full_width == 0)
     return gf_fail(error, GF_ERROR_SETTINGS,
@@ -72,6 +97,16 @@ gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error) 
                    "%d or %d",
                    info->full_width, info->width, even, even + 1);
   return gf_check_frame_size(*width, info->height, error);
+}
+
+gboolean gf_relayout_of(const GfFrameInfo *info, GfLayout to, GfRelayout *change, GError **error) {
+  *change = (GfRelayout){GF_LAYOUT_FULL, GF_LAYOUT_FULL, GF_AXES_XY, info->width, info->height};
+  if (to == info->layout)
+    return TRUE;
+  change->from = info->layout;
+  change->to = to;
+  change->axes = MAX(info->axes, GF_AXES_XY);
+  return gf_check_layout(to, info->axes, error) && gf_spectrum_width(info, &change->width, error);
 }
 
 gboolean gf_region_parse(const char *text, int frame_width, int frame_height, GfRegion *region,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/shape.h"
 #include "core/spectrum.h"
 
 G_BEGIN_DECLS
@@ -33,10 +34,6 @@ typedef struct {
   int interval;
 } GfHistogramInfo;
 
-typedef struct {
-  int x, y, width, height;
-} GfRegion;
-
 /* Names as caps and properties spell them, indexed by value and ended by NULL. */
 extern const char *const gf_format_names[];
 extern const char *const gf_domain_names[];
@@ -49,6 +46,11 @@ int gf_name_index(const char *const *names, const char *name);
 
 /* One frame a buffer, and nothing optional stated. */
 GfFrameInfo gf_frame_info(GfFormat format, int width, int height);
+/* Frames computed from those of `in`: of its size, rate and pixel size, and no more. */
+GfFrameInfo gf_frame_info_derived(const GfFrameInfo *in, GfFormat format, GfDomain domain);
+gboolean gf_frame_is_spectrum(const GfFrameInfo *info);
+/* Also sets the width, for a spectrum that is `full_width` wide in full. */
+void gf_frame_info_set_layout(GfFrameInfo *info, GfLayout layout, int full_width);
 /* Forgets layout, norm, axes and full width. */
 void gf_frame_info_clear_spectrum(GfFrameInfo *info);
 gsize gf_frame_bytes(const GfFrameInfo *info);
@@ -60,6 +62,10 @@ gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error);
 /* The columns in full of a spectrum whose layout is stated; an error if `full_width` is missing
  * or does not go with the width of a half spectrum. */
 gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error);
+
+gboolean gf_check_layout(GfLayout layout, GfAxes axes, GError **error);
+/* How to read the frames of `info` in the layout `to`, which is unstated if theirs is. */
+gboolean gf_relayout_of(const GfFrameInfo *info, GfLayout to, GfRelayout *change, GError **error);
 
 /* Reads the property `roi`, "x,y,width,height". NULL or "" is the whole frame. */
 gboolean gf_region_parse(const char *text, int frame_width, int frame_height, GfRegion *region,

@@ -1,5 +1,7 @@
 core_sources = files(
+  'binning-plan.c',
   'block.c',
+  'colormap.c',
   'device.c',
   'error.c',
   'fence.c',
@@ -7,6 +9,7 @@ core_sources = files(
   'host-memory.c',
   'parallel.c',
   'plan-cache.c',
+  'simulation.c',
   'stream.c',
   'task.c',
 )

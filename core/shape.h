@@ -11,6 +11,10 @@ typedef struct {
   GfPrecision precision;
 } GfShape;
 
+typedef struct {
+  int x, y, width, height;
+} GfRegion;
+
 GF_INLINE size_t gf_shape_pixels(const GfShape *shape) {
   return (size_t)shape->width * shape->height;
 }

@@ -90,7 +90,7 @@ static void free_memory(GstAllocator *allocator, GstMemory *freed) {
 
 static Memory *new_memory(GfAllocator *self, GfBlock *block, gsize size) {
   Memory *memory = g_new0(Memory, 1);
-  gst_memory_init(&memory->parent, 0, GST_ALLOCATOR(self), NULL, size, GF_ALIGNMENT - 1, 0, size);
+  gst_memory_init(&memory->parent, 0, GST_ALLOCATOR(self), NULL, size, 0, 0, size);
   memory->block = gf_block_ref(block);
   memory->used = size;
   return memory;

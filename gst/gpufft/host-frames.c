@@ -35,7 +35,10 @@ gboolean gf_packing_of(GfPacking *packing, const GfInputInfo *info, GstBuffer *b
                        GError **error) {
   const GfFrameInfo *frame = &info->frame;
   gsize row_bytes = gf_format_size(frame->format) * frame->width;
-  *packing = (GfPacking){.stride = row_bytes, .row_bytes = row_bytes, .height = frame->height};
+  *packing = (GfPacking){.stride = row_bytes,
+                         .sample_bytes = gf_format_size(frame->format),
+                         .row_bytes = row_bytes,
+                         .height = frame->height};
   if (info->is_video)
     return locate_video(packing, info, buffer, error);
 

@@ -7,7 +7,7 @@
 typedef struct {
   int frames;
   gsize offset, stride; /* bytes to the first row, and from row to row */
-  gsize row_bytes, height;
+  gsize sample_bytes, row_bytes, height;
   gboolean byte_swapped;
 } GfPacking;
 

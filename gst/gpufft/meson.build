@@ -1,9 +1,14 @@
 library_sources = files(
   'allocator.c',
   'caps.c',
+  'element.c',
+  'element-stream.c',
   'host-frames.c',
+  'intake.c',
   'messages.c',
+  'placement.c',
   'properties.c',
+  'stamp.c',
 )
 
 gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources,

@@ -10,3 +10,9 @@ void gf_post_error(gpointer element, const GError *error);
 
 void gf_post_warning(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void gf_post_info(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline void gf_stats_add(GstStructure *stats, const char *name, guint64 count) {
+  gst_structure_set(stats, name, G_TYPE_UINT64, count, NULL);
+}
+
+#define GF_AUTHORS "The gst-gpufft authors"

@@ -37,6 +37,9 @@ typedef struct {
 #define GF_STRING(name_, field, blurb_)                                                            \
   GF_PROPERTY(GF_PROPERTY_STRING, name_, field, blurb_, .initial = 0)
 #define GF_CHOICE(...) GF_PROPERTY(GF_PROPERTY_CHOICE, __VA_ARGS__)
+/* Ranges. */
+#define GF_FINITE .min = -G_MAXDOUBLE, .max = G_MAXDOUBLE
+#define GF_POSITIVE .min = G_MINDOUBLE, .max = G_MAXDOUBLE
 /* A choice whose default is "auto". */
 #define GF_AUTO_CHOICE(...) GF_CHOICE(__VA_ARGS__, .has_auto = TRUE, .initial = -1)
 

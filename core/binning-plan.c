@@ -1,0 +1,41 @@
+#include "core/binning-plan.h"
+
+#include "core/frame.h"
+
+/* The estimate never falls as the value grows, so it errs at most as much as it does at an edge. */
+static double largest_error_at_an_edge(const GfBinning *binning) {
+  double largest = 0;
+  for (int i = 0; i <= binning->bins; i++)
+    largest = fmax(largest, fabs(gf_bin_estimate(binning, binning->edges[i]) - i));
+  return largest + 1e-9;
+}
+
+static gboolean find_multiplier(GfBinning *binning) {
+  const double one = 4294967296.0;
+  if (binning->scale > GF_MAX_BINS)
+    return FALSE;
+  binning->first = (int)CLAMP(ceil(binning->min), G_MININT16, G_MAXUINT16 + 1);
+  binning->span = (int)CLAMP(ceil(binning->max), G_MININT16, G_MAXUINT16 + 1) - binning->first;
+  if (binning->span == 0)
+    return TRUE;
+  binning->multiplier = (guint64)ceil(binning->scale * one);
+  binning->addend = (guint64)ceil(gf_bin_estimate(binning, binning->first) * one);
+  for (unsigned i = 0; i < binning->span; i++)
+    if ((int)gf_bin_by_multiplier(binning, i) != gf_bin_of(binning, binning->first + (int)i))
+      return FALSE;
+  return TRUE;
+}
+
+GfBinning gf_binning_plan(const GfHistogramSpec *spec) {
+  double *edges = g_new(double, spec->bins + 1);
+  for (int i = 0; i <= spec->bins; i++)
+    edges[i] = gf_bin_edge(spec->min, spec->max, spec->bins, i);
+  GfBinning binning = {.bins = spec->bins,
+                       .min = spec->min,
+                       .max = spec->max,
+                       .scale = spec->bins / (spec->max - spec->min),
+                       .edges = edges};
+  binning.doubt = largest_error_at_an_edge(&binning);
+  binning.has_multiplier = gf_format_size(spec->shape.format) <= 2 && find_multiplier(&binning);
+  return binning;
+}

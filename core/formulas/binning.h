@@ -1,0 +1,44 @@
+/* The bin of a sample: i where edge[i] <= v < edge[i + 1], exactly. */
+#pragma once
+
+#include "core/operations/histogram.h"
+
+enum { GF_BIN_UNDER = -1, GF_BIN_OVER = -2, GF_BIN_NAN = -3 };
+
+typedef struct {
+  int bins;
+  double min, max, scale;
+  double doubt; /* an estimate further than this from a whole number is right */
+  const double *edges;
+
+  /* For 8- and 16-bit samples, where it has been checked against every value. */
+  bool has_multiplier;
+  int first;     /* the least integer in range */
+  unsigned span; /* how many integers are */
+  unsigned long long multiplier, addend;
+} GfBinning;
+
+GF_INLINE double gf_bin_estimate(const GfBinning *binning, double value) {
+  return (value - binning->min) * binning->scale;
+}
+
+GF_INLINE int gf_bin_of(const GfBinning *binning, double value) {
+  if (!(value >= binning->min && value < binning->max))
+    return value < binning->min ? GF_BIN_UNDER : isnan(value) ? GF_BIN_NAN : GF_BIN_OVER;
+  double estimate = gf_bin_estimate(binning, value);
+  int bin = (int)estimate;
+  double rest = estimate - bin;
+  if (rest > binning->doubt && 1 - rest > binning->doubt)
+    return bin;
+  bin = bin < binning->bins ? bin : binning->bins - 1;
+  while (value < binning->edges[bin])
+    bin--;
+  while (value >= binning->edges[bin + 1])
+    bin++;
+  return bin;
+}
+
+/* `above_first` is under `span`. */
+GF_INLINE unsigned gf_bin_by_multiplier(const GfBinning *binning, unsigned above_first) {
+  return (unsigned)((above_first * binning->multiplier + binning->addend) >> 32);
+}

@@ -1,0 +1,30 @@
+/* GF_OP_HISTOGRAM: adds frames to the counts in `out`, an array (roi height, roi width, bins).
+ * It has no parameters, and its work area starts with GfHistogramTotals. */
+#pragma once
+
+#include "core/shape.h"
+
+typedef struct {
+  GfShape shape; /* any batch will do; the precision is always GF_DOUBLE */
+  GfRegion roi;
+  int bins;
+  GfFormat counter;
+  int unused; /* in place of padding */
+  double min, max;
+} GfHistogramSpec;
+
+/* Samples that no counter took. */
+typedef struct {
+  unsigned long long under, over, nan;
+  unsigned long long overflowed; /* not 0 once a full counter has missed a sample */
+} GfHistogramTotals;
+
+GF_INLINE double gf_bin_edge(double min, double max, int bins, int i) {
+  return i == bins ? max : min + i * (max - min) / bins;
+}
+
+GF_INLINE unsigned long long gf_counter_limit(GfFormat counter) {
+  if (counter == GF_FLOAT32 || counter == GF_FLOAT64)
+    return 1ULL << (counter == GF_FLOAT32 ? 24 : 53);
+  return ~0ULL >> (64 - 8 * gf_format_size(counter));
+}

@@ -1,0 +1,11 @@
+/* The CPU back end: FFTW along lines, threads across them. */
+#include "cpu/operations.h"
+
+__attribute__((visibility("default")))
+const GfBackend gf_backend = {.version = VERSION,
+                              .name = "cpu",
+                              .operations = {[GF_OP_FFT] = GF_BOTH_PRECISIONS(cpu_fft),
+                                             [GF_OP_PROPAGATE] = GF_BOTH_PRECISIONS(cpu_propagate),
+                                             [GF_OP_CONVERT] = GF_BOTH_PRECISIONS(cpu_convert),
+                                             [GF_OP_HISTOGRAM] = {[GF_DOUBLE] = &cpu_histogram},
+                                             [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cpu_render)}};

@@ -1,0 +1,58 @@
+#include "core/formulas/convert.h"
+#include "cpu/lines.h"
+
+#define PIECE 512
+
+typedef struct {
+  const GfConvertSpec *spec;
+  const GfConvertParameters *parameters;
+  const void *in;
+  void *out;
+} Frame;
+
+static void gather(const Frame *frame, int left, int y, int count, GfComplex *piece) {
+  const GfConvertSpec *spec = frame->spec;
+  if (spec->binning == 1 && spec->relayout.from == spec->relayout.to) {
+    gsize first = (gsize)(spec->roi.y + y) * spec->shape.width + spec->roi.x + left;
+    load_line(spec->shape.format, frame->in, first, count, piece);
+    return;
+  }
+  for (int i = 0; i < count; i++)
+    piece[i] = gf_convert_gather(spec, frame->in, left + i, y);
+}
+
+static void convert_row(gpointer data, int y, int worker) {
+  const Frame *frame = data;
+  GfReal scale = (GfReal)frame->parameters->scale, offset = (GfReal)frame->parameters->offset;
+  int width = gf_convert_width(frame->spec);
+  GfComplex piece[PIECE];
+  for (int left = 0; left < width; left += PIECE) {
+    int count = MIN(PIECE, width - left);
+    gather(frame, left, y, count, piece);
+    take_part(frame->spec->part, piece, count);
+    if (scale != 1 || offset != 0)
+      for (int i = 0; i < count; i++)
+        piece[i] = gf_scale_and_offset(piece[i], scale, offset);
+    store_line(frame->spec->output_format, frame->out, (gsize)y * width + left, count, piece);
+  }
+}
+
+static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
+  const GfConvertSpec *spec = plan->spec;
+  int width = gf_convert_width(spec), height = gf_convert_height(spec);
+  gsize out_bytes = gf_format_size(spec->output_format) * width * height;
+  for (int i = 0; i < job->frames; i++) {
+    Frame frame = {spec, job->parameters,
+                   (const char *)job->in + i * gf_shape_frame_bytes(&spec->shape),
+                   (char *)job->out + i * out_bytes};
+    for_each_row(spec->roi.width, height, convert_row, &frame);
+  }
+  return TRUE;
+}
+
+static gboolean make_plan(GfPlanBody *plan, GError **error) {
+  plan->path = "pointwise";
+  return TRUE;
+}
+
+const GfOperation GF_PRECISE(cpu_convert) = {make_plan, run, NULL};

@@ -1,0 +1,48 @@
+/* Lines of complex samples in a worker's cache: getting them there, transforming them, and putting
+ * them back. */
+#pragma once
+
+#include "core/formulas/sample.h"
+#include "cpu/operations.h"
+
+#define line_fft_new GF_PRECISE(line_fft_new)
+#define line_fft_run GF_PRECISE(line_fft_run)
+#define line_fft_free GF_PRECISE(line_fft_free)
+#define load_line GF_PRECISE(load_line)
+#define store_line GF_PRECISE(store_line)
+#define take_part GF_PRECISE(take_part)
+#define multiply_line GF_PRECISE(multiply_line)
+#define gather_columns GF_PRECISE(gather_columns)
+#define scatter_columns GF_PRECISE(scatter_columns)
+
+/* Columns are handled so many at a time, to use whole cache lines. */
+#define TILE_COLUMNS 16
+
+/* From one line to the next in a worker's tile: aligned, and off the cache's critical stride. */
+static inline gsize line_pitch(int length) {
+  return gf_round_up(length, 16) + 8;
+}
+
+/* A worker's tile has a line for each column, and a spare one. */
+static inline gsize tile_samples(int width, int height) {
+  return MAX((TILE_COLUMNS + 1) * line_pitch(height), 2 * line_pitch(width));
+}
+
+typedef struct LineFft LineFft;
+
+/* An unscaled transform. It is timed against others where `frame_pixels` makes that pay. */
+LineFft *line_fft_new(int length, gboolean inverse, gsize frame_pixels);
+/* Two different lines of a tile; `from` is spoilt. */
+void line_fft_run(const LineFft *fft, GfComplex *from, GfComplex *to);
+void line_fft_free(LineFft *fft);
+
+void load_line(GfFormat format, const void *frame, gsize first, int count, GfComplex *line);
+void store_line(GfFormat format, void *frame, gsize first, int count, const GfComplex *line);
+void take_part(GfPart part, GfComplex *line, int count);
+void multiply_line(GfComplex *line, const GfComplex *factors, int count);
+
+/* Between `columns` columns of `rows` rows, `row_pitch` apart, and as many lines. */
+void gather_columns(const GfComplex *from, gsize row_pitch, int rows, int columns, GfComplex *lines,
+                    gsize pitch);
+void scatter_columns(const GfComplex *lines, gsize pitch, int rows, int columns, GfComplex *to,
+                     gsize row_pitch);

@@ -1,0 +1,25 @@
+/* The CPU back end's operations, and what their files share. */
+#pragma once
+
+#include "core/backend.h"
+#include "core/parallel.h"
+#include "core/shape.h"
+
+GF_DECLARE_OPERATION(cpu_fft);
+GF_DECLARE_OPERATION(cpu_propagate);
+GF_DECLARE_OPERATION(cpu_convert);
+GF_DECLARE_OPERATION(cpu_render);
+extern const GfOperation cpu_histogram;
+
+/* A function compiled for each width of vector, and chosen when the module is loaded. Arm's
+ * baseline already has its vectors. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+typedef void (*RowBody)(gpointer data, int y, int worker);
+
+/* Calls `body` for each row, on all cores where the frame is large enough. */
+void for_each_row(int width, int height, RowBody body, gpointer data);

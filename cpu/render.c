@@ -1,0 +1,91 @@
+#include "core/colormap.h"
+#include "core/formulas/picture.h"
+#include "cpu/operations.h"
+
+#define KEYS_A_ROW 1024
+
+typedef struct {
+  unsigned colormap[GF_COLORMAP_LEVELS];
+  GfKey keys[];
+} Work;
+
+typedef struct {
+  const GfRenderSpec *spec;
+  const GfRenderParameters *parameters;
+  const GfJob *job;
+  Work *work;
+  unsigned key_count;
+  GfTone tone;
+} Picture;
+
+static void sample_keys(gpointer data, int row, int worker) {
+  const Picture *picture = data;
+  for (unsigned i = row * KEYS_A_ROW; i < MIN((row + 1U) * KEYS_A_ROW, picture->key_count); i++)
+    picture->work->keys[i] = gf_view_key(picture->spec, picture->parameters, picture->job->in, i);
+}
+
+static GfKey select_percentile(const GfKey *keys, unsigned count, int end) {
+  unsigned valid = 0;
+  for (unsigned i = 0; i < count; i++)
+    valid += keys[i] != GF_NO_KEY;
+  if (valid == 0)
+    return gf_key_of(0);
+
+  GfKey found = 0;
+  unsigned rank = gf_percentile_rank(end, valid);
+  for (int round = 0; round < GF_SELECTION_ROUNDS; round++) {
+    unsigned counts[GF_DIGITS] = {0};
+    for (unsigned i = 0; i < count; i++) {
+      int digit = gf_digit_of(keys[i], found, round);
+      if (digit >= 0)
+        counts[digit]++;
+    }
+    GfKey digit = 0;
+    while (rank >= counts[digit])
+      rank -= counts[digit++];
+    found |= digit << gf_digit_shift(round);
+  }
+  return found;
+}
+
+static void paint_row(gpointer data, int y, int worker) {
+  /* Copies, which the stores to the picture cannot alias. */
+  const Picture picture = *(const Picture *)data;
+  const GfRenderSpec spec = *picture.spec;
+  const GfRenderParameters parameters = *picture.parameters;
+  const void *frame = picture.job->in;
+  guint8 *row = (guint8 *)picture.job->out + (gsize)y * spec.stride;
+  for (int x = 0; x < spec.width; x++) {
+    GfReal value = gf_picture_value(&spec, &parameters, frame, x, y);
+    gf_put_pixel(&spec, row, x,
+                 gf_colour(&picture.tone, picture.work->colormap, spec.channels, value));
+  }
+}
+
+static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
+  Picture picture = {.spec = plan->spec,
+                     .parameters = job->parameters,
+                     .job = job,
+                     .work = job->work,
+                     .key_count = gf_key_count(gf_view_pixels(plan->spec))};
+  if (job->parameters_changed)
+    gf_colormap_fill(picture.parameters->colormap, picture.work->colormap);
+  GfKey percentiles[2] = {0};
+  if (gf_needs_percentiles(picture.parameters)) {
+    for_each_row(KEYS_A_ROW, (int)gf_divide_up(picture.key_count, KEYS_A_ROW), sample_keys,
+                 &picture);
+    for (int end = 0; end < 2; end++)
+      percentiles[end] = select_percentile(picture.work->keys, picture.key_count, end);
+  }
+  picture.tone = gf_tone(picture.parameters, percentiles);
+  for_each_row(picture.spec->width, picture.spec->height, paint_row, &picture);
+  return TRUE;
+}
+
+static gboolean make_plan(GfPlanBody *plan, GError **error) {
+  plan->path = "pointwise";
+  plan->work_bytes = sizeof(Work) + gf_key_count(gf_view_pixels(plan->spec)) * sizeof(GfKey);
+  return TRUE;
+}
+
+const GfOperation GF_PRECISE(cpu_render) = {make_plan, run, NULL};

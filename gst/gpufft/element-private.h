@@ -1,0 +1,43 @@
+/* What element.c (the object) and element-stream.c (the pads) share. */
+#pragma once
+
+#include "gst/gpufft/element.h"
+
+typedef struct {
+  int backend;
+  char *device;
+  gboolean synchronous;
+} GfCommonSettings;
+
+/* What a change of properties calls for. */
+typedef enum { GF_CHANGED_VALUE = 1, GF_CHANGED_PLAN = 2, GF_CHANGED_DEVICE = 4 } GfChange;
+
+struct GfElementPrivate {
+  GstPad *sink_pad, *source_pad;
+
+  /* Under the object lock. */
+  GfCommonSettings requested_common;
+  gpointer requested;
+  guint changes;
+  GstClockTime latency;
+
+  GRecMutex lock; /* covers the rest, and the element's public fields */
+  int waiting;    /* other threads that want the lock */
+  GfCommonSettings common;
+  gboolean has_input, failed, pushed;
+  GstFlowReturn flow; /* of the last push */
+  GstSegment segment;
+  GfNumbering numbering;
+  gsize output_capacity;
+
+  const GfDevice *last_device;
+  guint64 frames, uploads, past_downloads;
+};
+
+/* Puts the requested settings in force, checks them, and tells what they changed. */
+gboolean gf_element_adopt_settings(GfElement *self, guint *changes, GError **error);
+gboolean gf_element_open_device(GfElement *self, GError **error);
+void gf_element_close_device(GfElement *self);
+GstStructure *gf_element_stats(GfElement *self);
+
+void gf_element_add_pads(GfElement *self, GstElementClass *klass);

@@ -1,0 +1,111 @@
+/* The base class of the processing elements.
+ *
+ * A subclass has a table of properties, turns its input's description into a plan and output caps,
+ * and queues the work for each buffer. The base class does the rest: pads, the back end, uploads,
+ * errors, GAPs and `stats`.
+ *
+ * Every function of the class is called with the element locked, and `settings` stay as they are
+ * during the call. One that returns FALSE either sets `error`, or had a push refused. */
+#pragma once
+
+#include "core/task.h"
+#include "gst/gpufft/allocator.h"
+#include "gst/gpufft/messages.h"
+#include "gst/gpufft/properties.h"
+#include "gst/gpufft/stamp.h"
+
+typedef struct GfElementPrivate GfElementPrivate;
+
+typedef struct {
+  GstElement parent;
+  gpointer settings; /* the subclass's, as of this buffer */
+  GfInputInfo in;
+
+  /* From the start to the stop. */
+  GfDevice *device;
+  GfStream *stream;
+  GfIntake *intake;
+  GfAllocator *allocator;
+  GfTask task;
+
+  GfElementPrivate *private;
+} GfElement;
+
+typedef enum { GF_SEGMENT_ENDS, GF_STREAM_ENDS } GfEnding;
+
+typedef struct {
+  GstElementClass parent;
+  const GfProperty *properties;
+  gsize settings_size;
+
+  /* Optional. Refuses settings that no input could make right; ranges are already checked. */
+  gboolean (*check)(GfElement *self, GError **error);
+  /* Plans for `in` and the settings, and returns the output's caps. It is called again whenever
+   * they or downstream's wishes may have changed, but not for a controllable property. */
+  GstCaps *(*configure)(GfElement *self, GError **error);
+  gboolean (*process)(GfElement *self, GfInput *input, GError **error);
+
+  /* Optional, for an element that holds frames back. `drain` pushes them; `discard` forgets them,
+   * on a flush or a stop; `release` frees the rest, before the device goes. */
+  gboolean (*drain)(GfElement *self, GfEnding ending, GError **error);
+  void (*discard)(GfElement *self);
+  void (*release)(GfElement *self);
+  /* Optional. `restart` zeroes what `add_stats` reports, as the element starts. */
+  void (*restart)(GfElement *self);
+  void (*add_stats)(GfElement *self, GstStructure *stats);
+} GfElementClass;
+
+GType gf_element_get_type(void);
+#define GF_TYPE_ELEMENT gf_element_get_type()
+#define GF_ELEMENT_GET_CLASS(self) ((GfElementClass *)G_OBJECT_GET_CLASS(self))
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfElement, gst_object_unref)
+
+typedef struct {
+  const char *title, *category, *description;
+  const char *output_caps;
+  const GfProperty *properties;
+  gsize settings_size;
+} GfElementDetails;
+
+/* Returns the first property id that the subclass may use for properties outside its table. */
+guint gf_element_class_describe(GfElementClass *klass, const GfElementDetails *details);
+
+/* A row for a `Settings` with the field `int precision`. */
+extern const char *const gf_precision_names[];
+#define GF_PRECISION_PROPERTY                                                                      \
+  GF_AUTO_CHOICE("precision", precision,                                                           \
+                 "auto is double for float64 and complex128 input, and single otherwise",          \
+                 .names = gf_precision_names)
+
+/* For `configure`. */
+
+/* The input's shape, in the precision that the property's value `precision` asks for. */
+GfShape gf_element_shape(const GfElement *self, int precision);
+/* What downstream takes, of what the element can output. */
+GstCaps *gf_element_downstream_caps(GfElement *self);
+/* The index in `names` of the value that downstream asks for in a field, or `fallback` if it
+ * takes that. */
+int gf_element_downstream_choice(GfElement *self, const char *field, const char *const *names,
+                                 int fallback);
+void gf_element_set_latency(GfElement *self, GstClockTime latency);
+
+/* For `process`. */
+
+/* Runs the task on `count` frames of the input, from `first` on, and pushes one buffer. */
+gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
+                              gsize output_frame_bytes, const void *parameters,
+                              gsize parameter_bytes, GError **error);
+/* Takes `buffer`. The element is unlocked meanwhile, so its state must be whole. */
+gboolean gf_element_push(GfElement *self, GstBuffer *buffer);
+
+/* For other threads: signals and timers. */
+
+void gf_element_lock(GfElement *self);
+void gf_element_unlock(GfElement *self);
+/* Calls `work` as the streaming thread would, between two buffers, unless the stream is over. */
+typedef gboolean (*GfElementWork)(GfElement *self, GError **error);
+void gf_element_interject(GfElement *self, GfElementWork work);
+/* Posts the error, unless one has been, and ends the stream at the next buffer. */
+void gf_element_fail(GfElement *self, const GError *error);
+/* The subclass's settings as last set, which may not be in force yet; under the object lock. */
+gconstpointer gf_element_requested_settings(GfElement *self);

@@ -1,0 +1,145 @@
+#include "gst/gpufft/intake.h"
+
+#include "gst/gpufft/allocator.h"
+
+/* Pageable frames go through pinned blocks of about this size, one filling while another goes. */
+#define STAGING_BYTES ((gsize)16 << 20)
+
+struct GfIntake {
+  GfDevice *device;
+  GfStream *stream, *upload_stream;
+  GfPool *staging, *fetched;
+  gsize staging_bytes, fetched_bytes; /* the most so far, so that short buffers resize nothing */
+};
+
+GfIntake *gf_intake_new(GfDevice *device, GfStream *stream) {
+  GfIntake *intake = g_new(GfIntake, 1);
+  *intake = (GfIntake){.device = device,
+                       .stream = stream,
+                       .upload_stream = gf_stream_new(device),
+                       .staging = gf_pool_new(device, GF_MEMORY_PINNED),
+                       .fetched = gf_pool_new(device, GF_MEMORY_DEVICE)};
+  return intake;
+}
+
+void gf_intake_free(GfIntake *intake) {
+  gf_stream_free(intake->upload_stream);
+  gf_pool_close(intake->staging);
+  gf_pool_close(intake->fetched);
+  g_free(intake);
+}
+
+void gf_input_clear(GfInput *input) {
+  if (input->map.memory)
+    gst_buffer_unmap(input->buffer, &input->map);
+  g_clear_pointer(&input->fetched, gf_block_unref);
+}
+
+static gsize frame_bytes(const GfInput *input) {
+  return input->packing.row_bytes * input->packing.height;
+}
+
+static gboolean map_input(GfInput *input, GError **error) {
+  return input->map.memory || gf_buffer_map_read(input->buffer, &input->map, error);
+}
+
+/* Finds dense frames in pinned memory, or in that of the intake's own GPU. */
+static gboolean locate_for_gpu(const GfIntake *intake, const GfInput *input, int first,
+                               GfSpan *span) {
+  if (!gf_packing_is_dense(&input->packing) || !gf_buffer_get_span(input->buffer, span))
+    return FALSE;
+  span->data += input->packing.offset + first * frame_bytes(input);
+  return span->block->kind == GF_MEMORY_PINNED || span->block->device == intake->device;
+}
+
+static gboolean upload_through_staging(GfIntake *intake, GfInput *input, int first, int count,
+                                       GfSpan to, GError **error) {
+  gsize bytes = frame_bytes(input);
+  int step = (int)CLAMP(STAGING_BYTES / bytes, 1, (gsize)count);
+  intake->staging_bytes = MAX(intake->staging_bytes, step * bytes);
+  for (int done = 0; done < count; done += step, to.data += step * bytes) {
+    int frames = MIN(step, count - done);
+    g_autoptr(GfBlock) staged = gf_pool_take(intake->staging, intake->staging_bytes, error);
+    if (!staged || !gf_block_wait(staged, GF_WRITE, error))
+      return FALSE;
+    gf_packing_unpack(&input->packing, input->map.data, first + done, frames, staged->data);
+    if (!gf_stream_copy(intake->upload_stream, to, gf_span(staged, 0), frames * bytes, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, GfSpan to,
+                        GError **error) {
+  if (gf_device_is_host(intake->device)) {
+    if (!map_input(input, error))
+      return FALSE;
+    gf_packing_unpack(&input->packing, input->map.data, first, count, to.data);
+    return TRUE;
+  }
+  GfSpan from;
+  gboolean located = locate_for_gpu(intake, input, first, &from);
+  if (located && from.block->kind == GF_MEMORY_DEVICE)
+    return gf_stream_copy(intake->stream, to, from, count * frame_bytes(input), error);
+  input->uploaded = TRUE;
+  if (located)
+    return gf_stream_copy(intake->upload_stream, to, from, count * frame_bytes(input), error);
+  return map_input(input, error) && upload_through_staging(intake, input, first, count, to, error);
+}
+
+static gboolean locate_in_place(GfIntake *intake, GfInput *input, int first, GfSpan *span) {
+  if (!gf_device_is_host(intake->device))
+    return locate_for_gpu(intake, input, first, span) && span->block->kind == GF_MEMORY_DEVICE;
+  if (!gf_packing_is_dense(&input->packing) || !map_input(input, NULL))
+    return FALSE;
+  *span = (GfSpan){NULL, input->map.data + input->packing.offset + first * frame_bytes(input)};
+  return TRUE;
+}
+
+gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count, GfSpan *frames,
+                         GError **error) {
+  if (locate_in_place(intake, input, first, frames) &&
+      (guintptr)frames->data % input->packing.sample_bytes == 0)
+    return TRUE;
+  g_clear_pointer(&input->fetched, gf_block_unref);
+  intake->fetched_bytes = MAX(intake->fetched_bytes, count * frame_bytes(input));
+  input->fetched = gf_pool_take(intake->fetched, intake->fetched_bytes, error);
+  if (!input->fetched)
+    return FALSE;
+  *frames = gf_span(input->fetched, 0);
+  return gf_intake_copy(intake, input, first, count, *frames, error);
+}
+
+/* With two buffers, the source fills one while the other is uploaded. There is no maximum, or a
+ * queue downstream would starve the source. */
+#define LEAST_POOL_BUFFERS 2
+
+static void propose_pool(GstQuery *query, GstCaps *caps, const GfInputInfo *info,
+                         GstAllocator *allocator) {
+  gsize size = info->is_video ? info->video.size
+                              : gf_frame_bytes(&info->frame) * info->frame.frames_per_buffer;
+  if (size > G_MAXINT)
+    return;
+  g_autoptr(GstBufferPool) pool =
+      info->is_video ? gst_video_buffer_pool_new() : gst_buffer_pool_new();
+  GstStructure *config = gst_buffer_pool_get_config(pool);
+  gst_buffer_pool_config_set_params(config, caps, (guint)size, LEAST_POOL_BUFFERS, 0);
+  gst_buffer_pool_config_set_allocator(config, allocator, NULL);
+  if (gst_buffer_pool_set_config(pool, config))
+    gst_query_add_allocation_pool(query, pool, (guint)size, LEAST_POOL_BUFFERS, 0);
+}
+
+void gf_propose_allocation(GfDevice *device, GstQuery *query) {
+  GstCaps *caps = NULL;
+  GfInputInfo info;
+  gst_query_parse_allocation(query, &caps, NULL);
+  if (!caps || !gst_caps_is_fixed(caps) || !gf_input_info_from_caps(&info, caps, NULL))
+    return;
+  if (info.is_video)
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+  if (gf_device_is_host(device))
+    return;
+  g_autoptr(GfAllocator) pinned = gf_allocator_new(device, GF_MEMORY_PINNED);
+  gst_query_add_allocation_param(query, GST_ALLOCATOR(pinned), NULL);
+  propose_pool(query, caps, &info, GST_ALLOCATOR(pinned));
+}

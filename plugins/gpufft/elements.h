@@ -1,0 +1,17 @@
+/* The elements of the gpufft plugin. */
+#pragma once
+
+#include "gst/gpufft/element.h"
+
+GType gst_gpu_fft_get_type(void);
+GType gst_gpu_ifft_get_type(void);
+GType gst_gpu_fresnel_get_type(void);
+GType gst_pixel_hist_get_type(void);
+GType gst_gpu_convert_get_type(void);
+GType gst_gpu_render_get_type(void);
+GType gst_frame_batch_get_type(void);
+GType gst_frame_test_src_get_type(void);
+
+/* Ends the warning of an element that has to drop the frames that it holds. */
+#define GF_STOPPED_WITHOUT_EOS                                                                     \
+  "was stopped or flushed without EOS. Send EOS first, as gst-launch-1.0 -e does"

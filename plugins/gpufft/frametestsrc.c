@@ -1,0 +1,282 @@
+/* frametestsrc: simulated frames with a known answer. Downstream's caps choose size and format.
+ *
+ *   gst-launch-1.0 frametestsrc pattern=photons num-buffers=100 \
+ *     ! video/x-sciframe,format=uint16,width=1024,height=512 ! stacksink location=photons.npy
+ */
+#include "core/simulation.h"
+#include "gst/gpufft/placement.h"
+#include "plugins/gpufft/elements.h"
+
+#include <gst/base/gstpushsrc.h>
+
+typedef enum { MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
+
+typedef struct {
+  int pattern, seed, frames_per_buffer, memory, cycle, backend;
+  gboolean is_live;
+  char *device;
+} Settings;
+
+static const char *const pattern_names[] = {"hologram", "off-axis", "darks",
+                                            "photons",  "noise",    NULL};
+static const char *const memory_names[] = {"pinned", "pageable", NULL};
+
+static const GfProperty properties[] = {
+    GF_CHOICE("pattern", pattern, "What the frames show", .names = pattern_names,
+              .flags = GST_PARAM_MUTABLE_PLAYING),
+    GF_INT("seed", seed, "The same seed gives the same frames", .min = G_MININT, .max = G_MAXINT,
+           .flags = GST_PARAM_MUTABLE_PLAYING),
+    GF_INT("frames-per-buffer", frames_per_buffer, "Frames in each buffer", .initial = 1, .min = 1,
+           .max = G_MAXINT),
+    GF_BOOLEAN("is-live", is_live, "Deliver frames at the frame rate, as a camera does",
+               .initial = FALSE),
+    GF_AUTO_CHOICE("memory", memory, "Where the frames lie; auto is the back end's own memory",
+                   .names = memory_names),
+    GF_INT("cycle", cycle, "Make so many buffers once, and repeat them (0: make each anew)",
+           .min = 0, .max = G_MAXINT),
+    GF_PLACEMENT_PROPERTIES,
+    {0}};
+
+typedef struct {
+  GstPushSrc parent;
+  Settings requested; /* under the object lock */
+  Settings settings;  /* as of the start, but for the pattern and the seed */
+  GfDevice *device;
+  GfStream *stream;
+  GfPool *staging; /* on the way to a GPU's memory, else NULL */
+  GfAllocator *allocator;
+
+  GfFrameInfo info;
+  GPtrArray *repeated;
+  guint64 buffers, next_frame;
+  /* Times count from the last change of caps. */
+  guint64 base_frame;
+  GstClockTime base_time;
+} GstFrameTestSrc;
+typedef GstPushSrcClass GstFrameTestSrcClass;
+G_DEFINE_TYPE(GstFrameTestSrc, gst_frame_test_src, GST_TYPE_PUSH_SRC)
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)object;
+  GST_OBJECT_LOCK(self);
+  gf_property_set(gf_property_of(spec), &self->requested, value);
+  GST_OBJECT_UNLOCK(self);
+  if (g_str_equal(spec->name, "is-live"))
+    gst_base_src_set_live(GST_BASE_SRC(self), g_value_get_boolean(value));
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(object);
+  gf_property_get(gf_property_of(spec), &((GstFrameTestSrc *)object)->requested, value);
+  GST_OBJECT_UNLOCK(object);
+}
+
+static gboolean start(GstBaseSrc *source) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
+  const Settings *settings = &self->settings;
+  GST_OBJECT_LOCK(self);
+  gf_properties_copy(properties, &self->settings, &self->requested);
+  GST_OBJECT_UNLOCK(self);
+
+  g_autoptr(GError) error = NULL;
+  if (gf_properties_check(properties, settings, &error))
+    self->device = gf_open_device_for(self, settings->backend, settings->device, &error);
+  if (error) {
+    gf_post_error(self, error);
+    return FALSE;
+  }
+  GfMemoryKind kind = settings->memory == MEMORY_PINNED     ? GF_MEMORY_PINNED
+                      : settings->memory == MEMORY_PAGEABLE ? GF_MEMORY_HOST
+                                                            : GF_MEMORY_DEVICE;
+  self->allocator = gf_allocator_new(self->device, kind);
+  self->stream = gf_stream_new(self->device);
+  if (kind == GF_MEMORY_DEVICE && !gf_device_is_host(self->device))
+    self->staging = gf_pool_new(self->device, GF_MEMORY_PINNED);
+  self->info = gf_frame_info(GF_UINT16, 0, 0);
+  self->buffers = self->next_frame = self->base_frame = self->base_time = 0;
+  return TRUE;
+}
+
+static gboolean stop(GstBaseSrc *source) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
+  g_ptr_array_set_size(self->repeated, 0);
+  g_clear_pointer(&self->stream, gf_stream_free);
+  g_clear_pointer(&self->staging, gf_pool_close);
+  gst_clear_object(&self->allocator);
+  return TRUE;
+}
+
+static void state_if_absent(GstStructure *fields, const char *name, const GValue *value) {
+  if (!gst_structure_has_field(fields, name))
+    gst_structure_set_value(fields, name, value);
+}
+
+static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps) {
+  const Settings *settings = &((GstFrameTestSrc *)source)->settings;
+  GfFrameInfo usual = gf_frame_info(GF_UINT16, 1024, 1024);
+  usual.frames_per_buffer = settings->frames_per_buffer;
+  usual.rate_numerator = 30;
+  usual.domain = GF_DOMAIN_SPACE;
+  if (settings->pattern == GF_PATTERN_HOLOGRAM || settings->pattern == GF_PATTERN_OFF_AXIS)
+    usual.pixel_size_x = usual.pixel_size_y = GF_SIMULATED_PIXEL_SIZE;
+  g_autoptr(GstCaps) usual_caps = gf_frame_info_to_caps(&usual);
+  const GstStructure *defaults = gst_caps_get_structure(usual_caps, 0);
+
+  caps = gst_caps_make_writable(gst_caps_truncate(caps));
+  GstStructure *fields = gst_caps_get_structure(caps, 0);
+  if (gst_structure_has_field(fields, "pixel-size-x"))
+    state_if_absent(fields, "pixel-size-y", gst_structure_get_value(fields, "pixel-size-x"));
+  for (int i = 0; i < gst_structure_n_fields(defaults); i++) {
+    const char *name = gst_structure_nth_field_name(defaults, i);
+    state_if_absent(fields, name, gst_structure_get_value(defaults, name));
+  }
+  gst_structure_fixate_field_string(fields, "format", "uint16");
+  gst_structure_fixate_field_nearest_int(fields, "width", usual.width);
+  gst_structure_fixate_field_nearest_int(fields, "height", usual.height);
+  gst_structure_fixate_field_nearest_fraction(fields, "framerate", usual.rate_numerator, 1);
+  gst_structure_fixate_field_nearest_int(fields, "frames-per-buffer", usual.frames_per_buffer);
+  return gst_caps_fixate(caps);
+}
+
+static GstClockTime time_of(const GstFrameTestSrc *self, guint64 frame) {
+  if (self->info.rate_numerator == 0)
+    return GST_CLOCK_TIME_NONE;
+  return self->base_time + gst_util_uint64_scale(frame - self->base_frame,
+                                                 self->info.rate_denominator * GST_SECOND,
+                                                 self->info.rate_numerator);
+}
+
+static gboolean set_caps(GstBaseSrc *source, GstCaps *caps) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
+  int asked = self->settings.frames_per_buffer;
+  GfInputInfo info;
+  g_autoptr(GError) error = NULL;
+  if (gf_input_info_from_caps(&info, caps, &error) && asked > 1 &&
+      asked != info.frame.frames_per_buffer)
+    g_set_error(&error, GF_ERROR, GF_ERROR_SETTINGS,
+                "frames-per-buffer=%d contradicts the caps downstream, which ask for %d", asked,
+                info.frame.frames_per_buffer);
+  if (error) {
+    gf_post_error(self, error);
+    return FALSE;
+  }
+  if (self->info.rate_numerator > 0)
+    self->base_time = time_of(self, self->next_frame);
+  self->base_frame = self->next_frame;
+  self->info = info.frame;
+  g_ptr_array_set_size(self->repeated, 0);
+  return TRUE;
+}
+
+/* The frames go in our own memory, so a pool from downstream would only waste some. */
+static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query) {
+  while (gst_query_get_n_allocation_pools(query) > 0)
+    gst_query_remove_nth_allocation_pool(query, 0);
+  return TRUE;
+}
+
+static GstBuffer *simulate(GstFrameTestSrc *self, guint64 first_frame, GError **error) {
+  GfSimulation simulation = {self->settings.pattern, (guint32)self->settings.seed, self->info};
+  int frames = self->info.frames_per_buffer;
+  gsize frame_bytes = gf_frame_bytes(&self->info);
+  g_autoptr(GfBlock) block = gf_allocator_take(self->allocator, frames * frame_bytes, error);
+  if (!block)
+    return NULL;
+  for (int i = 0; i < frames; i++) {
+    GfSpan place = gf_span(block, i * frame_bytes);
+    g_autoptr(GfBlock) host =
+        self->staging ? gf_pool_take(self->staging, frame_bytes, error) : gf_block_ref(block);
+    if (!host || !gf_block_wait(host, GF_WRITE, error))
+      return NULL;
+    gf_simulate(&simulation, first_frame + i, self->staging ? host->data : place.data);
+    if (self->staging && !gf_stream_copy(self->stream, place, gf_span(host, 0), frame_bytes, error))
+      return NULL;
+  }
+  return gf_allocator_wrap(self->allocator, block, frames * frame_bytes);
+}
+
+static GstBuffer *next_buffer(GstFrameTestSrc *self, GError **error) {
+  GST_OBJECT_LOCK(self);
+  gboolean changed = self->settings.pattern != self->requested.pattern ||
+                     self->settings.seed != self->requested.seed;
+  self->settings.pattern = self->requested.pattern;
+  self->settings.seed = self->requested.seed;
+  GST_OBJECT_UNLOCK(self);
+  if (changed)
+    g_ptr_array_set_size(self->repeated, 0);
+
+  guint cycle = self->settings.cycle;
+  if (cycle == 0)
+    return simulate(self, self->next_frame, error);
+  guint index = self->buffers % cycle;
+  while (self->repeated->len <= index) {
+    GstBuffer *made =
+        simulate(self, (guint64)self->repeated->len * self->info.frames_per_buffer, error);
+    if (!made)
+      return NULL;
+    g_ptr_array_add(self->repeated, made);
+  }
+  return gst_buffer_copy(self->repeated->pdata[index]);
+}
+
+static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
+  g_autoptr(GError) error = NULL;
+  *buffer = next_buffer(self, &error);
+  if (!*buffer) {
+    gf_post_error(self, error);
+    return GST_FLOW_ERROR;
+  }
+  guint64 first = self->next_frame;
+  self->next_frame += self->info.frames_per_buffer;
+  self->buffers++;
+  gf_set_times(*buffer, time_of(self, first), time_of(self, self->next_frame));
+  GST_BUFFER_OFFSET(*buffer) = first;
+  GST_BUFFER_OFFSET_END(*buffer) = self->next_frame;
+  return GST_FLOW_OK;
+}
+
+/* The base class waits for these times before it pushes. */
+static void get_times(GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start_time,
+                      GstClockTime *end_time) {
+  if (!gst_base_src_is_live(source) || !GST_BUFFER_DURATION_IS_VALID(buffer))
+    return;
+  *start_time = GST_BUFFER_PTS(buffer);
+  *end_time = *start_time + GST_BUFFER_DURATION(buffer);
+}
+
+static void finalize(GObject *object) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)object;
+  gf_properties_clear(properties, &self->requested);
+  gf_properties_clear(properties, &self->settings);
+  g_ptr_array_unref(self->repeated);
+  G_OBJECT_CLASS(gst_frame_test_src_parent_class)->finalize(object);
+}
+
+static void gst_frame_test_src_class_init(GstFrameTestSrcClass *klass) {
+  static GstStaticPadTemplate template =
+      GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GF_FRAME_CAPS));
+  GObjectClass *object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  gf_properties_install(object_class, properties, 1, GST_PARAM_MUTABLE_READY);
+  gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &template);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "Simulated frames", "Source/Video",
+      "Makes holograms and detector frames with a known answer", GF_AUTHORS);
+  GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
+  source_class->start = start;
+  source_class->stop = stop;
+  source_class->fixate = fixate;
+  source_class->set_caps = set_caps;
+  source_class->decide_allocation = decide_allocation;
+  source_class->get_times = get_times;
+  klass->create = create;
+}
+
+static void gst_frame_test_src_init(GstFrameTestSrc *self) {
+  gf_properties_init(properties, &self->requested);
+  self->repeated = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+  gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
+}

@@ -1,0 +1,160 @@
+/* gpuconvert: a spectrum's layout, a region, binning, a part, scale and offset, and the format; in
+ * that order and in one pass.
+ *
+ *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpuconvert roi=0,0,512,512 binning=2 ! fakesink
+ */
+#include "core/operations/convert.h"
+#include "plugins/gpufft/elements.h"
+
+typedef struct {
+  int layout, binning, part, format, precision;
+  char *roi;
+  double scale, offset;
+} Settings;
+
+static const char *const part_names[] = {"all",       "real",  "imag", "amplitude",
+                                         "intensity", "phase", NULL};
+static const char *const frame_format_names[] = {"uint8",      "uint16",  "uint32",  "int16",
+                                                 "int32",      "float32", "float64", "complex64",
+                                                 "complex128", NULL};
+
+static const GfProperty properties[] = {
+    GF_AUTO_CHOICE("layout", layout,
+                   "The new layout of a spectrum; auto is what downstream asks for, else the same",
+                   .names = gf_layout_names),
+    GF_STRING("roi", roi, "The region to keep: x,y,width,height"),
+    GF_INT("binning", binning, "Take the mean of n by n pixels", .initial = 1, .min = 1,
+           .max = GF_MAX_SIDE),
+    GF_CHOICE("part", part, "What to keep of each sample", .names = part_names),
+    GF_NUMBER("scale", scale, "A factor", GF_FINITE, .initial = 1),
+    GF_NUMBER("offset", offset, "Added after the factor", GF_FINITE),
+    GF_AUTO_CHOICE("format", format,
+                   "Integers are rounded and clamped. auto is what downstream asks for, else the "
+                   "same, or floating point after arithmetic",
+                   .names = frame_format_names),
+    GF_PRECISION_PROPERTY,
+    {0}};
+
+typedef struct {
+  GfElement parent;
+  GfFrameInfo out;
+} GstGpuConvert;
+typedef GfElementClass GstGpuConvertClass;
+G_DEFINE_TYPE(GstGpuConvert, gst_gpu_convert, GF_TYPE_ELEMENT)
+
+static gboolean change_layout(GfElement *element, GfConvertSpec *spec, GfFrameInfo *out,
+                              GError **error) {
+  int layout = ((const Settings *)element->settings)->layout;
+  if (out->layout == GF_LAYOUT_UNSTATED && layout != GF_UNSTATED)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "layout=%s needs a spectrum whose caps state its present layout. gpufft makes "
+                   "one; after a file, add " GF_FRAME_MEDIA_TYPE ",domain=frequency,layout=full",
+                   gf_layout_names[layout]);
+  if (out->layout != GF_LAYOUT_UNSTATED && layout == GF_UNSTATED)
+    layout = gf_element_downstream_choice(element, "layout", gf_layout_names, out->layout);
+  if (!gf_relayout_of(out, layout, &spec->relayout, error))
+    return FALSE;
+  if (layout != out->layout)
+    gf_frame_info_set_layout(out, layout, spec->relayout.width);
+  return TRUE;
+}
+
+static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFrameInfo *out,
+                            GError **error) {
+  if (!gf_region_parse(settings->roi, out->width, out->height, &spec->roi, error))
+    return FALSE;
+  int width = gf_convert_width(spec), height = gf_convert_height(spec);
+  if (width == 0 || height == 0)
+    return gf_fail(error, GF_ERROR_SETTINGS, "binning=%d leaves nothing of %dx%d pixels",
+                   spec->binning, spec->roi.width, spec->roi.height);
+  /* A piece of a spectrum has no layout, and tells nothing of the pixels in space. */
+  gboolean is_piece = gf_frame_is_spectrum(out) && (width != out->width || height != out->height);
+  if (is_piece) {
+    gf_frame_info_clear_spectrum(out);
+    out->domain = GF_DOMAIN_FREQUENCY;
+  }
+  out->pixel_size_x *= is_piece ? 0 : spec->binning;
+  out->pixel_size_y *= is_piece ? 0 : spec->binning;
+  out->width = width;
+  out->height = height;
+  return TRUE;
+}
+
+static gboolean keeps_samples(const Settings *settings) {
+  return settings->binning == 1 && settings->part == GF_PART_ALL;
+}
+
+static gboolean does_arithmetic(const Settings *settings) {
+  return !keeps_samples(settings) || settings->scale != 1 || settings->offset != 0;
+}
+
+/* The old bound as the back end will convert it, while larger samples stay larger. */
+static double converted_max_valid(const Settings *settings, const GfConvertSpec *spec, double old) {
+  if (!does_arithmetic(settings) && spec->output_format == spec->shape.format)
+    return old;
+  if (!keeps_samples(settings) || settings->scale <= 0 || gf_format_is_integer(spec->output_format))
+    return INFINITY;
+  if (spec->shape.precision == GF_SINGLE)
+    return (float)old * (float)settings->scale + (float)settings->offset;
+  double bound = old * settings->scale + settings->offset;
+  return gf_format_precision(spec->output_format) == GF_SINGLE ? (float)bound : bound;
+}
+
+static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameInfo *out,
+                              GError **error) {
+  const Settings *settings = element->settings;
+  gboolean is_complex = gf_format_is_complex(out->format) && spec->part == GF_PART_ALL;
+  GfFormat natural = !does_arithmetic(settings) ? out->format
+                     : is_complex               ? gf_complex_format(spec->shape.precision)
+                                                : gf_real_format(spec->shape.precision);
+  int format = settings->format;
+  if (format == GF_UNSTATED)
+    format = gf_element_downstream_choice(element, "format", frame_format_names, (int)natural);
+  if (is_complex && !gf_format_is_complex(format))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "format=%s cannot hold %s samples. Choose a part: part=amplitude, say",
+                   gf_format_names[format], gf_format_names[out->format]);
+  /* Single precision holds neither every 32-bit integer nor what rounds to one. */
+  if (format != GF_FLOAT32 && format != GF_COMPLEX64)
+    spec->shape.precision = GF_DOUBLE;
+  spec->output_format = out->format = format;
+  out->max_valid = converted_max_valid(settings, spec, out->max_valid);
+  return TRUE;
+}
+
+static GstCaps *configure(GfElement *element, GError **error) {
+  const Settings *settings = element->settings;
+  GfConvertSpec spec = {.shape = gf_element_shape(element, settings->precision),
+                        .binning = settings->binning,
+                        .part = settings->part};
+  GfFrameInfo *out = &((GstGpuConvert *)element)->out;
+  *out = element->in.frame;
+  if (!change_layout(element, &spec, out, error) || !change_size(settings, &spec, out, error) ||
+      !change_format(element, &spec, out, error) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_CONVERT, &spec, sizeof spec, error))
+    return NULL;
+  return gf_frame_info_to_caps(out);
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  const Settings *settings = element->settings;
+  GfConvertParameters parameters = {settings->scale, settings->offset};
+  return gf_element_transform(element, input, 0, input->packing.frames,
+                              gf_frame_bytes(&((GstGpuConvert *)element)->out), &parameters,
+                              sizeof parameters, error);
+}
+
+static void gst_gpu_convert_class_init(GstGpuConvertClass *klass) {
+  static const GfElementDetails details = {
+      .title = "Frame converter",
+      .category = "Filter/Converter/Video",
+      .description = "Changes the layout, region, binning, part, scale and format of frames",
+      .output_caps = GF_FRAME_CAPS,
+      .properties = properties,
+      .settings_size = sizeof(Settings)};
+  gf_element_class_describe(klass, &details);
+  klass->configure = configure;
+  klass->process = process;
+}
+
+static void gst_gpu_convert_init(GstGpuConvert *self) {}

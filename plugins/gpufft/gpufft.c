@@ -1,0 +1,85 @@
+/* gpufft: the Fourier transform of each frame, with the values of numpy.fft.
+ *
+ *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft window=hann ! gpurender ! pngenc \
+ *     ! filesink location=spectrum.png
+ */
+#include "core/operations/fft.h"
+#include "plugins/gpufft/elements.h"
+
+typedef struct {
+  int layout, norm, axes, window, precision;
+} Settings;
+
+static const char *const window_names[] = {"none", "hann", "hamming", "blackman", NULL};
+
+static const GfProperty properties[] = {
+    GF_AUTO_CHOICE("layout", layout,
+                   "full is fft2, centered its fftshift, half rfft2; auto is what downstream asks "
+                   "for, else full",
+                   .names = gf_layout_names),
+    GF_CHOICE("norm", norm, "The scaling, as in numpy.fft", .names = gf_norm_names),
+    GF_CHOICE("axes", axes, "The axes to transform", .names = gf_axes_names),
+    GF_CHOICE("window", window, "A periodic window on each transformed axis",
+              .names = window_names),
+    GF_PRECISION_PROPERTY,
+    {0}};
+
+typedef struct {
+  GfElement parent;
+  GfFrameInfo out;
+} GstGpuFft;
+typedef GfElementClass GstGpuFftClass;
+G_DEFINE_TYPE(GstGpuFft, gst_gpu_fft, GF_TYPE_ELEMENT)
+
+static gboolean check_input(const GfFrameInfo *in, const GfFftSpec *spec, GError **error) {
+  if (gf_frame_is_spectrum(in))
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "The input already is a spectrum (domain=frequency). gpuifft turns it back");
+  if (spec->layout == GF_LAYOUT_HALF && gf_format_is_complex(in->format))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "layout=half needs real frames, and these are %s. Use layout=full",
+                   gf_format_names[in->format]);
+  return gf_check_layout(spec->layout, spec->axes, error);
+}
+
+static GstCaps *configure(GfElement *element, GError **error) {
+  const Settings *settings = element->settings;
+  const GfFrameInfo *in = &element->in.frame;
+  GfFftSpec spec = {.shape = gf_element_shape(element, settings->precision),
+                    .axes = settings->axes,
+                    .layout = settings->layout,
+                    .norm = settings->norm,
+                    .window = settings->window};
+  if (spec.layout == GF_LAYOUT_UNSTATED)
+    spec.layout = gf_element_downstream_choice(element, "layout", gf_layout_names, GF_LAYOUT_FULL);
+  if (!check_input(in, &spec, error) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_FFT, &spec, sizeof spec, error))
+    return NULL;
+
+  GfFrameInfo *out = &((GstGpuFft *)element)->out;
+  *out = gf_frame_info_derived(in, gf_fft_output_format(&spec), GF_DOMAIN_FREQUENCY);
+  out->norm = spec.norm;
+  out->axes = spec.axes;
+  gf_frame_info_set_layout(out, spec.layout, in->width);
+  return gf_frame_info_to_caps(out);
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  return gf_element_transform(element, input, 0, input->packing.frames,
+                              gf_frame_bytes(&((GstGpuFft *)element)->out), NULL, 0, error);
+}
+
+static void gst_gpu_fft_class_init(GstGpuFftClass *klass) {
+  static const GfElementDetails details = {
+      .title = "Fourier transform",
+      .category = "Filter/Converter/Video",
+      .description = "Transforms frames to spectra, as numpy.fft does",
+      .output_caps = GF_FRAME_CAPS_OF("{complex64,complex128}"),
+      .properties = properties,
+      .settings_size = sizeof(Settings)};
+  gf_element_class_describe(klass, &details);
+  klass->configure = configure;
+  klass->process = process;
+}
+
+static void gst_gpu_fft_init(GstGpuFft *self) {}

@@ -1,0 +1,203 @@
+/* gpurender: makes ordinary video of frames and spectra, a picture for each frame.
+ *
+ *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft ! gpurender colormap=viridis \
+ *     ! video/x-raw,width=512 ! pngenc ! filesink location=spectrum.png
+ */
+#include "core/operations/render.h"
+#include "plugins/gpufft/elements.h"
+
+typedef struct {
+  int part, stretch, colormap, precision;
+  double min, max, max_rate;
+} Settings;
+
+static const char *const part_names[] = {"",          "real",  "imag", "amplitude",
+                                         "intensity", "phase", NULL};
+static const char *const stretch_names[] = {"linear", "log", "sqrt", NULL};
+static const char *const colormap_names[] = {"gray", "viridis", "inferno", "cyclic", NULL};
+
+static const GfProperty properties[] = {
+    GF_AUTO_CHOICE("part", part, "What to show; auto is the amplitude of complex samples",
+                   .names = part_names),
+    GF_AUTO_CHOICE("stretch", stretch, "auto is log for a spectrum, and linear otherwise",
+                   .names = stretch_names),
+    GF_NUMBER("min", min, "The darkest value (-inf: the 0.1 percentile)", GF_FINITE,
+              .initial = -INFINITY),
+    GF_NUMBER("max", max, "The brightest value (inf: the 99.9 percentile)", GF_FINITE,
+              .initial = INFINITY),
+    GF_CHOICE("colormap", colormap, "cyclic suits phases", .names = colormap_names),
+    GF_NUMBER("max-rate", max_rate, "The most pictures a second; other frames are skipped (0: all)",
+              .min = 1e-6, .max = G_MAXDOUBLE),
+    GF_PRECISION_PROPERTY,
+    {0}};
+
+typedef struct {
+  GfElement parent;
+  GfRenderParameters parameters;
+  gsize picture_bytes;
+  GstClockTime due; /* of the next picture */
+  guint64 skipped;
+} GstGpuRender;
+typedef GfElementClass GstGpuRenderClass;
+G_DEFINE_TYPE(GstGpuRender, gst_gpu_render, GF_TYPE_ELEMENT)
+
+static gboolean check(GfElement *element, GError **error) {
+  const Settings *settings = element->settings;
+  return settings->min < settings->max ||
+         gf_fail(error, GF_ERROR_SETTINGS, "min=%s must be under max=%s",
+                 gf_number(settings->min).text, gf_number(settings->max).text);
+}
+
+static GfRenderParameters choose_look(const Settings *settings, const GfFrameInfo *in) {
+  GfRenderParameters look = {.min = settings->min,
+                             .max = settings->max,
+                             .max_valid = in->max_valid,
+                             .part = settings->part,
+                             .stretch = settings->stretch,
+                             .colormap = settings->colormap};
+  if (settings->part == GF_UNSTATED)
+    look.part = gf_format_is_complex(in->format) ? GF_PART_AMPLITUDE : GF_PART_REAL;
+  gboolean is_magnitude = settings->part == GF_UNSTATED || look.part == GF_PART_AMPLITUDE ||
+                          look.part == GF_PART_INTENSITY;
+  if (settings->stretch == GF_UNSTATED)
+    look.stretch = gf_frame_is_spectrum(in) && is_magnitude ? GF_STRETCH_LOG : GF_STRETCH_LINEAR;
+  if (look.part == GF_PART_PHASE) {
+    look.min = isfinite(look.min) ? look.min : -G_PI;
+    look.max = isfinite(look.max) ? look.max : G_PI;
+  }
+  return look;
+}
+
+/* Fixes one side near `length`, and the other in proportion. */
+static void fixate_size(GstStructure *fields, const char *side, int length, const char *other_side,
+                        int other_length) {
+  int chosen = length;
+  gst_structure_fixate_field_nearest_int(fields, side, length);
+  gst_structure_get_int(fields, side, &chosen);
+  gst_structure_fixate_field_nearest_int(
+      fields, other_side, (int)CLAMP(round((double)other_length * chosen / length), 1, G_MAXINT));
+}
+
+static void set_rate(GstStructure *fields, const Settings *settings, const GfFrameInfo *in) {
+  int numerator = in->rate_numerator, denominator = in->rate_denominator;
+  if (settings->max_rate > 0 && numerator > settings->max_rate * denominator)
+    gst_util_double_to_fraction(settings->max_rate, &numerator, &denominator);
+  gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, numerator, denominator, NULL);
+}
+
+static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GError **error) {
+  const Settings *settings = element->settings;
+  g_autoptr(GstCaps) caps = gf_element_downstream_caps(element);
+  if (gst_caps_is_empty(caps)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
+                "The next element takes none of RGB, RGBx and GRAY8. Put videoconvert before it");
+    return NULL;
+  }
+  caps = gst_caps_make_writable(gst_caps_truncate(caps));
+  GstStructure *fields = gst_caps_get_structure(caps, 0);
+  if (gst_structure_has_field_typed(fields, "height", G_TYPE_INT))
+    fixate_size(fields, "height", view->height, "width", view->width);
+  else
+    fixate_size(fields, "width", view->width, "height", view->height);
+  set_rate(fields, settings, &element->in.frame);
+  if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
+    gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
+  return gst_caps_fixate(g_steal_pointer(&caps));
+}
+
+static gboolean describe_picture(const Settings *settings, const GstCaps *caps, GfRenderSpec *spec,
+                                 GError **error) {
+  const GstStructure *fields = gst_caps_get_structure(caps, 0);
+  const char *format = gst_structure_get_string(fields, "format");
+  gst_structure_get(fields, "width", G_TYPE_INT, &spec->width, "height", G_TYPE_INT, &spec->height,
+                    NULL);
+  if (!gf_check_frame_size(spec->width, spec->height, error))
+    return FALSE;
+  spec->channels = g_str_equal(format, "GRAY8") ? 1 : g_str_equal(format, "RGB") ? 3 : 4;
+  spec->stride = GST_ROUND_UP_4(spec->width * spec->channels);
+  return spec->channels > 1 || settings->colormap == GF_COLORMAP_GRAY ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "colormap=%s needs colour, but downstream asks for GRAY8. Ask for RGB",
+                 colormap_names[settings->colormap]);
+}
+
+static GstCaps *configure(GfElement *element, GError **error) {
+  GstGpuRender *self = (GstGpuRender *)element;
+  const Settings *settings = element->settings;
+  const GfFrameInfo *in = &element->in.frame;
+  GfRenderSpec spec = {.shape = gf_element_shape(element, settings->precision)};
+  GfLayout shown = in->layout == GF_LAYOUT_UNSTATED ? GF_LAYOUT_UNSTATED : GF_LAYOUT_CENTERED;
+  if (!gf_relayout_of(in, shown, &spec.relayout, error))
+    return NULL;
+  g_autoptr(GstCaps) caps = negotiate_picture(element, &spec.relayout, error);
+  if (!caps || !describe_picture(settings, caps, &spec, error) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_RENDER, &spec, sizeof spec, error))
+    return NULL;
+  self->parameters = choose_look(settings, in);
+  self->picture_bytes = (gsize)spec.stride * spec.height;
+  return g_steal_pointer(&caps);
+}
+
+/* By the frames' own times, or else by the clock on the wall. */
+static gboolean is_due(GstGpuRender *self, double max_rate, GstClockTime time) {
+  if (max_rate == 0)
+    return TRUE;
+  if (!GST_CLOCK_TIME_IS_VALID(time))
+    time = gst_util_get_timestamp();
+  GstClockTimeDiff period = (GstClockTimeDiff)(GST_SECOND / max_rate);
+  GstClockTimeDiff late = GST_CLOCK_DIFF(self->due, time);
+  /* Timestamps are rounded, so a frame just early is on time. */
+  gboolean in_step = GST_CLOCK_TIME_IS_VALID(self->due) && late >= -2 * period && late < period;
+  if (in_step && late < -period / 1000)
+    return FALSE;
+  self->due = (in_step ? self->due : time) + period;
+  return TRUE;
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  GstGpuRender *self = (GstGpuRender *)element;
+  double max_rate = ((const Settings *)element->settings)->max_rate;
+  for (int i = 0; i < input->packing.frames; i++) {
+    if (!is_due(self, max_rate, gf_input_time(input, &element->in.frame, i)))
+      self->skipped++;
+    else if (!gf_element_transform(element, input, i, 1, self->picture_bytes, &self->parameters,
+                                   sizeof self->parameters, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void discard(GfElement *element) {
+  ((GstGpuRender *)element)->due = GST_CLOCK_TIME_NONE;
+}
+
+static void restart(GfElement *element) {
+  discard(element);
+  ((GstGpuRender *)element)->skipped = 0;
+}
+
+static void add_stats(GfElement *element, GstStructure *stats) {
+  gf_stats_add(stats, "skipped", ((GstGpuRender *)element)->skipped);
+}
+
+#define PICTURE_CAPS(format) "video/x-raw, format=(string)" format ", " GF_ANY_SIZE
+
+static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
+  static const GfElementDetails details = {
+      .title = "Frame renderer",
+      .category = "Filter/Converter/Video",
+      .description = "Shows frames and spectra as ordinary video",
+      /* Colour first, so that invalid samples can have their own. */
+      .output_caps = PICTURE_CAPS("RGB") "; " PICTURE_CAPS("RGBx") "; " PICTURE_CAPS("GRAY8"),
+      .properties = properties,
+      .settings_size = sizeof(Settings)};
+  gf_element_class_describe(klass, &details);
+  klass->check = check;
+  klass->configure = configure;
+  klass->process = process;
+  klass->discard = discard;
+  klass->restart = restart;
+  klass->add_stats = add_stats;
+}
+
+static void gst_gpu_render_init(GstGpuRender *self) {}
