@@ -1,0 +1,31 @@
+gst_check_dep = dependency('gstreamer-check-1.0', required: get_option('tests'))
+gst_controller_dep = dependency('gstreamer-controller-1.0', required: get_option('tests'))
+if not gst_check_dep.found() or not gst_controller_dep.found()
+  subdir_done()
+endif
+
+# A folder adds its programs with `test_programs += {'name': files('name.c')}`, and any library
+# that they need with `test_dependencies += ...`.
+test_programs = {}
+test_dependencies = [gpufft_dep, gst_check_dep, gst_controller_dep]
+foreach folder : ['gpufft', 'sciio']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+subdir('support')
+
+foreach name, sources : test_programs
+  program = executable('test-' + name, sources, link_with: test_support,
+                       dependencies: test_dependencies)
+  foreach backend : ['cpu', 'cuda']
+    test(name, program, suite: backend, timeout: 300, workdir: meson.project_source_root(),
+         env: {'GST_GPUFFT_BACKEND': backend,
+               'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins',
+               'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+  endforeach
+endforeach
+
+# run.py reads this, so that it needs no Meson and never runs a program left by an older build.
+configure_file(input: 'programs.txt.in', output: 'programs.txt',
+               configuration: {'PROGRAMS': ' '.join(test_programs.keys())})

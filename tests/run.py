@@ -1,0 +1,193 @@
+#!/usr/bin/env python3
+"""Runs the test programs of a build, and then the pytest files, on each back end.
+
+It needs no Meson, and the build folder may have been moved.
+"""
+
+import argparse
+import importlib.util
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+TESTS = Path(__file__).resolve().parent
+EXIT_SKIPPED = 77
+PYTEST_FOUND_NOTHING = 5
+SLOW_CASES_PER_PROCESS = 6
+CASE_REPORT = re.compile(r"^START (\S+)\n(.*?)^(PASS|FAIL|SKIP) \1\b ?([^\n]*)\n", re.M | re.S)
+
+
+class Result(NamedTuple):
+    name: str
+    verdict: str  # PASS, FAIL or SKIP
+    detail: str = ""
+
+
+def execute(command, env, timeout):
+    """The exit status, or None after a timeout, and all that was printed."""
+    with subprocess.Popen(
+        command,
+        cwd=TESTS.parent,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,  # so that a wrapper's child ends with it
+    ) as process:
+        try:
+            output = process.communicate(timeout=timeout)[0]
+        except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
+            os.killpg(process.pid, signal.SIGKILL)
+            if isinstance(cause, KeyboardInterrupt):
+                raise
+            return None, process.communicate()[0]
+        return process.returncode, output
+
+
+def describe_exit(status):
+    if status is None:
+        return "timed out"
+    return f"killed by signal {-status}" if status < 0 else f"exit status {status}"
+
+
+def split_into_processes(options, program):
+    """The program's chosen cases, as one list for each process."""
+    listing = subprocess.check_output([program, "--list"], text=True).splitlines()
+    chosen = [line for line in listing if re.search(options.only, f"{program.name}/{line}")]
+    slow = [line.split()[0] for line in chosen if line.endswith(" slow")]
+    quick = [line for line in chosen if not line.endswith(" slow")]
+    count = -(-len(slow) // SLOW_CASES_PER_PROCESS)
+    return [slow[i::count] for i in range(count)] + ([quick] if quick else [])
+
+
+def run_cases(options, env, program, cases):
+    """Runs them in one process, and those after a crash or a hang in another."""
+    status, output = execute([*shlex.split(options.wrap), program, *cases], env, options.timeout)
+    reports = list(CASE_REPORT.finditer(output))
+    results = [Result(f"{program.name}/{r[1]}", r[3], r[4] or r[2]) for r in reports]
+    ending = f"{output[reports[-1].end() if reports else 0 :]}{describe_exit(status)}"
+    finished = {report[1] for report in reports}
+    left = [case for case in cases if case not in finished]
+    if left:
+        results.append(Result(f"{program.name}/{left[0]}", "FAIL", ending))
+        return results + (run_cases(options, env, program, left[1:]) if left[1:] else [])
+    if status != int(any(result.verdict == "FAIL" for result in results)):
+        # A sanitizer reports at any point, and gives its verdict at the exit.
+        results.append(Result(program.name, "FAIL", f"{output}{describe_exit(status)}"))
+    return results
+
+
+def run_programs(options, env, obstacle):
+    folder = options.build / "tests"
+    programs = [folder / f"test-{name}" for name in (folder / "programs.txt").read_text().split()]
+    jobs = [(p, cases) for p in programs for cases in split_into_processes(options, p)]
+    if obstacle:
+        yield from (Result(case, "SKIP", obstacle) for _, cases in jobs for case in cases)
+        return
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for results in pool.map(lambda job: run_cases(options, env, *job), jobs):
+            yield from results
+
+
+def run_pytest(options, env, obstacle, scratch):
+    if not importlib.util.find_spec("pytest"):
+        yield Result("pytest", "FAIL", f"{sys.executable} has no pytest; --no-python leaves it out")
+        return
+    report = scratch / f"{env['GST_GPUFFT_BACKEND']}.xml"
+    command = [sys.executable, "-B", "-m", "pytest", TESTS, "-q", "-p", "no:cacheprovider"]
+    command += ["--tb=short", f"--junitxml={report}", f"--basetemp={scratch / 'pytest'}"]
+    if options.jobs > 1 and not obstacle and importlib.util.find_spec("xdist"):
+        command += ["-n", str(min(options.jobs, 8))]
+    settings = {"ONLY": options.only, "WRAP": options.wrap, "SKIP": obstacle}
+    env = env | {f"GST_GPUFFT_TEST_{name}": value for name, value in settings.items()}
+    status, output = execute(command, env, options.timeout)
+    if status not in (0, 1, PYTEST_FOUND_NOTHING) or not report.exists():
+        yield Result("pytest", "FAIL", f"{output}{describe_exit(status)}")
+        return
+    for case in ElementTree.parse(report).iter("testcase"):
+        name = f"{case.get('classname')}/{case.get('name')}"
+        if problems := case.findall("failure") + case.findall("error"):
+            yield Result(name, "FAIL", "\n".join(problem.text or "" for problem in problems))
+        elif (skipped := case.find("skipped")) is not None:
+            yield Result(name, "SKIP", skipped.get("message", ""))
+        else:
+            yield Result(name, "PASS")
+
+
+def run_backend(options, backend, scratch):
+    env = os.environ | {
+        "GST_GPUFFT_BACKEND": backend,
+        "GST_PLUGIN_PATH": str(options.build / "plugins"),
+        "GST_REGISTRY": str(scratch / "registry.bin"),
+        "CK_FORK": "no",
+    }
+    probe = options.build / "tests" / "support" / "probe-backend"
+    status, output = execute([probe], env, options.timeout)
+    if status != 0 and (status != EXIT_SKIPPED or options.backend):
+        yield Result("probe-backend", "FAIL", output)
+        return
+    obstacle = output.strip() if status == EXIT_SKIPPED else ""
+    env["GST_REGISTRY_UPDATE"] = "no"
+    yield from run_programs(options, env, obstacle)
+    if not options.no_python:
+        yield from run_pytest(options, env, obstacle, scratch)
+
+
+def summary(verdicts):
+    return f"{verdicts['PASS']} passed, {verdicts['FAIL']} failed, {verdicts['SKIP']} skipped"
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("build", metavar="BUILD_DIR", type=lambda text: Path(text).resolve())
+    add(
+        "--backend",
+        choices=["cpu", "cuda"],
+        nargs="+",
+        action="extend",
+        help="must work here (default: both, and CUDA is skipped without a GPU)",
+    )
+    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
+    add("--wrap", default="", metavar="COMMAND", help="put before each program and gst-launch-1.0")
+    add("--only", default="", metavar="REGEX", help="searched in PROGRAM/CASE, or pytest's id")
+    add("--no-python", action="store_true", help="leave the pytest files out")
+    add("--timeout", type=float, default=300, metavar="SECONDS", help="for each process")
+    options = parser.parse_args()
+    if not (options.build / "tests" / "programs.txt").exists():
+        parser.error(f"{options.build} is not a build with tests")
+    return options
+
+
+def main():
+    options = parse_options()
+    total = Counter()
+    with tempfile.TemporaryDirectory(prefix="gpufft-tests-") as scratch:
+        for backend in options.backend or ["cpu", "cuda"]:
+            verdicts, skips = Counter(), Counter()
+            for name, verdict, detail in run_backend(options, backend, Path(scratch)):
+                verdicts[verdict] += 1
+                if verdict == "FAIL":
+                    print(f"FAILED on {backend}: {name}\n{detail.rstrip()}\n", flush=True)
+                elif verdict == "SKIP":
+                    skips[detail] += 1
+            for reason, count in skips.items():
+                print(f"{backend}: skipped {count}: {reason}")
+            print(f"{backend}: {summary(verdicts)}", flush=True)
+            total += verdicts
+    print(summary(total))
+    return 1 if total["FAIL"] or not total else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

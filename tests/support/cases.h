@@ -1,0 +1,51 @@
+/* Runs a program's cases under gst-check, all in one process, since starting CUDA is slow.
+ *
+ *   static void keeps_the_sum(int row) { fail_unless(...); }
+ *   TEST_MAIN(CASE(keeps_the_sum), CASES(takes_every_format, all_formats))
+ *
+ * A program runs the cases named on its command line, or all of them; --list names them. Assert
+ * only on the case's own thread. */
+#pragma once
+
+#include <gst/check/gstcheck.h>
+#include <stdio.h>
+
+#define EXIT_SKIPPED 77
+
+typedef struct {
+  const char *name;
+  void (*run)(int row);
+  int rows;
+  gboolean slow;
+} TestCase;
+
+#define CASE(function) {#function, function, 1, FALSE}
+/* A case for each row of a table. */
+#define CASES(function, table) {#function, function, G_N_ELEMENTS(table), FALSE}
+/* Cases that take a second or more on a GPU, which run.py spreads over several processes. */
+#define SLOW_CASE(function) {#function, function, 1, TRUE}
+#define SLOW_CASES(function, table) {#function, function, G_N_ELEMENTS(table), TRUE}
+
+#define TEST_MAIN(...)                                                                             \
+  int main(int argc, char **argv) {                                                                \
+    static const TestCase cases[] = {__VA_ARGS__};                                                 \
+    return run_cases(cases, G_N_ELEMENTS(cases), argc, argv);                                      \
+  }
+
+int run_cases(const TestCase *cases, int count, int argc, char **argv);
+
+G_NORETURN void skip_case(const char *reason);
+
+/* Whether GST_GPUFFT_BACKEND is cuda. A program started without it runs on the CPU. */
+gboolean on_cuda(void);
+/* Why the back end under test cannot run here, or NULL. */
+const char *backend_obstacle(void);
+
+/* Returns `thing`, and frees it when the case ends, however it ends. Everything that the support
+ * functions return is kept in this way, unless they say otherwise. */
+gpointer keep(gpointer thing, GDestroyNotify destroy);
+/* The same for a buffer, sample, caps, event, message or query. */
+gpointer keep_mini_object(gpointer object);
+const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+void assert_contains(const char *whole, const char *part);

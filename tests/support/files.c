@@ -1,0 +1,75 @@
+#include "tests/support/files.h"
+
+#include "tests/support/cases.h"
+
+#include <glib/gstdio.h>
+
+#define NPY_MAGIC "\x93NUMPY\x01\x00"
+enum { NPY_MAGIC_SIZE = 8, NPY_PREFIX_SIZE = 10, NPY_WRITTEN_HEADER_SIZE = 118 };
+
+static char *temp_folder;
+
+static void remove_temp_folder(gpointer folder) {
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+  for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    (void)g_remove(path);
+  }
+  g_rmdir(folder);
+  g_clear_pointer(&temp_folder, g_free);
+}
+
+const char *temp_path(const char *name) {
+  if (!temp_folder)
+    temp_folder = keep(g_dir_make_tmp("gpufft-test-XXXXXX", NULL), remove_temp_folder);
+  fail_unless(temp_folder != NULL, "Cannot make a temporary folder");
+  return text("%s/%s", temp_folder, name);
+}
+
+const char *data_path(const char *name) {
+  const char *folder = g_getenv("GST_GPUFFT_TEST_DATA");
+  const char *path = text("%s/%s", folder ? folder : "../shared/data", name);
+  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    skip_case("no real data: set GST_GPUFFT_TEST_DATA");
+  return path;
+}
+
+Array *npy_read(const char *path) {
+  char *bytes = NULL;
+  gsize size = 0;
+  fail_unless(g_file_get_contents(path, &bytes, &size, NULL), "Cannot read %s", path);
+  keep(bytes, g_free);
+  fail_unless(size > NPY_PREFIX_SIZE && memcmp(bytes, NPY_MAGIC, NPY_MAGIC_SIZE) == 0);
+  int header_size = GST_READ_UINT16_LE(bytes + NPY_MAGIC_SIZE);
+  const char *header = text("%.*s", header_size, bytes + NPY_PREFIX_SIZE);
+  g_auto(GStrv) found = g_regex_split_simple(
+      "'descr': '[<|](\\w+)', 'fortran_order': False, 'shape': \\(([\\d, ]+)\\)", header, 0, 0);
+  fail_unless(g_strv_length(found) == 4, "%s has the header %s", path, header);
+
+  int shape[3] = {1, 1, 1};
+  for (char *next = found[2]; *next; next += strspn(next, ", ")) {
+    fail_unless(shape[0] == 1, "%s has too many dimensions", path);
+    memmove(shape, shape + 1, 2 * sizeof(int));
+    shape[2] = (int)g_ascii_strtoll(next, &next, 10);
+  }
+  const Format *format = format_of_numpy_type(found[1]);
+  gsize start = NPY_PREFIX_SIZE + header_size;
+  fail_unless_equals_uint64(size, start + format->size * shape[0] * shape[1] * shape[2]);
+  return array_from_bytes(format->name, shape[0], shape[1], shape[2], bytes + start);
+}
+
+void npy_write(const char *path, const Array *array) {
+  const char *header =
+      text("{'descr': '<%s', 'fortran_order': False, 'shape': (%d, %d, %d), }",
+           format_named(array->format)->numpy_type, array->frames, array->height, array->width);
+  g_autoptr(GString) file = g_string_new_len(NPY_MAGIC, NPY_MAGIC_SIZE);
+  g_string_append_c(file, NPY_WRITTEN_HEADER_SIZE);
+  g_string_append_c(file, 0);
+  g_string_append_printf(file, "%-*s\n", NPY_WRITTEN_HEADER_SIZE - 1, header);
+
+  g_autoptr(GstBuffer) samples = array_to_buffer(array);
+  gsize start = file->len;
+  g_string_set_size(file, start + gst_buffer_get_size(samples));
+  gst_buffer_extract(samples, 0, file->str + start, file->len - start);
+  fail_unless(g_file_set_contents(path, file->str, (gssize)file->len, NULL));
+}

@@ -1,0 +1,12 @@
+test_support = static_library('test-support',
+  'array.c',
+  'cases.c',
+  'dft.c',
+  'files.c',
+  'rig.c',
+  dependencies: test_dependencies)
+
+executable('probe-backend', 'probe-backend.c', link_with: test_support,
+           dependencies: test_dependencies)
+
+test_programs += {'support': files('self-check.c')}

@@ -1,0 +1,8 @@
+/* All that a test program includes. */
+#pragma once
+
+#include "tests/support/array.h"
+#include "tests/support/cases.h"
+#include "tests/support/dft.h"
+#include "tests/support/files.h"
+#include "tests/support/rig.h"
