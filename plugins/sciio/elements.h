@@ -1,0 +1,8 @@
+/* The elements of the sciio plugin. */
+#pragma once
+
+#include <gst/base/gstbasesink.h>
+#include <gst/base/gstpushsrc.h>
+
+G_DECLARE_FINAL_TYPE(GstStackSrc, gst_stack_src, GST, STACK_SRC, GstPushSrc)
+G_DECLARE_FINAL_TYPE(GstStackSink, gst_stack_sink, GST, STACK_SINK, GstBaseSink)

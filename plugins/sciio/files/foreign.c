@@ -1,0 +1,82 @@
+#include "plugins/sciio/files/foreign.h"
+
+#include "plugins/sciio/files/tiff-signature.h"
+
+#include <gst/base/gsttypefindhelper.h>
+
+#define PNG_BIT_DEPTH_OFFSET 24
+
+static gboolean is_hdf5(const guint8 *head, gsize size) {
+  /* The signature may follow a user block, whose size is a power of two from 512 on. */
+  for (gsize offset = 0; offset + 8 <= size; offset = MAX(2 * offset, 512))
+    if (memcmp(head + offset, "\x89HDF\r\n\x1a\n", 8) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* The type of a picture or a film, else NULL. */
+static char *find_media_type(const guint8 *head, gsize size) {
+  static const char *const prefixes[] = {"image/",
+                                         "video/",
+                                         "application/ogg",
+                                         "application/mxf",
+                                         "application/x-3gp",
+                                         "application/x-yuv4mpeg"};
+  GstTypeFindProbability probability = GST_TYPE_FIND_NONE;
+  g_autoptr(GstCaps) caps = gst_type_find_helper_for_data(NULL, head, size, &probability);
+  if (!caps || probability < GST_TYPE_FIND_LIKELY)
+    return NULL;
+  const char *type = gst_structure_get_name(gst_caps_get_structure(caps, 0));
+  for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++)
+    if (g_str_has_prefix(type, prefixes[i]))
+      return g_strdup(type);
+  return NULL;
+}
+
+/* Quoted for gst-launch-1.0's parser, and then for the shell. */
+static char *quote_for_launch(const char *path) {
+  if (!path[strspn(path, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-")])
+    return g_strdup(path);
+  g_autoptr(GString) quoted = g_string_new(path);
+  g_string_replace(quoted, "\\", "\\\\", 0);
+  g_string_replace(quoted, "\"", "\\\"", 0);
+  g_string_append_c(g_string_prepend_c(quoted, '"'), '"');
+  return g_shell_quote(quoted->str);
+}
+
+/* videoconvert rescales between depths and ranges, so a picture is asked for at its own depth, and
+ * a film's luma is left as it is. */
+static const char *grey_filter(const char *type, const guint8 *head, gsize size) {
+  if (!g_str_has_prefix(type, "image/"))
+    return "";
+  gboolean is_deep = g_str_equal(type, "image/png") && size > PNG_BIT_DEPTH_OFFSET &&
+                     head[PNG_BIT_DEPTH_OFFSET] == 16;
+  return is_deep ? " ! video/x-raw,format=GRAY16_BE" : " ! video/x-raw,format=GRAY8";
+}
+
+static char *explain(const char *path, const guint8 *head, gsize size) {
+  if (size == 0)
+    return g_strdup("The file is empty. Set location to a .npy or TIFF file");
+  if (gf_has_tiff_signature(head, size))
+    return g_strdup("This is a TIFF, and the plugin was built without libtiff. Install libtiff's "
+                    "development files and build with -Dtiff=enabled, or save the frames as .npy");
+  if (is_hdf5(head, size))
+    return g_strdup(
+        "This is an HDF5 file, which is not supported. Save its frames as .npy or TIFF");
+  if (size >= 4 && memcmp(head, "PK\3\4", 4) == 0)
+    return g_strdup("This is a zip archive, such as a .npz. Unzip it, and read a .npy from it");
+
+  g_autofree char *type = find_media_type(head, size);
+  if (!type)
+    return g_strdup("The content is neither .npy nor TIFF. Save the frames as one of those; "
+                    "filesrc and rawvideoparse read samples that have no header");
+  g_autofree char *location = quote_for_launch(path);
+  return g_strdup_printf("This is %s, which GStreamer's own decoders read. In place of stacksrc, "
+                         "use: filesrc location=%s ! decodebin ! videoconvert%s",
+                         type, location, grey_filter(type, head, size));
+}
+
+void gf_explain_foreign_file(const char *path, const guint8 *head, gsize size, GError **error) {
+  g_autofree char *text = explain(path, head, size);
+  g_set_error_literal(error, GF_ERROR, GF_ERROR_INPUT, text);
+}

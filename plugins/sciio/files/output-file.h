@@ -1,0 +1,26 @@
+/* A file that is written under a temporary name, and takes its place once it is worth having. */
+#pragma once
+
+#include "core/error.h"
+
+typedef struct {
+  int descriptor;
+  char *target;    /* with links resolved */
+  char *temporary; /* NULL once published */
+  gboolean overwrite;
+} GfOutputFile;
+
+/* Refuses a path that cannot or may not be written, and touches nothing. */
+gboolean gf_output_path_check(const char *path, gboolean overwrite, GError **error);
+
+/* Close the file even if this fails. */
+gboolean gf_output_file_create(GfOutputFile *file, const char *path, gboolean overwrite,
+                               GError **error);
+gboolean gf_output_file_write(GfOutputFile *file, guint64 offset, gconstpointer from, gsize bytes,
+                              GError **error);
+/* Gives the file its name, in one step. Does nothing the second time. */
+gboolean gf_output_file_publish(GfOutputFile *file, GError **error);
+/* Reports the failures that a network file system keeps back until a file is closed. */
+gboolean gf_output_file_flush(GfOutputFile *file, GError **error);
+/* Removes a file that was never published. */
+void gf_output_file_close(GfOutputFile *file);

@@ -1,0 +1,20 @@
+/* libtiff on an open file. Its messages are kept for our errors, and never printed. */
+#pragma once
+
+#include "plugins/sciio/files/input-file.h"
+
+#include <tiffio.h>
+
+/* Must not move while it is open. */
+typedef struct {
+  TIFF *tiff;
+  const GfInputFile *file;
+  char *complaint; /* libtiff's first since gf_tiff_forget */
+} GfTiff;
+
+/* Reads the first directory too. */
+gboolean gf_tiff_open(GfTiff *self, const GfInputFile *file, GError **error);
+void gf_tiff_forget(GfTiff *self);
+/* Never NULL. */
+const char *gf_tiff_complaint(const GfTiff *self);
+void gf_tiff_close(GfTiff *self);

@@ -1,0 +1,10 @@
+#include "plugins/sciio/elements.h"
+
+static gboolean register_elements(GstPlugin *plugin) {
+  return gst_element_register(plugin, "stacksrc", GST_RANK_NONE, gst_stack_src_get_type()) &&
+         gst_element_register(plugin, "stacksink", GST_RANK_NONE, gst_stack_sink_get_type());
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, sciio,
+                  "Sources and sinks for scientific frames", register_elements, VERSION, "LGPL",
+                  PACKAGE, GST_PACKAGE_ORIGIN)

@@ -1,0 +1,341 @@
+/* stacksink: saves frames or histograms as .npy or TIFF.
+ *
+ *   gst-launch-1.0 videotestsrc num-buffers=10 ! video/x-raw,format=GRAY16_LE \
+ *     ! stacksink location=frames.npy
+ */
+#include "core/host-memory.h"
+#include "gst/gpufft/host-frames.h"
+#include "gst/gpufft/messages.h"
+#include "gst/gpufft/properties.h"
+#include "plugins/sciio/elements.h"
+#include "plugins/sciio/files/writer.h"
+#include "plugins/sciio/numbered-path.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+typedef struct {
+  char *location;
+  gboolean overwrite;
+} Settings;
+
+static const GfProperty properties[] = {
+    GF_STRING("location", location,
+              "The file, ending in .npy, .tif or .tiff. With %d or %04d, new caps start the next"),
+    GF_BOOLEAN("overwrite", overwrite, "Replace a file that exists", .initial = TRUE),
+    {0}};
+
+struct _GstStackSink {
+  GstBaseSink parent;
+  Settings settings; /* under the object lock */
+  Settings active;
+
+  gboolean takes_histograms;
+  GfInputInfo input; /* of frames */
+  GfRecordInfo record;
+  GstCaps *content;    /* the caps, less what has no bearing on the saved array */
+  guint8 *dense_frame; /* for video with padded rows or swapped bytes */
+
+  GfWriter *writer;
+  GstCaps *saved_content; /* what `writer` holds */
+  guint next_number;
+  gboolean has_failed;
+};
+
+G_DEFINE_TYPE(GstStackSink, gst_stack_sink, GST_TYPE_BASE_SINK)
+
+/* A GCompareFunc: 0 for a stacksrc whose file has the status `target`. */
+static int compare_source(gconstpointer item, gconstpointer target) {
+  GObject *element = g_value_get_object(item);
+  g_autofree char *location = NULL;
+  if (GST_IS_STACK_SRC(element))
+    g_object_get(element, "location", &location, NULL);
+  const struct stat *written = target;
+  struct stat source;
+  return !(location && stat(location, &source) == 0 && source.st_dev == written->st_dev &&
+           source.st_ino == written->st_ino);
+}
+
+static gboolean pipeline_reads(GstStackSink *self, const char *path) {
+  g_autoptr(GstObject) top = gst_object_ref(GST_OBJECT(self));
+  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+    gst_object_unref(top);
+  struct stat target;
+  if (!GST_IS_BIN(top) || stat(path, &target) != 0)
+    return FALSE;
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(top));
+  g_auto(GValue) found = G_VALUE_INIT;
+  return gst_iterator_find_custom(elements, compare_source, &found, &target);
+}
+
+static gboolean check_path(GstStackSink *self, const char *path, GError **error) {
+  /* A run that stopped early would leave neither the input nor the result. */
+  if (pipeline_reads(self, path))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "%s: A stacksrc in this pipeline reads the same file, whose frames would be "
+                   "lost. Choose another location",
+                   path);
+  return gf_writer_check_path(path, self->active.overwrite, error);
+}
+
+static gboolean check_location(GstStackSink *self, GError **error) {
+  const char *location = self->active.location;
+  if (!location || !*location)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "location is not set. Set it to a file that ends in .npy, .tif or .tiff");
+  g_autofree char *first = gf_location_path(location, 0);
+  g_autofree char *taken = self->active.overwrite ? NULL : gf_location_find_existing(location);
+  return check_path(self, first, error) && (!taken || check_path(self, taken, error));
+}
+
+static gboolean finish_file(GstStackSink *self, GError **error) {
+  gboolean ok = !self->writer || gf_writer_flush(self->writer, error);
+  g_clear_pointer(&self->writer, gf_writer_free);
+  gst_clear_caps(&self->saved_content);
+  return ok;
+}
+
+static gboolean apply_settings(GstStackSink *self, GError **error) {
+  GST_OBJECT_LOCK(self);
+  gboolean same_location =
+      self->active.location && g_strcmp0(self->active.location, self->settings.location) == 0;
+  gf_properties_copy(properties, &self->active, &self->settings);
+  GST_OBJECT_UNLOCK(self);
+  if (same_location)
+    return TRUE;
+  self->next_number = 0;
+  return finish_file(self, error) && check_location(self, error);
+}
+
+static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
+  g_autofree char *before = gst_caps_to_string(self->saved_content);
+  g_autofree char *after = gst_caps_to_string(self->content);
+  return gf_fail(error, GF_ERROR_INPUT,
+                 "%s: The caps changed from %s to %s, and a file holds one kind of array. Put %%d "
+                 "in location to start the next file on new caps",
+                 self->writer->path, before, after);
+}
+
+static gboolean prepare_writer(GstStackSink *self, GError **error) {
+  if (!apply_settings(self, error))
+    return FALSE;
+  if (self->writer && gst_caps_is_equal(self->content, self->saved_content))
+    return TRUE;
+  if (self->writer && !gf_location_is_numbered(self->active.location))
+    return refuse_new_caps(self, error);
+
+  g_autofree char *path = gf_location_path(self->active.location, self->next_number);
+  if (!finish_file(self, error) || !check_path(self, path, error))
+    return FALSE;
+  self->writer = gf_writer_new(path, self->active.overwrite, &self->record, error);
+  self->saved_content = gst_caps_ref(self->content);
+  self->next_number++;
+  return self->writer != NULL;
+}
+
+static gboolean save_frames(GstStackSink *self, const GfPacking *packing, const guint8 *data,
+                            GError **error) {
+  if (gf_packing_is_dense(packing))
+    return gf_writer_append(self->writer, data + packing->offset, packing->frames, error);
+  if (!self->dense_frame)
+    self->dense_frame = gf_host_memory_new(gf_record_bytes(&self->record), error);
+  if (!self->dense_frame)
+    return FALSE;
+  /* Only stock video is not dense, and it has one frame a buffer. */
+  gf_packing_unpack(packing, data, 0, 1, self->dense_frame);
+  return gf_writer_append(self->writer, self->dense_frame, 1, error);
+}
+
+static gboolean check_histogram(const GfRecordInfo *record, GstBuffer *buffer, GError **error) {
+  gsize size = gst_buffer_get_size(buffer);
+  if (size == gf_record_bytes(record))
+    return TRUE;
+  return gf_fail(error, GF_ERROR_INPUT,
+                 "A buffer of %" G_GSIZE_FORMAT " bytes is not one histogram: %dx%d pixels with %d "
+                 "%s bins take %" G_GSIZE_FORMAT " bytes. Check the caps",
+                 size, record->shape[1], record->shape[0], record->shape[2],
+                 gf_format_names[record->format], gf_record_bytes(record));
+}
+
+static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **error) {
+  if (!self->content)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "A buffer came without caps. Put caps such as "
+                   "video/x-sciframe,format=uint16,width=640,height=480 before stacksink");
+  GfPacking packing;
+  GstMapInfo map;
+  if (!(self->takes_histograms ? check_histogram(&self->record, buffer, error)
+                               : gf_packing_of(&packing, &self->input, buffer, error)) ||
+      !prepare_writer(self, error) || !gf_buffer_map_read(buffer, &map, error))
+    return FALSE;
+  gboolean ok = self->takes_histograms ? gf_writer_append(self->writer, map.data, 1, error)
+                                       : save_frames(self, &packing, map.data, error);
+  gst_buffer_unmap(buffer, &map);
+  return ok;
+}
+
+static gboolean report(GstStackSink *self, const GError *error) {
+  self->has_failed = TRUE;
+  gf_post_error(self, error);
+  return FALSE;
+}
+
+static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
+  GstStackSink *self = GST_STACK_SINK(sink);
+  g_autoptr(GError) error = NULL;
+  if (self->has_failed)
+    return GST_FLOW_ERROR;
+  return save_buffer(self, buffer, &error) || report(self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static gboolean read_histogram_caps(GstStackSink *self, GstCaps *caps, GError **error) {
+  GfHistogramInfo info;
+  if (!gf_histogram_info_from_caps(&info, caps, error))
+    return FALSE;
+  self->record = (GfRecordInfo){.format = info.counter,
+                                .rank = 3,
+                                .shape = {info.height, info.width, info.bins},
+                                .stands_alone = info.interval == 0};
+  self->content = gf_histogram_info_to_caps(&info);
+  return TRUE;
+}
+
+static gboolean read_frame_caps(GstStackSink *self, GstCaps *caps, GError **error) {
+  if (!gf_input_info_from_caps(&self->input, caps, error))
+    return FALSE;
+  const GfFrameInfo *info = &self->input.frame;
+  self->record =
+      (GfRecordInfo){.format = info->format, .rank = 2, .shape = {info->height, info->width}};
+  self->content = gf_frame_info_to_caps(info);
+  gst_structure_remove_fields(gst_caps_get_structure(self->content, 0), "framerate",
+                              "frames-per-buffer", NULL);
+  return TRUE;
+}
+
+static void forget_caps(GstStackSink *self) {
+  gst_clear_caps(&self->content);
+  g_clear_pointer(&self->dense_frame, free);
+}
+
+static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
+  GstStackSink *self = GST_STACK_SINK(sink);
+  g_autoptr(GError) error = NULL;
+  /* Refused caps are sent again with each buffer and with EOS. */
+  if (self->has_failed)
+    return FALSE;
+  forget_caps(self);
+  self->takes_histograms =
+      gst_structure_has_name(gst_caps_get_structure(caps, 0), GF_HISTOGRAM_MEDIA_TYPE);
+  return (self->takes_histograms ? read_histogram_caps : read_frame_caps)(self, caps, &error) ||
+         report(self, error);
+}
+
+/* The file stays open, since a seek may bring more frames. */
+static void end_stream(GstStackSink *self) {
+  g_autoptr(GError) error = NULL;
+  if (self->has_failed)
+    return;
+  if (!self->writer)
+    gf_post_warning(self, "The stream ended before its first buffer, so %s was not written",
+                    self->active.location);
+  else if (!gf_writer_flush(self->writer, &error))
+    report(self, error);
+}
+
+static gboolean handle_event(GstBaseSink *sink, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_GAP) {
+    gst_event_unref(event);
+    return TRUE;
+  }
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+    end_stream(GST_STACK_SINK(sink));
+  return GST_BASE_SINK_CLASS(gst_stack_sink_parent_class)->event(sink, event);
+}
+
+static gboolean propose_allocation(GstBaseSink *sink, GstQuery *query) {
+  gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+  return TRUE;
+}
+
+/* The source knows how far the work is, even while no buffers, or none with times, come here. */
+static gboolean answer_query(GstElement *element, GstQuery *query) {
+  return (GST_QUERY_TYPE(query) == GST_QUERY_POSITION &&
+          gst_pad_peer_query(GST_BASE_SINK_PAD(element), query)) ||
+         GST_ELEMENT_CLASS(gst_stack_sink_parent_class)->query(element, query);
+}
+
+static void reset(GstStackSink *self) {
+  g_autoptr(GError) error = NULL;
+  if (!finish_file(self, &error) && !self->has_failed)
+    report(self, error);
+  forget_caps(self);
+  gf_properties_clear(properties, &self->active);
+  self->has_failed = FALSE;
+}
+
+/* GstBaseSink's start and stop would miss a restart from READY. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
+  GstStackSink *self = GST_STACK_SINK(element);
+  g_autoptr(GError) error = NULL;
+  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !apply_settings(self, &error))
+    report(self, error);
+  else
+    result = GST_ELEMENT_CLASS(gst_stack_sink_parent_class)->change_state(element, change);
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
+    reset(self);
+  return result;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(object);
+  gf_property_set(gf_property_of(spec), &GST_STACK_SINK(object)->settings, value);
+  GST_OBJECT_UNLOCK(object);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(object);
+  gf_property_get(gf_property_of(spec), &GST_STACK_SINK(object)->settings, value);
+  GST_OBJECT_UNLOCK(object);
+}
+
+static void finalize(GObject *object) {
+  gf_properties_clear(properties, &GST_STACK_SINK(object)->settings);
+  gf_properties_clear(properties, &GST_STACK_SINK(object)->active);
+  G_OBJECT_CLASS(gst_stack_sink_parent_class)->finalize(object);
+}
+
+static void gst_stack_sink_class_init(GstStackSinkClass *klass) {
+  static GstStaticPadTemplate template = GST_STATIC_PAD_TEMPLATE(
+      "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GF_INPUT_CAPS "; " GF_HISTOGRAM_CAPS));
+  GObjectClass *object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  gf_properties_install(object_class, properties, 1, GST_PARAM_MUTABLE_PLAYING);
+
+  GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+  element_class->change_state = change_state;
+  element_class->query = answer_query;
+  gst_element_class_add_static_pad_template(element_class, &template);
+  gst_element_class_set_static_metadata(element_class, "Frame stack sink", "Sink/File/Video",
+                                        "Saves frames or histograms as a .npy or TIFF file",
+                                        GF_AUTHORS);
+
+  GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS(klass);
+  sink_class->set_caps = set_caps;
+  sink_class->event = handle_event;
+  sink_class->propose_allocation = propose_allocation;
+  sink_class->render = render;
+}
+
+static void gst_stack_sink_init(GstStackSink *self) {
+  gf_properties_init(properties, &self->settings);
+  gf_properties_init(properties, &self->active);
+  GstBaseSink *sink = GST_BASE_SINK(self);
+  gst_base_sink_set_sync(sink, FALSE);
+  gst_base_sink_set_async_enabled(sink, FALSE);
+  /* A camera may have few buffers, and a histogram may be huge. */
+  gst_base_sink_set_last_sample_enabled(sink, FALSE);
+}
