@@ -1,0 +1,53 @@
+"""Whether a peer's output is ours, for the same input."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .work import Array, Work
+
+# A histogram can take gigabytes, so only its first pixels are compared.
+SAVED_BYTES = 64 << 20
+# Each side may be 2e-6 from the truth, and squaring doubles that. Counts are exact.
+TOLERANCES = {"propagate": 8e-6, "fft": 4e-6, "spectrum": 1e-3, "histogram": 0.0}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The raw bytes that went into our pipeline and came out of it."""
+
+    input_file: Path
+    output_file: Path
+
+    def frames(self, work: Work) -> Array:
+        return np.fromfile(self.input_file, work.format).reshape(-1, work.height, work.width)
+
+    def output(self, work: Work) -> Array:
+        if work.operation == "histogram":
+            return np.fromfile(self.output_file, np.uint32)
+        if work.operation == "spectrum":
+            stride = -(-work.width // 4) * 4
+            pictures = np.fromfile(self.output_file, np.uint8).reshape(-1, work.height, stride)
+            return pictures[..., : work.width]
+        dtype = "complex64" if work.operation == "fft" else "float32"
+        return np.fromfile(self.output_file, dtype).reshape(-1, work.height, work.width)
+
+
+def difference(work: Work, ours: Array, theirs: Array) -> float:
+    """0 for the same output. A peer that works in smaller batches gives only the last frames."""
+    if work.operation == "histogram":
+        return float(np.mean(ours != theirs.ravel()[: ours.size]))
+    ours = ours[-len(theirs) :]
+    if work.operation == "spectrum":
+        # Ours is scaled to 8 bits and clipped; within that range it is linear in the peer's.
+        picture, logarithm = ours[-1].ravel(), theirs[-1].ravel()
+        unclipped = (picture > 0) & (picture < 255)
+        return float(1 - np.corrcoef(picture[unclipped], logarithm[unclipped])[0, 1])
+    return float(np.sqrt(energy(ours - theirs) / energy(theirs)))
+
+
+def energy(values: Array) -> float:
+    return float(np.sum(np.abs(values) ** 2, dtype=np.float64))

@@ -1,0 +1,50 @@
+"""What the hardware allows, and so the least time that a piece of work can take."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .work import Work
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Measured, in bytes a second."""
+
+    copy: float  # on the device, read plus written
+    upload: float
+    download: float
+    each_way_at_once: float
+
+    def __str__(self) -> str:
+        return (
+            f"device copy {self.copy / 1e9:.0f} GB/s (read plus written); pinned upload "
+            f"{self.upload / 1e9:.1f}, download {self.download / 1e9:.1f}, "
+            f"each way at once {self.each_way_at_once / 1e9:.1f}"
+        )
+
+    def least_microseconds(self, work: Work) -> float:
+        if work.host_to_host:
+            # The float32 output is twice the input, so half of it has the link to itself.
+            seconds_a_byte = 1 / self.each_way_at_once + 1 / self.download
+            return 1e6 * work.frame_bytes * seconds_a_byte
+        if work.memory != "device":
+            return 1e6 * work.frame_bytes / self.upload
+        return 1e6 * work.pixels * bytes_a_pixel(work) / self.copy
+
+
+def bytes_a_pixel(work: Work) -> int:
+    """Read plus written, in the fewest passes over frames that no cache holds."""
+    if work.operation == "histogram":
+        return 2
+    if work.operation == "fft":
+        return (8 + 8) + (8 + 8)
+    if work.operation == "spectrum":
+        return (2 + 4) + (4 + 1)  # through half of the spectrum
+    if work.method == "fresnel":
+        return (2 + 8) + (8 + 4)
+    return (2 + 8) + (8 + 8) + (8 + 4)
+
+
+def limit_name(work: Work) -> str:
+    return f"copy at {bytes_a_pixel(work)} B/px" if work.memory == "device" else "PCIe"

@@ -1,0 +1,144 @@
+"""Our side of a piece of work: its pipeline, and the figures from running it."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import statistics
+import time
+from dataclasses import dataclass, field
+
+from .agreement import SAVED_BYTES, Sample
+from .timer import Findings, PipelineError, Timer
+from .work import DISTANCE, PIXEL_SIZE, WAVELENGTH, Work
+
+ROUNDS = 5
+OPTICS = f"wavelength={WAVELENGTH} pixel-size={PIXEL_SIZE} distance={DISTANCE}"
+SINK = "fakesink name=sink sync=false enable-last-sample=false"
+# The sink waits for each download in a thread of its own, so that transfers overlap.
+QUEUE = "queue max-size-buffers=3 max-size-bytes=0 max-size-time=0"
+CHECKED_HISTOGRAM_FRAMES = 64
+
+
+@dataclass
+class Figure:
+    microseconds: float
+    path: str
+    pipeline: str
+    details: dict[str, object] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def source(work: Work, cycle: int, buffers: int = -1) -> str:
+    memory = "auto" if work.memory == "device" else work.memory
+    return (
+        f"frametestsrc name=source pattern={work.pattern} memory={memory} cycle={cycle} "
+        f"num-buffers={buffers} frames-per-buffer={work.batch} ! video/x-sciframe,"
+        f"format={work.format},width={work.width},height={work.height},framerate=1000/1"
+    )
+
+
+def elements(work: Work) -> str:
+    if work.operation == "propagate":
+        return (
+            f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity "
+            f"padding={'edge' if work.padded else 'none'}"
+        )
+    if work.operation == "histogram":
+        low, high = work.histogram_range
+        return f"pixelhist bins={work.bins} min={low} max={high}"
+    if work.operation == "spectrum":
+        return "gpufft ! gpurender ! video/x-raw,format=GRAY8"
+    return "gpufft"
+
+
+def save_sample(timer: Timer, work: Work, sample: Sample) -> None:
+    """Runs a little of the work and keeps its input and output. This also makes the plans."""
+    buffers = 1
+    if work.operation == "histogram":
+        work = dataclasses.replace(work, batch=min(work.batch, CHECKED_HISTOGRAM_FRAMES))
+        buffers = CHECKED_HISTOGRAM_FRAMES // work.batch
+    timer.run(
+        f"{source(work, buffers, buffers)} ! {elements(work)} ! {SINK}",
+        save_input=sample.input_file,
+        save_output=sample.output_file,
+        save_bytes=SAVED_BYTES if work.operation == "histogram" else None,
+    )
+
+
+def round_buffers(work: Work) -> int:
+    if work.operation == "histogram":
+        # Whole fills, since pixelhist gathers frames and then counts them at once.
+        return max(16, 1024 // work.batch)
+    return 32 if work.backend == "cuda" else 4
+
+
+def throughput(timer: Timer, work: Work, sweep: bool = False) -> Figure:
+    stages = [source(work, work.rotated_batches), elements(work)]
+    pipeline = " ! ".join([*stages, QUEUE, SINK] if work.host_to_host else [*stages, SINK])
+    findings = timer.run(
+        pipeline,
+        first_buffers=work.rotated_batches,
+        rounds=ROUNDS,
+        round_buffers=round_buffers(work),
+        round_seconds=0.05 if work.backend == "cuda" else 0.2,
+        map=work.host_to_host,
+        sweep="fresnel" if sweep else None,
+    )
+    marks, end = findings.marks["round"], findings.marks["eos"][0]
+    if sweep and findings.changes < end.buffers - 1:
+        raise PipelineError(f"distance changed {findings.changes} times in {end.buffers} buffers")
+
+    scale = 1e6 / work.batch
+    rounds = [b.seconds_a_buffer_since(a) * scale for a, b in itertools.pairwise(marks)]
+    to_the_end = end.seconds_a_buffer_since(marks[0]) * scale
+    details = {"rounds": rounds, "mean until EOS": to_the_end, "stats": findings.stats}
+    figure = Figure(statistics.median(rounds), findings.path, pipeline, details)
+    if to_the_end > 1.1 * figure.microseconds:
+        figure.notes.append(f"from the warm-up to EOS, ours averages {to_the_end:.2f} µs")
+    if work.memory == "device" and transfers(findings):
+        figure.notes.append(f"ours made {transfers(findings)} transfers, and should make none")
+    return figure
+
+
+def transfers(findings: Findings) -> int:
+    return sum(int(s.get(k, 0)) for s in findings.stats.values() for k in ("uploads", "downloads"))
+
+
+def changing_distance(timer: Timer, work: Work) -> Figure:
+    return throughput(timer, work, sweep=True)
+
+
+def latency(timer: Timer, work: Work) -> Figure:
+    """The 99th percentile, from leaving the source to being mapped, with one frame in flight."""
+    pipeline = f"{source(work, work.rotated_batches)} ! {elements(work)} ! {SINK}"
+    findings = timer.run(
+        pipeline,
+        first_buffers=work.rotated_batches,
+        rounds=10,
+        round_buffers=100,
+        round_seconds=0,
+        latency=True,
+    )
+    microseconds = [seconds * 1e6 for seconds in findings.latencies]
+    percentiles = statistics.quantiles(microseconds, n=100)
+    median, worst = percentiles[49], max(microseconds)
+    note = f"of {len(microseconds)} frames, the median took {median:.0f} µs, the worst {worst:.0f}"
+    details: dict[str, object] = {"median": median, "worst": worst}
+    return Figure(percentiles[98], findings.path, pipeline, details, [note])
+
+
+def first_frame(timer: Timer, work: Work) -> Figure:
+    """From starting a new process until its first frame is out."""
+    pipeline = f"{source(work, 1, 1)} ! {elements(work)} ! {SINK}"
+    timer.close()
+    start = time.perf_counter()
+    findings = timer.run(pipeline, map=True)
+    return Figure((time.perf_counter() - start) * 1e6, findings.path, pipeline)
+
+
+def device_name(timer: Timer) -> str:
+    """Raises PipelineError, with the reason, where the timer's back end cannot run."""
+    work = Work("histogram", 16, 16, memory="pageable", bins=4)
+    findings = timer.run(f"{source(work, 1, 1)} ! {elements(work)} ! {SINK}")
+    return next(iter(findings.stats.values()))["device"]

@@ -1,0 +1,1 @@
+"""What a user would run instead. Each module has `variants(work)`, and its own process."""

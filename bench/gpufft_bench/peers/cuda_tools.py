@@ -1,0 +1,128 @@
+"""What the peers that run through CuPy share: inputs, graphs and the check."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import cupy as cp
+
+from ..work import NOISE_LEVELS, Array, Work
+from .variant import Variant
+
+# Does the work on a batch of frames, and returns the output.
+Process = Callable[[Array], Array]
+
+
+def wait() -> None:
+    cp.cuda.Device().synchronize()
+
+
+def forget_last_work() -> None:
+    cp.fft.config.get_plan_cache().clear()
+    cp.get_default_memory_pool().free_all_blocks()
+
+
+def noise(work: Work) -> Array:
+    """The batches that a peer rotates through."""
+    shape = (work.rotated_batches, work.batch, work.height, work.width)
+    return cp.random.randint(0, NOISE_LEVELS, shape, dtype=cp.uint16).astype(work.format)
+
+
+def chunk_sizes(work: Work) -> list[int]:
+    """A batch may go faster in parts, whose intermediate results stay in the L2 cache."""
+    return [work.batch, work.batch // 4] if work.batch % 4 == 0 else [work.batch]
+
+
+def checked(inputs: Array, step: Callable[[int], Array], frames: int) -> Variant:
+    def compute(batch: Array) -> Array:
+        inputs[...] = cp.asarray(batch)
+        wait()
+        output = step(0)
+        wait()
+        return output.get()
+
+    return Variant(step, frames, wait, compute)
+
+
+def in_a_loop(inputs: Array, process: Process) -> Variant:
+    batches = list(inputs)
+    return checked(inputs, lambda i: process(batches[i % len(batches)]), inputs.shape[1])
+
+
+def as_a_graph(inputs: Array, process: Process, chunk: int) -> Variant:
+    """One launch for all the inputs. `process` takes `chunk` frames, and allocates nothing."""
+    chunks = list(inputs.reshape(-1, chunk, *inputs.shape[2:]))
+    stream = cp.cuda.Stream(non_blocking=True)
+    wait()
+    with stream:
+        output = process(chunks[0])  # compiles, which a capture cannot
+        stream.synchronize()
+        stream.begin_capture()
+        try:
+            for frames in chunks:
+                process(frames)
+        finally:
+            graph = stream.end_capture()
+
+    # The graph holds bare pointers: `process` keeps their arrays and plans alive.
+    def step(_: int, _owner: Process = process) -> Array:
+        graph.launch(stream)
+        return output
+
+    return checked(inputs, step, len(chunks) * chunk)
+
+
+EDGE_KERNELS = r"""
+#define FOR_EACH(i, count)                                                      \
+  _Pragma("unroll") for (unsigned k = 0, i = blockIdx.x * 1024 + threadIdx.x;   \
+                         k < 4; k++, i += 256) if (i < (count))
+
+extern "C" __global__ void widen(const unsigned short *__restrict__ frames,
+                                 float2 *__restrict__ field) {
+  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) {
+    unsigned from = i;
+    if (PADDED_W != W || PADDED_H != H) {
+      int x = min(max((int)(i % PADDED_W) - LEFT, 0), W - 1);
+      int y = min(max((int)(i / PADDED_W % PADDED_H) - TOP, 0), H - 1);
+      from = (i / (PADDED_W * PADDED_H) * H + y) * W + x;
+    }
+    field[i] = make_float2(frames[from], 0);
+  }
+}
+
+extern "C" __global__ void square(const float2 *__restrict__ field, float *__restrict__ out) {
+  FOR_EACH(i, FRAMES * H * W) {
+    unsigned from = i;
+    if (PADDED_W != W || PADDED_H != H)
+      from = (i / (W * H) * PADDED_H + i / W % H + TOP) * PADDED_W + i % W + LEFT;
+    float2 u = field[from];
+    out[i] = u.x * u.x + u.y * u.y;
+  }
+}
+"""
+
+
+def edge_source(work: Work, frames: int) -> str:
+    names = ("FRAMES", "H", "W", "PADDED_H", "PADDED_W", "TOP", "LEFT")
+    values = (frames, work.height, work.width, *work.transform_shape, *work.corner)
+    defines = (f"#define {name} {value}\n" for name, value in zip(names, values, strict=True))
+    return "".join(defines) + EDGE_KERNELS
+
+
+class Field:
+    """A complex work array, with a kernel that converts and pads frames into it, and another
+    that crops and squares it."""
+
+    def __init__(self, work: Work, frames: int) -> None:
+        self.values = cp.empty((frames, *work.transform_shape), cp.complex64)
+        self.intensity = cp.empty((frames, work.height, work.width), cp.float32)
+        self._module = cp.RawModule(code=edge_source(work, frames))
+        self._widen = self._module.get_function("widen")
+        self._square = self._module.get_function("square")
+
+    def load(self, frames: Array) -> None:
+        self._widen((-(-self.values.size // 1024),), (256,), (frames, self.values))
+
+    def squared(self) -> Array:
+        self._square((-(-self.intensity.size // 1024),), (256,), (self.values, self.intensity))
+        return self.intensity

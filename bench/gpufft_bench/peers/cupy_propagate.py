@@ -1,0 +1,120 @@
+"""uint16 frames to propagated intensity in CuPy, from the plain loop to a skilled user's."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import cupy as cp
+import cupyx
+from cupyx.scipy.fft import get_fft_plan
+
+from ..work import Array, Work
+from .cuda_tools import Field, Process, as_a_graph, chunk_sizes, in_a_loop, noise, wait
+from .variant import Variant, Variants
+
+STORE_CALLBACK = r"""
+__device__ void times_h(void *out, unsigned long long i, float2 v, void *h, void *) {
+  float2 k = ((float2 *)h)[(unsigned)i % PIXELS];
+  ((float2 *)out)[i] = make_float2(v.x * k.x - v.y * k.y, v.x * k.y + v.y * k.x);
+}"""
+OVERLAPPED_STREAMS = 3
+
+intensity = cp.ElementwiseKernel("complex64 u", "float32 y", "y = norm(u)", "intensity")
+
+
+def plain(work: Work, h: Array) -> Process:
+    (top, left), (height, width) = work.corner, work.transform_shape
+    margins = ((0, 0), (top, height - work.height - top), (left, width - work.width - left))
+
+    def process(frames: Array) -> Array:
+        if work.padded:
+            frames = cp.pad(frames, margins, mode="edge")
+        field = cp.fft.ifft2(cp.fft.fft2(frames.astype(cp.complex64)) * h, norm="forward")
+        return intensity(field[:, top : top + work.height, left : left + work.width])
+
+    return process
+
+
+def plan_with_callback(values: Array, h: Array) -> Array:
+    with cp.fft.config.set_cufft_callbacks(
+        cb_store=STORE_CALLBACK.replace("PIXELS", f"{h.size}u"),
+        cb_store_name="times_h",
+        cb_store_data=h.data,
+        cb_ver="jit",
+    ):
+        cp.fft.fft2(values)
+        # CuPy makes such a plan only for its cache, where the newest comes first.
+        return next(iter(cp.fft.config.get_plan_cache()))[1].plan
+
+
+def planned(work: Work, h: Array, chunk: int, callback: bool = False) -> Process:
+    field = Field(work, chunk)
+    values = field.values
+    plan = get_fft_plan(values, axes=(1, 2))
+    forward = plan_with_callback(values, h) if callback else plan
+
+    def process(frames: Array) -> Array:
+        field.load(frames)
+        forward.fft(values, values, cp.cuda.cufft.CUFFT_FORWARD)
+        if not callback:
+            cp.multiply(values, h, out=values)
+        plan.fft(values, values, cp.cuda.cufft.CUFFT_INVERSE)
+        return field.squared()
+
+    return process
+
+
+def host_to_host(work: Work, h: Array, host: Array, streams: int, staged: bool) -> Variant:
+    """Frames take turns on several streams, so that transfers and kernels overlap."""
+    shape = host.shape[1:]
+    lanes = [
+        (
+            cp.cuda.Stream(non_blocking=True),
+            planned(work, h, work.batch),
+            cp.empty(shape, cp.uint16),
+            cupyx.empty_pinned(shape, cp.float32),
+        )
+        for _ in range(streams)
+    ]
+    wait()
+
+    def step(i: int) -> Array:
+        stream, process, frames, result = lanes[i % streams]
+        stream.synchronize()  # a user would now read the lane's last result
+        with stream:
+            if staged:
+                frames = cp.asarray(host[i % len(host)])  # through CuPy's pool of pinned memory
+            else:
+                frames.set(host[i % len(host)], stream=stream)
+            process(frames).get(out=result, stream=stream, blocking=False)
+        return result
+
+    def compute(frames: Array) -> Array:
+        host[0] = frames
+        result = step(0)
+        wait()
+        return result
+
+    return Variant(step, work.batch, wait, compute)
+
+
+def variants(work: Work) -> Variants:
+    inputs, h = noise(work), work.transfer_function(cp, scaled=True)
+    if work.host_to_host:
+        pinned = work.memory == "pinned"
+        host = inputs.get(out=cupyx.empty_pinned(inputs.shape, cp.uint16) if pinned else None)
+        transfer = partial(host_to_host, work, h, host)
+        return {
+            "one stream": partial(transfer, 1, staged=False),
+            "overlapped": partial(transfer, OVERLAPPED_STREAMS, staged=False),
+            "overlapped, asarray": partial(transfer, OVERLAPPED_STREAMS, staged=True),
+        }
+
+    def graph(chunk: int) -> Variant:
+        return as_a_graph(inputs, planned(work, h, chunk), chunk)
+
+    return {
+        "plain": lambda: in_a_loop(inputs, plain(work, h)),
+        **{f"graph of {chunk}s": partial(graph, chunk) for chunk in chunk_sizes(work)},
+        "callback": lambda: in_a_loop(inputs, planned(work, h, work.batch, callback=True)),
+    }

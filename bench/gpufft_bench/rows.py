@@ -1,0 +1,146 @@
+"""The table's rows: each piece of work, and the targets that ours should meet on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from . import ours
+from .timer import Timer
+from .work import Work
+
+Size = tuple[int, int]
+
+SMALL = [(256, 256), (512, 512)]
+LARGE = [(1024, 1024), (2048, 2048), (4096, 4096)]
+CAMERAS = [(1280, 1024), (1920, 1080), (2448, 2048), (2068, 2162)]
+DETECTOR = (1024, 512)
+# "Peer" of a row that is compared with our own pipeline at a fixed distance.
+FIXED_DISTANCE = "fixed distance"
+
+
+@dataclass(frozen=True)
+class Faster:
+    """Than the best variant of any of `peers`, by `ratio` if there is a target."""
+
+    peers: tuple[str, ...]
+    ratio: float | None = None
+    variant: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    work: Work
+    comparisons: tuple[Faster, ...] = ()
+    least_share: float | None = None  # of the hardware's limit
+    most_microseconds: float | None = None
+    measure: Callable[[Timer, Work], ours.Figure] = ours.throughput
+
+    @property
+    def label(self) -> str:
+        batch = f" ({self.work.batch}/buffer)" if self.work.batch > 1 else ""
+        return f"{self.title} {self.work.width}x{self.work.height}{batch}"
+
+
+def batch_for(size: Size) -> int:
+    """Both sides batch frames of 1024x1024 or less, to the pixels of one of 2048x2048."""
+    pixels = size[0] * size[1]
+    return 2048 * 2048 // pixels if pixels <= 1024 * 1024 else 1
+
+
+def propagation(size: Size) -> Work:
+    return Work("propagate", *size, batch_for(size))
+
+
+def gpu_peers(over_cupy: float, over_vkfft: float) -> tuple[Faster, ...]:
+    return Faster(("CuPy", "PyTorch"), over_cupy), Faster(("VkFFT",), over_vkfft)
+
+
+def fresnel(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or SMALL + LARGE + CAMERAS:
+        ratios = (3.5, 1.7) if size in SMALL else (3.5, 2) if size in LARGE else (2, 1.5)
+        yield Row("Fresnel", propagation(size), gpu_peers(*ratios))
+
+
+def padding(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(1024, 1024), (1920, 1080)]:
+        yield Row("Fresnel, padded", replace(propagation(size), padded=True), gpu_peers(2, 1.5))
+
+
+def angular(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or LARGE:
+        work = replace(propagation(size), method="angular-spectrum")
+        yield Row("angular spectrum", work, gpu_peers(2, 1.2))
+
+
+def distance(sizes: list[Size]) -> Iterator[Row]:
+    within_15_percent = (Faster((FIXED_DISTANCE,), 1 / 1.15),)
+    for size in sizes or [(2048, 2048)]:
+        work = Work("propagate", *size)
+        yield Row("changing distance", work, within_15_percent, measure=ours.changing_distance)
+
+
+def fft(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or LARGE:
+        yield Row("gpufft", Work("fft", *size, batch_for(size)), (Faster(("CuPy",), 0.95),))
+
+
+def spectrum(sizes: list[Size]) -> Iterator[Row]:
+    comparisons = (Faster(("CuPy",), 2), Faster(("CuPy",), variant="plain"))
+    for size in sizes or LARGE:
+        yield Row("log spectrum", Work("spectrum", *size, batch_for(size)), comparisons)
+
+
+def host(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(2048, 2048)]:
+        pinned = replace(propagation(size), memory="pinned")
+        yield Row("host to host, pinned", pinned, (Faster(("CuPy",)),), least_share=0.9)
+        pageable = replace(pinned, memory="pageable")
+        yield Row("host to host, pageable", pageable, (Faster(("CuPy",), 2),))
+
+
+def latency(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(2048, 2048)]:
+        work = Work("propagate", *size, memory="pinned")
+        yield Row("latency, 99th percentile", work, most_microseconds=1000, measure=ours.latency)
+
+
+def histogram(_: list[Size]) -> Iterator[Row]:
+    darks = Work("histogram", *DETECTOR, batch=1024, pattern="darks", bins=120)
+    uniform = replace(darks, pattern="noise")
+    best = (Faster(("CuPy",)),)
+    for name, work, ratio in (("darks", darks, 2), ("uniform", uniform, 10)):
+        yield Row(f"pixelhist, 120 bins, {name}", work, best, least_share=0.6)
+        window = (Faster(("CuPy",), ratio, variant="window"),)
+        yield Row(f"pixelhist, 1200 bins, {name}", replace(work, bins=1200), window)
+    from_host = replace(darks, batch=1, memory="pinned")
+    yield Row("pixelhist from the host", from_host, best, least_share=0.9)
+
+
+def cpu_fresnel(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(2048, 2048), (1920, 1080)]:
+        work = Work("propagate", *size, backend="cpu", memory="pageable")
+        yield Row("CPU Fresnel", work, (Faster(("SciPy",), 2.5),))
+        yield Row("CPU first frame", work, most_microseconds=1e6, measure=ours.first_frame)
+
+
+def cpu_histogram(_: list[Size]) -> Iterator[Row]:
+    darks = Work("histogram", *DETECTOR, backend="cpu", memory="pageable", pattern="darks")
+    for bins in (120, 1200):
+        work = replace(darks, bins=bins)
+        yield Row(f"CPU pixelhist, {bins} bins, darks", work, (Faster(("aare",), 2),))
+
+
+GPU_GROUPS = {
+    "fresnel": fresnel,
+    "padding": padding,
+    "angular": angular,
+    "distance": distance,
+    "fft": fft,
+    "spectrum": spectrum,
+    "host": host,
+    "latency": latency,
+    "hist": histogram,
+}
+CPU_GROUPS = {"cpu-fresnel": cpu_fresnel, "cpu-hist": cpu_histogram}

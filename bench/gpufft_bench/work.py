@@ -1,0 +1,90 @@
+"""A piece of work, described once for our pipeline and for its peers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Literal
+
+# A NumPy, CuPy or PyTorch array.
+Array = Any
+
+WAVELENGTH, PIXEL_SIZE, DISTANCE = 532e-9, 3.45e-6, 5e-3
+# Inputs rotate through this much memory, so that no cache holds them.
+ROTATED_BYTES = 256 << 20
+# frametestsrc's patterns.
+NOISE_LEVELS = 4096
+PEDESTAL, PEDESTAL_SPREAD, DARK_NOISE = 4500, 100, 15
+
+
+def padded_length(length: int) -> int:
+    """What gpufresnel grows a side to, with its default margin."""
+    padded = -(-(length + length // 2 * 2) // 16) * 16
+    while pow(2 * 3 * 5, padded.bit_length(), padded):
+        padded += 16
+    return padded
+
+
+@dataclass(frozen=True)
+class Work:
+    operation: Literal["propagate", "fft", "spectrum", "histogram"]
+    width: int
+    height: int
+    batch: int = 1
+    backend: Literal["cuda", "cpu"] = "cuda"
+    memory: Literal["device", "pinned", "pageable"] = "device"
+    pattern: Literal["noise", "darks"] = "noise"
+    method: Literal["fresnel", "angular-spectrum"] = "fresnel"
+    padded: bool = False
+    bins: int = 0
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
+    @property
+    def format(self) -> str:
+        return "complex64" if self.operation == "fft" else "uint16"
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.pixels * (8 if self.format == "complex64" else 2)
+
+    @property
+    def rotated_batches(self) -> int:
+        return -(-ROTATED_BYTES // (self.batch * self.frame_bytes))
+
+    @property
+    def host_to_host(self) -> bool:
+        return self.backend == "cuda" and self.memory != "device" and self.operation != "histogram"
+
+    @property
+    def transform_shape(self) -> tuple[int, int]:
+        if self.padded:
+            return padded_length(self.height), padded_length(self.width)
+        return self.height, self.width
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        """The row and column of the padded frame at which the frame lies."""
+        height, width = self.transform_shape
+        return (height - self.height) // 2, (width - self.width) // 2
+
+    @property
+    def histogram_range(self) -> tuple[int, int]:
+        if self.pattern == "darks":
+            return PEDESTAL - 6 * PEDESTAL_SPREAD, PEDESTAL + 6 * PEDESTAL_SPREAD
+        return 0, NOISE_LEVELS
+
+    def transfer_function(self, xp: ModuleType, scaled: bool) -> Array:
+        """H as a NumPy or CuPy array; if `scaled`, it holds the inverse transform's 1/N too."""
+        height, width = self.transform_shape
+        f2 = (
+            xp.fft.fftfreq(height, PIXEL_SIZE)[:, None] ** 2
+            + xp.fft.fftfreq(width, PIXEL_SIZE) ** 2
+        )
+        phase = -xp.pi * WAVELENGTH * DISTANCE * f2
+        if self.method == "angular-spectrum":
+            # No wave is evanescent, since a pixel is several wavelengths wide.
+            phase *= 2 / (1 + xp.sqrt(1 - WAVELENGTH**2 * f2))
+        return (xp.exp(1j * phase) / (width * height if scaled else 1)).astype("complex64")

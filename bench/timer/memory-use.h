@@ -1,0 +1,10 @@
+/* How much memory is in use, as the system and the driver see it rather than as we count it. */
+#pragma once
+
+#include <glib.h>
+
+/* The process's resident bytes, or -1. */
+gint64 host_bytes_in_use(void);
+
+/* The bytes taken on the first CUDA device, by any process, or -1 where there is none. */
+gint64 device_bytes_in_use(void);
