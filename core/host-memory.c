@@ -23,7 +23,7 @@ static gsize available_bytes(void) {
   gsize machine = read_figure("/proc/meminfo", "MemAvailable:", 1024);
   gsize container = read_figure("/sys/fs/cgroup/memory.max", "", 1);
   gsize used = read_figure("/sys/fs/cgroup/memory.stat", "anon ", 1);
-  return MIN(machine, used <= container ? container - used : container);
+  return MIN(machine, used < container ? container - used : container);
 }
 
 gboolean gf_fail_memory(GError **error, const char *where, gsize needed, gsize available) {

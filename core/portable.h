@@ -17,3 +17,9 @@
 #endif
 
 #define GF_PI 3.14159265358979323846
+
+#ifdef __cplusplus
+#define GF_CONSTEXPR constexpr
+#else
+#define GF_CONSTEXPR
+#endif

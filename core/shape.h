@@ -30,3 +30,11 @@ GF_INLINE size_t gf_divide_up(size_t count, size_t step) {
 GF_INLINE size_t gf_round_up(size_t count, size_t step) {
   return gf_divide_up(count, step) * step;
 }
+
+/* Splits the batch into equal chunks of about `chunk_bytes`; fewer frames than there are chunks
+ * are left over. */
+GF_INLINE int gf_chunk_frames(const GfShape *shape, size_t frame_bytes, size_t chunk_bytes) {
+  size_t most = chunk_bytes / frame_bytes;
+  most = most < 1 ? 1 : most > 32768 ? 32768 : most;
+  return (int)(shape->batch / gf_divide_up(shape->batch, most));
+}

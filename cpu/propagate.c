@@ -86,15 +86,15 @@ static void store_output(const Frame *frame, int x, int y, int count, GfComplex 
 
 static GfComplex mean_field(const Frame *frame) {
   const GfShape *shape = &frame->spec->shape;
-  double re = 0, im = 0, pixels = (double)gf_shape_pixels(shape);
+  GfComplex128 sum = {0, 0};
   for (int y = 0; y < shape->height; y++) {
     load_field(frame, y, frame->tiles);
     for (int x = 0; x < shape->width; x++) {
-      re += frame->tiles[x].re;
-      im += frame->tiles[x].im;
+      sum.re += frame->tiles[x].re;
+      sum.im += frame->tiles[x].im;
     }
   }
-  return gf_complex((GfReal)(re / pixels), (GfReal)(im / pixels));
+  return gf_padding_constant(GF_PADDING_MEAN, &sum, gf_shape_pixels(shape));
 }
 
 /* Fills the margins round the `n` samples in the middle of `line`. */
@@ -205,11 +205,9 @@ static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
                  .between = work + state->between};
   if (job->parameters_changed)
     tabulate_transfer(&frame);
-  gsize out_bytes =
-      gf_shape_pixels(&spec->shape) * gf_format_size(gf_propagate_output_format(spec));
   for (int i = 0; i < job->frames; i++) {
     frame.in = (const char *)job->in + i * gf_shape_frame_bytes(&spec->shape);
-    frame.out = (char *)job->out + i * out_bytes;
+    frame.out = (char *)job->out + i * gf_propagate_output_bytes(spec);
     propagate(&frame);
   }
   return TRUE;

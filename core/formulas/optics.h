@@ -10,6 +10,13 @@ GF_INLINE GfComplex gf_field(GfFieldInput input, GfComplex sample) {
   return gf_complex(sample.re < 0 ? 0 : GF_MATH(sqrt)(sample.re), 0);
 }
 
+/* What `zero` and `mean` pad with. `sum` is that of the frame's field, and read only for `mean`. */
+GF_INLINE GfComplex gf_padding_constant(GfPadding padding, const GfComplex128 *sum, size_t pixels) {
+  if (padding != GF_PADDING_MEAN)
+    return gf_complex(0, 0);
+  return gf_complex((GfReal)(sum->re / (double)pixels), (GfReal)(sum->im / (double)pixels));
+}
+
 /* H depends on the squares of the frequencies, so its tables hold indices 0 to n/2 alone. */
 GF_INLINE int gf_folded_length(int n) {
   return n / 2 + 1;

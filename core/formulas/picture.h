@@ -8,13 +8,17 @@
 /* Colours are 0xBBGGRR. */
 #define GF_INVALID_COLOUR 0xff00ffU
 
-/* The value at (x, y) of the view; NaN where the sample is not valid. */
-GF_INLINE GfReal gf_view_value(const GfRenderSpec *spec, const GfRenderParameters *parameters,
-                               const void *frame, int x, int y) {
-  GfComplex z = gf_load_relaid(spec->shape.format, frame, &spec->relayout, x, y);
+/* NaN where the sample is not valid. */
+GF_INLINE GfReal gf_shown_value(const GfRenderParameters *parameters, GfComplex z) {
   if (z.re > (GfReal)parameters->max_valid || isnan(z.re) || isnan(z.im))
     return (GfReal)NAN;
   return gf_part(parameters->part, z).re;
+}
+
+GF_INLINE GfReal gf_view_value(const GfRenderSpec *spec, const GfRenderParameters *parameters,
+                               const void *frame, int x, int y) {
+  return gf_shown_value(parameters,
+                        gf_load_relaid(spec->shape.format, frame, &spec->relayout, x, y));
 }
 
 GF_INLINE size_t gf_view_pixels(const GfRenderSpec *spec) {

@@ -34,6 +34,10 @@ GF_INLINE GfFormat gf_propagate_output_format(const GfPropagateSpec *spec) {
                                      : gf_real_format(spec->shape.precision);
 }
 
+GF_INLINE size_t gf_propagate_output_bytes(const GfPropagateSpec *spec) {
+  return gf_shape_pixels(&spec->shape) * gf_format_size(gf_propagate_output_format(spec));
+}
+
 /* The first multiple of 16 with no prime factor over 5 that is at least `least`. */
 GF_INLINE long long gf_smooth_length(long long least) {
   long long best = 16;
