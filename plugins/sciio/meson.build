@@ -14,6 +14,7 @@ sciio_sources = files(
   'files/tiff-writer.c',
   'files/writer.c',
   'numbered-path.c',
+  'pipeline.c',
   'plugin.c',
   'selection.c',
   'stacksink.c',

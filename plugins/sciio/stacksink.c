@@ -10,9 +10,9 @@
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/files/writer.h"
 #include "plugins/sciio/numbered-path.h"
+#include "plugins/sciio/pipeline.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 typedef struct {
   char *location;
@@ -44,33 +44,9 @@ struct _GstStackSink {
 
 G_DEFINE_TYPE(GstStackSink, gst_stack_sink, GST_TYPE_BASE_SINK)
 
-/* A GCompareFunc: 0 for a stacksrc whose file has the status `target`. */
-static int compare_source(gconstpointer item, gconstpointer target) {
-  GObject *element = g_value_get_object(item);
-  g_autofree char *location = NULL;
-  if (GST_IS_STACK_SRC(element))
-    g_object_get(element, "location", &location, NULL);
-  const struct stat *written = target;
-  struct stat source;
-  return !(location && stat(location, &source) == 0 && source.st_dev == written->st_dev &&
-           source.st_ino == written->st_ino);
-}
-
-static gboolean pipeline_reads(GstStackSink *self, const char *path) {
-  g_autoptr(GstObject) top = gst_object_ref(GST_OBJECT(self));
-  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
-    gst_object_unref(top);
-  struct stat target;
-  if (!GST_IS_BIN(top) || stat(path, &target) != 0)
-    return FALSE;
-  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(top));
-  g_auto(GValue) found = G_VALUE_INIT;
-  return gst_iterator_find_custom(elements, compare_source, &found, &target);
-}
-
 static gboolean check_path(GstStackSink *self, const char *path, GError **error) {
   /* A run that stopped early would leave neither the input nor the result. */
-  if (pipeline_reads(self, path))
+  if (gf_pipeline_reads(GST_ELEMENT(self), path))
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "%s: A stacksrc in this pipeline reads the same file, whose frames would be "
                    "lost. Choose another location",
@@ -247,8 +223,10 @@ static gboolean handle_event(GstBaseSink *sink, GstEvent *event) {
     gst_event_unref(event);
     return TRUE;
   }
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
     end_stream(GST_STACK_SINK(sink));
+    gf_pipeline_prepare_for_eos(GST_ELEMENT(sink));
+  }
   return GST_BASE_SINK_CLASS(gst_stack_sink_parent_class)->event(sink, event);
 }
 
