@@ -1,0 +1,240 @@
+/* stacksink, on .npy files. The Python tests check both formats with NumPy and tifffile. */
+#include "tests/sciio/refusal.h"
+
+#include <gst/video/video.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HISTOGRAM_CAPS                                                                             \
+  "application/x-pixel-histogram, format=uint8, width=2, height=1, bins=3, min=0.0, max=3.0"
+
+static Rig *sink_rig(const char *name, const char *settings) {
+  return rig_new_whole("identity ! stacksink location=\"%s\" %s", temp_path(name), settings);
+}
+
+static const Array *some_frames(void) {
+  return array_random("uint16", 3, 4, 5);
+}
+
+static void assert_holds(const char *name, const Array *frames) {
+  assert_same(npy_read(temp_path(name)), frames);
+}
+
+static GstFlowReturn push_bytes(Rig *rig, const char *caps, const char *bytes, gsize size) {
+  return rig_push_buffer(rig, keep_mini_object(gst_caps_from_string(caps)),
+                         gst_buffer_new_memdup(bytes, size));
+}
+
+static void saves_every_format(int row) {
+  const Array *frames = array_random(all_formats[row], 5, 3, 7);
+  Rig *rig = sink_rig("f.NPY", "");
+  rig_push(rig, array_with(frames, "frames-per-buffer=2"));
+  rig_finish(rig);
+  assert_quiet(rig);
+  assert_holds("f.NPY", frames);
+  fail_unless_equals_string(npy_read(temp_path("f.NPY"))->format, all_formats[row]);
+}
+
+static void keeps_the_count_current(int row) {
+  const Array *frames = some_frames();
+  Rig *rig = sink_rig("f.npy", "");
+  for (int i = 0; i < frames->frames; i++) {
+    rig_push(rig, array_frames(frames, i, 1));
+    assert_holds("f.npy", array_frames(frames, 0, i + 1));
+  }
+}
+
+static void makes_stock_video_dense(int row) {
+  Rig *rig = sink_rig("f%d.npy", "");
+  push_bytes(rig, "video/x-raw, format=GRAY8, width=3, height=2", "abc-def-", 8);
+  assert_holds("f0.npy", array_from_bytes("uint8", 1, 2, 3, "abcdef"));
+  push_bytes(rig, "video/x-raw, format=GRAY16_BE, width=2, height=1", "\1\2\3\4", 4);
+  assert_holds("f1.npy", array_row("uint16", 2, (double[]){0x102, 0x304}));
+
+  GstBuffer *padded = gst_buffer_new_memdup("--ab---cd---", 12);
+  gst_buffer_add_video_meta_full(padded, 0, GST_VIDEO_FORMAT_GRAY8, 2, 2, 1, (gsize[4]){2},
+                                 (gint[4]){5});
+  rig_push_buffer(
+      rig, keep_mini_object(gst_caps_from_string("video/x-raw, format=GRAY8, width=2, height=2")),
+      padded);
+  assert_holds("f2.npy", array_from_bytes("uint8", 1, 2, 2, "abcd"));
+}
+
+static void assert_shape(const char *name, const char *shape) {
+  g_autofree char *content = NULL;
+  fail_unless(g_file_get_contents(temp_path(name), &content, NULL, NULL));
+  assert_contains(content + 10, shape);
+}
+
+static void counts_histograms_unless_there_is_just_the_one(int row) {
+  Rig *rig = sink_rig("f%d.npy", "");
+  push_bytes(rig, HISTOGRAM_CAPS ", interval=0", "abcdef", 6);
+  assert_holds("f0.npy", array_from_bytes("uint8", 1, 2, 3, "abcdef"));
+  assert_shape("f0.npy", "(1, 2, 3)");
+  push_bytes(rig, HISTOGRAM_CAPS ", interval=0", "abcdef", 6);
+  assert_shape("f0.npy", "(2, 1, 2, 3)");
+  push_bytes(rig, HISTOGRAM_CAPS ", interval=10", "abcdef", 6);
+  assert_shape("f1.npy", "(1, 1, 2, 3)");
+}
+
+static const struct {
+  const char *caps, *error;
+} wrong_buffers[] = {
+    {HISTOGRAM_CAPS, "5 bytes is not one histogram"},
+    {"video/x-sciframe, format=uint16, width=2, height=2", "5 bytes is too short"},
+    {"video/x-sciframe, format=uint8, width=70000, height=1", "70000x1"},
+};
+
+static void leaves_the_old_file_for_a_wrong_buffer(int row) {
+  npy_write(temp_path("f.npy"), some_frames());
+  Rig *rig = sink_rig("f.npy", "");
+  fail_if(push_bytes(rig, wrong_buffers[row].caps, "abcde", 5) == GST_FLOW_OK);
+  assert_one_message(rig, GST_MESSAGE_ERROR, wrong_buffers[row].error);
+  assert_holds("f.npy", some_frames());
+}
+
+static void leaves_the_old_file_without_a_buffer(int row) {
+  npy_write(temp_path("f.npy"), some_frames());
+  Rig *rig = sink_rig("f.npy", "");
+  gst_pad_push_event(rig_pad(rig), gst_event_new_caps(some_frames()->caps));
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_pad_push_event(rig_pad(rig), gst_event_new_segment(&segment));
+  fail_unless(gst_pad_push_event(rig_pad(rig), gst_event_new_gap(3600 * GST_SECOND, GST_SECOND)));
+  rig_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_WARNING, "was not written");
+  rig_destroy(rig);
+  assert_holds("f.npy", some_frames());
+}
+
+static void neither_prerolls_nor_waits(int row) {
+  Rig *rig = sink_rig("f.npy", "");
+  GstElement *pipeline = GST_ELEMENT_PARENT(rig_element(rig, NULL));
+  fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_PAUSED),
+                         GST_STATE_CHANGE_SUCCESS);
+  gint64 start = g_get_monotonic_time();
+  rig_push(rig, array_with(some_frames(), "framerate=1/30"));
+  rig_finish(rig);
+  fail_unless(g_get_monotonic_time() - start < 30 * G_TIME_SPAN_SECOND);
+}
+
+static void replaces_a_file_through_a_link_and_keeps_its_mode(int row) {
+  npy_write(temp_path("f.npy"), array_random("float64", 9, 9, 9));
+  fail_unless(chmod(temp_path("f.npy"), 0604) == 0 && symlink("f.npy", temp_path("l.npy")) == 0);
+  rig_push(sink_rig("l.npy", ""), some_frames());
+  assert_holds("f.npy", some_frames());
+  struct stat status;
+  fail_unless_equals_int(stat(temp_path("f.npy"), &status), 0);
+  fail_unless_equals_int(status.st_mode & 0777, 0604);
+}
+
+static const struct {
+  const char *name, *settings, *error;
+} bad_locations[] = {
+    {"f.png", "", "End location in .npy"},
+    {"f.h5", "", "HDF5 is not supported"},
+    {"missing/f.npy", "", "missing does not exist"},
+    {"old07.npy", "overwrite=false", "overwrite=false"},
+    {"old%02d.npy", "overwrite=false", "old07.npy: The file exists"},
+};
+
+static void refuses_a_bad_location_at_the_start(int row) {
+  npy_write(temp_path("old07.npy"), some_frames());
+  assert_does_not_start(sink_rig(bad_locations[row].name, bad_locations[row].settings),
+                        bad_locations[row].error);
+}
+
+static void needs_a_location(int row) {
+  assert_does_not_start(rig_new_whole("identity ! stacksink"), "location is not set");
+}
+
+static void spares_a_file_that_appears_after_the_start(int row) {
+  Rig *rig = sink_rig("f.npy", "overwrite=false");
+  fail_unless(rig_start(rig));
+  npy_write(temp_path("f.npy"), some_frames());
+  fail_unless_equals_int(rig_try_push(rig, array_zeros("uint8", 1, 1, 1)), GST_FLOW_ERROR);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "overwrite=false");
+  assert_holds("f.npy", some_frames());
+}
+
+static void spares_the_file_that_the_pipeline_reads(int row) {
+  npy_write(temp_path("f.npy"), some_frames());
+  fail_unless_equals_int(symlink("f.npy", temp_path("l0.npy")), 0);
+  assert_does_not_start(rig_new_whole("stacksrc location=%s count=1 ! ( stacksink location=%s )",
+                                      temp_path("f.npy"), temp_path("l%d.npy")),
+                        "reads the same file");
+  assert_holds("f.npy", some_frames());
+}
+
+static const struct {
+  const char *location, *first, *second;
+} numberings[] = {
+    {"f%d.npy", "f0.npy", "f1.npy"},
+    {"f%04d.npy", "f0000.npy", "f0001.npy"},
+    {"50% %s%n%5d-%d-%d.npy", "50% %s%n%5d-0-%d.npy", "50% %s%n%5d-1-%d.npy"},
+};
+
+static void starts_the_next_file_on_new_caps(int row) {
+  const Array *other = array_random("float32", 2, 2, 2);
+  Rig *rig = sink_rig(numberings[row].location, "");
+  rig_push(rig, some_frames());
+  rig_push(rig, other);
+  assert_holds(numberings[row].first, some_frames());
+  assert_holds(numberings[row].second, other);
+}
+
+static void refuses_new_caps_without_a_number(int row) {
+  Rig *rig = sink_rig("f.npy", "");
+  rig_push(rig, some_frames());
+  rig_push(rig, array_with(some_frames(), "frames-per-buffer=3, framerate=5/1"));
+  fail_unless_equals_int(rig_try_push(rig, array_zeros("uint16", 1, 5, 4)), GST_FLOW_ERROR);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "Put %d in location");
+  assert_holds("f.npy", array_join(some_frames(), some_frames()));
+}
+
+static void starts_afresh_on_a_new_location_or_run(int row) {
+  const Array *one = array_frames(some_frames(), 1, 1);
+  Rig *rig = sink_rig("f.npy", "");
+  rig_push(rig, some_frames());
+  g_object_set(rig_element(rig, "stacksink"), "location", temp_path("g.npy"), NULL);
+  rig_push(rig, some_frames());
+  rig_stop(rig);
+  rig_push(rig, one);
+  assert_holds("f.npy", some_frames());
+  assert_holds("g.npy", one);
+}
+
+static void tells_the_sources_position(int row) {
+  npy_write(temp_path("f.npy"), some_frames());
+  Rig *rig = rig_new_whole("stacksrc location=%s ! stacksink location=%s", temp_path("f.npy"),
+                           temp_path("g.npy"));
+  rig_finish(rig);
+  gint64 position = 0;
+  fail_unless(gst_element_query_position(GST_ELEMENT_PARENT(rig_element(rig, NULL)),
+                                         GST_FORMAT_TIME, &position));
+  fail_unless_equals_int64(position, 3 * GST_SECOND);
+}
+
+/* The late message is what a decodebin's thread can leave as the pipeline's last. */
+static void ends_though_paused_was_noted_after_playing(int row) {
+  Rig *rig = rig_new_whole("identity ! ( stacksink location=%s )", temp_path("f.npy"));
+  rig_push(rig, some_frames());
+  GstElement *pipeline = GST_ELEMENT_PARENT(rig_element(rig, "identity"));
+  gst_element_post_message(pipeline,
+                           gst_message_new_state_changed(GST_OBJECT(pipeline), GST_STATE_READY,
+                                                         GST_STATE_PAUSED, GST_STATE_VOID_PENDING));
+  rig_finish(rig);
+  fail_unless_equals_int(rig_count_messages(rig, GST_MESSAGE_EOS), 1);
+}
+
+TEST_MAIN(CASES(saves_every_format, all_formats), CASE(keeps_the_count_current),
+          CASE(makes_stock_video_dense), CASE(counts_histograms_unless_there_is_just_the_one),
+          CASES(leaves_the_old_file_for_a_wrong_buffer, wrong_buffers),
+          CASE(leaves_the_old_file_without_a_buffer), CASE(neither_prerolls_nor_waits),
+          CASE(replaces_a_file_through_a_link_and_keeps_its_mode),
+          CASES(refuses_a_bad_location_at_the_start, bad_locations), CASE(needs_a_location),
+          CASE(spares_a_file_that_appears_after_the_start),
+          CASE(spares_the_file_that_the_pipeline_reads),
+          CASES(starts_the_next_file_on_new_caps, numberings),
+          CASE(refuses_new_caps_without_a_number), CASE(starts_afresh_on_a_new_location_or_run),
+          CASE(tells_the_sources_position), CASE(ends_though_paused_was_noted_after_playing))
