@@ -90,6 +90,8 @@ def run_cases(options, env, program, cases):
 def run_programs(options, env, obstacle):
     folder = options.build / "tests"
     programs = [folder / f"test-{name}" for name in (folder / "programs.txt").read_text().split()]
+    yield from (Result(p.name, "FAIL", "not built") for p in programs if not p.exists())
+    programs = [program for program in programs if program.exists()]
     jobs = [(p, cases) for p in programs for cases in split_into_processes(options, p)]
     if obstacle:
         yield from (Result(case, "SKIP", obstacle) for _, cases in jobs for case in cases)

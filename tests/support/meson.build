@@ -3,6 +3,7 @@ test_support = static_library('test-support',
   'cases.c',
   'dft.c',
   'files.c',
+  'reference.c',
   'rig.c',
   dependencies: test_dependencies)
 

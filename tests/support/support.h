@@ -5,4 +5,5 @@
 #include "tests/support/cases.h"
 #include "tests/support/dft.h"
 #include "tests/support/files.h"
+#include "tests/support/reference.h"
 #include "tests/support/rig.h"

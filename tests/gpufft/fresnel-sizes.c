@@ -1,0 +1,82 @@
+/* Sweeps gpufresnel's single-precision paths over sizes, against its double-precision one, which
+ * the other programs hold to the direct transform. */
+#include "tests/support/support.h"
+
+typedef struct {
+  int width, height;
+  int batch; /* over 1: a full buffer, and then a short one */
+} Size;
+
+/* Each size compiles kernels on CUDA, so its two sides test two lengths. */
+static const Size sizes[] = {
+    /* Powers of two, along each axis. */
+    {32, 8192, 1},
+    {8192, 32, 1},
+    {64, 4096, 1},
+    {4096, 64, 1},
+    {128, 2048, 1},
+    {2048, 128, 1},
+    {256, 1024, 1},
+    {1024, 256, 1},
+    {512, 512, 2},
+    {32, 32, 7},
+    /* Cameras and detectors, with the neighbours of powers of two and with primes. */
+    {1080, 255, 1},
+    {257, 1080, 1},
+    {1280, 129, 2},
+    {127, 1280, 1},
+    {1920, 257, 1},
+    {255, 1920, 1},
+    {2448, 63, 1},
+    {65, 2448, 1},
+    {2068, 33, 3},
+    {97, 2068, 1},
+    {2162, 37, 1},
+    {48, 2162, 1},
+    {2524, 101, 1},
+    {33, 2524, 1},
+    {4362, 35, 1},
+    {41, 4362, 1},
+    {511, 1025, 1},
+    {1023, 513, 1},
+    {2049, 49, 1},
+    {60, 4099, 1}};
+
+static const Size thin_sizes[] = {{1, 1, 3},     {2, 1, 1},    {1, 2, 1},     {8192, 1, 1},
+                                  {1, 8192, 1},  {4362, 1, 2}, {1, 2162, 2},  {31, 1024, 1},
+                                  {1024, 31, 1}, {16, 16, 5},  {65536, 2, 1}, {2, 65536, 1}};
+
+static void check(const Size *size, const char *method) {
+  Optics optics = usual_optics(method);
+  optics.distance = -4e-3;
+  /* Of zero mean, so that no one frequency outweighs errors in the others. */
+  const char *format = (size->width + size->height) % 3 ? "int16" : "complex64";
+  const Array *input =
+      array_with(array_random(format, 2 * size->batch - 1, size->height, size->width),
+                 text("frames-per-buffer=%d", size->batch));
+  const Array *single = process(input, "%s", fresnel_line(&optics));
+  const Array *exact = process(input, "%s precision=double", fresnel_line(&optics));
+  fail_unless_equals_string(single->format, "complex64");
+  assert_close_at(single, exact, SINGLE_TOLERANCE, method);
+
+  /* Propagation keeps the power, which two equally wrong results would not. */
+  double power = creal(array_sum(array_part(input, "intensity")));
+  fail_unless(cabs(array_sum(array_part(exact, "intensity")) / power - 1) < 1e-9);
+}
+
+static void fresnel_agrees_with_double(int row) {
+  check(&sizes[row], "fresnel");
+}
+
+static void angular_spectrum_agrees_with_double(int row) {
+  check(&sizes[row], "angular-spectrum");
+}
+
+static void thin_frames_agree_with_double(int row) {
+  for (int method = 0; method < 2; method++)
+    check(&thin_sizes[row], methods[method]);
+}
+
+TEST_MAIN(SLOW_CASES(fresnel_agrees_with_double, sizes),
+          SLOW_CASES(angular_spectrum_agrees_with_double, sizes),
+          CASES(thin_frames_agree_with_double, thin_sizes))

@@ -1,0 +1,161 @@
+#include "tests/support/reference.h"
+
+#include "tests/support/cases.h"
+#include "tests/support/dft.h"
+
+const char *const methods[] = {"fresnel", "angular-spectrum"};
+
+Array *array_scaled(const Array *array, double factor, double offset) {
+  Array *result = array_as(array, array->format);
+  for (gsize i = 0; i < array_count(array); i++)
+    result->values[i] = array->values[i] * factor + offset;
+  return result;
+}
+
+double tolerance_of(const Array *result) {
+  return format_is_double(result->format) ? DOUBLE_TOLERANCE : SINGLE_TOLERANCE;
+}
+
+Array *expected_spectrum(const Array *frames, const char *axes, const char *layout,
+                         const char *norm) {
+  double length = strchr(axes, 'x') ? frames->width : 1;
+  length *= strchr(axes, 'y') ? frames->height : 1;
+  Array *spectrum = dft(frames, axes);
+  if (!g_str_equal(norm, "backward"))
+    spectrum = array_scaled(spectrum, 1 / (g_str_equal(norm, "ortho") ? sqrt(length) : length), 0);
+  if (g_str_equal(layout, "half"))
+    return array_crop(spectrum, 0, 0, frames->width / 2 + 1, frames->height);
+  return g_str_equal(layout, "centered") ? fft_shift(spectrum, axes) : spectrum;
+}
+
+Optics usual_optics(const char *method) {
+  return (Optics){method, "field", "field", "none", -1, 500e-9, 1, 2e-6, 3e-6, 150e-6};
+}
+
+static const char *number(double value) {
+  return g_ascii_dtostr(keep(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), g_free), G_ASCII_DTOSTR_BUF_SIZE,
+                        value);
+}
+
+const char *fresnel_line(const Optics *optics) {
+  return text("gpufresnel method=%s input=%s output=%s padding=%s margin=%d wavelength=%s "
+              "refractive-index=%s pixel-size=%s pixel-size-y=%s distance=%s",
+              optics->method, optics->input, optics->output, optics->padding, optics->margin,
+              number(optics->wavelength), number(optics->index), number(optics->pixel_x),
+              number(optics->pixel_y), number(optics->distance));
+}
+
+static gboolean has_only_small_factors(int length) {
+  for (int factor = 2; factor <= 5; factor++)
+    while (length % factor == 0)
+      length /= factor;
+  return length == 1;
+}
+
+static int padded_length(int length, const Optics *optics) {
+  if (g_str_equal(optics->padding, "none") || g_str_equal(optics->padding, "auto"))
+    return length;
+  int padded = length + 2 * (optics->margin < 0 ? length / 2 : optics->margin);
+  while (padded % 16 != 0 || !has_only_small_factors(padded))
+    padded++;
+  return padded;
+}
+
+/* Where numpy.pad takes a sample from, or -1 for a constant. */
+static int source_index(int index, int length, const char *padding) {
+  if (g_str_equal(padding, "edge") || (g_str_equal(padding, "reflect") && length == 1))
+    return CLAMP(index, 0, length - 1);
+  while (index < 0 || index >= length) {
+    if (!g_str_equal(padding, "reflect"))
+      return -1;
+    index = index < 0 ? -index : 2 * (length - 1) - index;
+  }
+  return index;
+}
+
+static Array *pad(const Array *field, int width, int height, const char *padding) {
+  Array *padded = array_zeros("complex128", field->frames, height, width);
+  for (int frame = 0; frame < field->frames; frame++) {
+    double complex mean = array_sum(array_frames(field, frame, 1)) / field->width / field->height;
+    double complex constant = g_str_equal(padding, "mean") ? mean : 0;
+    for (int y = 0; y < height; y++)
+      for (int x = 0; x < width; x++) {
+        int row = source_index(y - (height - field->height) / 2, field->height, padding);
+        int column = source_index(x - (width - field->width) / 2, field->width, padding);
+        AT(padded, frame, y, x) = row < 0 || column < 0 ? constant : AT(field, frame, row, column);
+      }
+  }
+  return padded;
+}
+
+static double complex transfer(const Optics *optics, long double fx, long double fy) {
+  long double wavelength = (long double)optics->wavelength / optics->index;
+  long double squared = fx * fx + fy * fy, sine_squared = wavelength * wavelength * squared;
+  long double phase = -M_PIl * wavelength * optics->distance * squared;
+  if (g_str_equal(optics->method, "angular-spectrum")) {
+    if (sine_squared >= 1)
+      return 0;
+    phase *= 2 / (1 + sqrtl(1 - sine_squared));
+  }
+  return CMPLX((double)cosl(phase), (double)sinl(phase));
+}
+
+Array *expected_field(const Array *frames, const Optics *optics) {
+  Array *field = array_as(frames, "complex128");
+  if (g_str_equal(optics->input, "intensity"))
+    for (gsize i = 0; i < array_count(field); i++)
+      field->values[i] = sqrt(fmax(creal(field->values[i]), 0));
+  if (optics->distance == 0)
+    return field;
+
+  int width = padded_length(frames->width, optics), height = padded_length(frames->height, optics);
+  Array *spectrum = dft(pad(field, width, height, optics->padding), "xy");
+  for (int y = 0; y < height; y++)
+    for (int x = 0; x < width; x++) {
+      double complex factor = transfer(optics, fft_frequency(x, width) / optics->pixel_x,
+                                       fft_frequency(y, height) / optics->pixel_y);
+      for (int frame = 0; frame < frames->frames; frame++)
+        AT(spectrum, frame, y, x) *= factor;
+    }
+  return array_crop(inverse_dft(spectrum, "xy"), (width - frames->width) / 2,
+                    (height - frames->height) / 2, frames->width, frames->height);
+}
+
+void assert_propagated(const Array *got, const Array *frames, const Optics *optics) {
+  const char *where = text("%s from %s", fresnel_line(optics), frames->format);
+  const Array *field = expected_field(frames, optics);
+  fail_unless(format_is_complex(got->format) == g_str_equal(optics->output, "field"), "%s gives %s",
+              where, got->format);
+  if (!g_str_equal(optics->output, "phase")) {
+    assert_close_at(got, array_part(field, optics->output), tolerance_of(got), where);
+    return;
+  }
+  /* A phase wraps, and is only as sure as its amplitude is large: so compare fields. */
+  fail_unless_equals_uint64(array_count(got), array_count(field));
+  Array *rebuilt = array_as(got, "complex128");
+  for (gsize i = 0; i < array_count(got); i++) {
+    if (!(cabs(got->values[i]) <= (float)G_PI))
+      ck_abort_msg("%s gives a phase of %g", where, creal(got->values[i]));
+    rebuilt->values[i] = cabs(field->values[i]) * cexp(I * got->values[i]);
+  }
+  assert_close_at(rebuilt, field, tolerance_of(got), where);
+}
+
+double bin_edge(int index, int bins, double min, double max) {
+  return index == bins ? max : min + index * (max - min) / bins;
+}
+
+Array *expected_histogram(const Array *frames, int bins, double min, double max) {
+  Array *counts = array_zeros("uint64", frames->height, frames->width, bins);
+  gsize pixels = (gsize)frames->height * frames->width;
+  for (gsize i = 0; i < array_count(frames); i++) {
+    double value = creal(frames->values[i]);
+    int low = 0, high = bins;
+    while (high - low > 1) {
+      int middle = (low + high) / 2;
+      *(bin_edge(middle, bins, min, max) <= value ? &low : &high) = middle;
+    }
+    counts->values[i % pixels * bins + low] += value >= min && value < max;
+  }
+  return counts;
+}

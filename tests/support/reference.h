@@ -1,0 +1,31 @@
+/* What the elements must compute, written from their documented formulas in the plainest way. */
+#pragma once
+
+#include "tests/support/array.h"
+
+Array *array_scaled(const Array *array, double factor, double offset);
+/* The tolerance for a result in this format. */
+double tolerance_of(const Array *result);
+
+Array *expected_spectrum(const Array *frames, const char *axes, const char *layout,
+                         const char *norm);
+
+/* The settings of gpufresnel. */
+typedef struct {
+  const char *method, *input, *output, *padding;
+  int margin;
+  double wavelength, index, pixel_x, pixel_y, distance;
+} Optics;
+
+extern const char *const methods[2];
+/* Oblong pixels, and phases of up to about 20 radians. */
+Optics usual_optics(const char *method);
+/* "gpufresnel" with all those settings. */
+const char *fresnel_line(const Optics *optics);
+/* The complex field, whatever `output` is. */
+Array *expected_field(const Array *frames, const Optics *optics);
+/* Checks the format and the values of gpufresnel's output. */
+void assert_propagated(const Array *got, const Array *frames, const Optics *optics);
+
+double bin_edge(int index, int bins, double min, double max);
+Array *expected_histogram(const Array *frames, int bins, double min, double max);
