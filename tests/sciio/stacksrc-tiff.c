@@ -30,7 +30,7 @@ static void reads_small_files(int row) {
 
 static void needs_a_channel_for_colour(int row) {
   const char *path = data_path("tiff/seq-3c-8b-lzw-8743c999.tiff");
-  assert_fails(rig_new("stacksrc location=%s", path), "channel=0 to channel=2");
+  assert_does_not_start(rig_new("stacksrc location=%s", path), "channel=0 to channel=2");
   assert_does_not_start(rig_new("stacksrc location=%s channel=3", path), "channels 0 to 2");
   for (int channel = 0; channel < 3; channel++)
     fail_unless(array_sum(process(NULL, "stacksrc location=%s channel=%d", path, channel)) ==

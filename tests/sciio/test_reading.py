@@ -82,8 +82,8 @@ def test_every_float16(read, npy):
 def test_long_integers_end_at_2_to_the_53(read, npy, dtype, sign):
     np.save(npy, np.array([sign * 2**53], dtype))
     assert read(npy).item() == sign * 2**53
-    np.save(npy, np.array([sign * (2**53 + 1)], dtype))
-    assert f"{sign * (2**53 + 1)} is past 2^53" in read(npy, fails=True)
+    np.save(npy, np.array([[[0]], [[sign * (2**53 + 1)]]], dtype))
+    assert f"frame 1: The sample {sign * (2**53 + 1)} is past 2^53" in read(npy, fails=True)
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -1,6 +1,9 @@
 #include "plugins/sciio/files/reader.h"
 
+#include "core/host-memory.h"
 #include "plugins/sciio/files/foreign.h"
+
+#include <stdlib.h>
 
 /* Enough for GStreamer's type finders too. */
 #define HEAD_BYTES 65536
@@ -39,11 +42,21 @@ static GfReader *open_reader(const char *path, int channel, guint64 first, GErro
   return format->open(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
+/* What is wrong with all the samples, such as colour, shows in the first frame. */
+static gboolean try_first_frame(GfReader *reader, GError **error) {
+  if (reader->first >= reader->end)
+    return TRUE;
+  guint8 *frame = gf_host_memory_new(gf_frame_bytes(&reader->info), error);
+  gboolean ok = frame && gf_reader_read(reader, reader->first, frame, error);
+  free(frame);
+  return ok;
+}
+
 GfReader *gf_reader_open(const char *path, int channel, guint64 first, GError **error) {
-  GfReader *reader = open_reader(path, channel, first, error);
+  g_autoptr(GfReader) reader = open_reader(path, channel, first, error);
   if (!reader)
     g_prefix_error(error, "%s: ", path);
-  return reader;
+  return reader && try_first_frame(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
 gboolean gf_reader_read(GfReader *reader, guint64 index, guint8 *frame, GError **error) {
