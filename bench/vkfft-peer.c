@@ -31,7 +31,8 @@ int peer_plan(Plan **made, Role role, int width, int height, int batch, int coal
   VkFFTConfiguration configuration = {
       .FFTdim = 2,
       .size = {width, height},
-      .numberBatches = batch,
+      /* Not numberBatches: a convolution would transform only the first frame back. */
+      .coordinateFeatures = batch,
       .device = &plan->device,
       .stream = &plan->stream,
       .num_streams = 1,

@@ -33,7 +33,7 @@ def steady_memory(timer: Timer, template: Work) -> Iterator[Finding]:
     counted = replace(template, operation="histogram", width=1024, height=512, bins=120)
     subjects = [
         ("gpufft", field, "gpufft"),
-        ("gpuifft", field, "gpuifft layout=full"),
+        ("gpuifft", field, "capsfilter caps=video/x-sciframe,domain=frequency ! gpuifft"),
         ("gpufresnel", real, ours.elements(real)),
         ("gpufresnel, padded", real, ours.elements(replace(real, padded=True))),
         ("gpufresnel, angular", real, ours.elements(replace(real, method="angular-spectrum"))),

@@ -54,9 +54,10 @@ static void answer(const char *line) {
 
 int main(int argc, char **argv) {
   gst_init(&argc, &argv);
-  g_autofree char *line = NULL;
+  char *line = NULL;
   size_t capacity = 0;
   while (fflush(stdout) == 0 && getline(&line, &capacity, stdin) > 0)
     answer(line);
+  free(line);
   return 0;
 }
