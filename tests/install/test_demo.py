@@ -100,12 +100,13 @@ def test_a_bad_file_spoils_no_other_and_equal_names_stay_apart(demo, picture, tm
     (tmp_path / "notes.tif").write_text("not a picture")
     save_hologram(tmp_path / "a" / "x.tif")
     save_hologram(tmp_path / "b" / "x.png")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "b" / "x.png").read_bytes()[:500])
     options = ["--wavelength", "500e-9", "--pixel-size=2e-6", "--distance", "6e-4"]
-    output = demo(*options, "a/x.tif", "notes.tif", "b/x.png", fails=True)
-    assert re.search(r"notes.tif\n +ERROR", output)
-    assert "1 of 3 could not be refocused" in output
+    output = demo(*options, "a/x.tif", "notes.tif", "cut.png", "b/x.png", fails=True)
+    assert re.search(r"notes.tif\n +ERROR", output) and re.search(r"cut.png\n +ERROR", output)
+    assert "2 of 4 could not be refocused" in output
     assert shows_the_speck(picture("x-after.png")) and shows_the_speck(picture("x-2-after.png"))
-    assert not (tmp_path / "the pictures" / "notes-after.png").exists()
+    assert len(list(tmp_path.glob("the pictures/*"))) == 4
 
 
 @pytest.mark.parametrize(
