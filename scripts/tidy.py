@@ -20,6 +20,11 @@ from pathlib import Path
 
 SHARED_FLAGS = ("-I", "-D", "-U", "-isystem", "-std=", "-pthread")
 TAKE_A_VALUE = ("-I", "-D", "-U", "-isystem", "-std")
+# Older versions of glibc define these for GCC alone.
+COMPLEX_MACROS = (
+    "-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))",
+    "-DCMPLXF(x,y)=__builtin_complex((float)(x),(float)(y))",
+)
 Job = tuple[Path, tuple[str, ...]]
 
 
@@ -48,7 +53,7 @@ def build_jobs(build: Path) -> Iterator[Job]:
         if source.suffix == ".cu" and nvcc:
             yield source, (*cuda_flags(nvcc), *shared_flags(words))
         elif source.suffix == ".c" and "-c" in words:
-            yield source, tuple(shared_flags(words))
+            yield source, (*COMPLEX_MACROS, *shared_flags(words))
 
 
 def vkfft_job(build: Path) -> Iterator[Job]:
