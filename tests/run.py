@@ -131,6 +131,7 @@ def run_backend(options, backend, scratch):
         "GST_GPUFFT_BACKEND": backend,
         "GST_PLUGIN_PATH": str(options.build / "plugins"),
         "GST_REGISTRY": str(scratch / "registry.bin"),
+        "GST_REGISTRY_FORK": "no",  # the stock scanner cannot load a sanitized plugin
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"

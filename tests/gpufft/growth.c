@@ -9,7 +9,7 @@
 
 /* Pools fill up to the bound on work in flight, at a pace that depends on timing. */
 #define SPARE_BLOCKS 32
-#define SPARE_BYTES (256 << 10)
+#define SPARE_BYTES 262144
 
 #ifdef __SANITIZE_ADDRESS__
 #define MALLOC_IS_REPLACED TRUE

@@ -69,7 +69,7 @@ static void integers_on_edges_open_their_bin(int row) {
     for (int frame = 0; frame < ramp->frames; frame++)
       ramp->values[frame] = frame;
     const Array *got = check(array_with(ramp, "frames-per-buffer=1000"), bins, 0, width * bins, "");
-    assert_same(got, array_filled("uint32", 1, 1, bins, width));
+    assert_same(got, array_filled("uint32", 1, 1, bins, bin_widths[row]));
   }
 }
 
@@ -137,7 +137,7 @@ static const struct {
 } fills[] = {{"uint32", 70000, 70000},  {"uint16", 70000, 65535},
              {"uint16", 65534, 65534},  {"uint8", 70000, 255},
              {"uint8", 254, 254},       {"uint64", 70000, 70000},
-             {"float64", 70000, 70000}, {"float32", (1 << 24) + 70000, 1 << 24}};
+             {"float64", 70000, 70000}, {"float32", 16777216 + 70000, 16777216}};
 
 static void a_full_counter_stays_full_and_warns_once(int row) {
   Rig *rig = counting(3, 0, 3, text("counter=%s", fills[row].counter));

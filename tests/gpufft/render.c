@@ -142,10 +142,10 @@ static void shows_a_spectrum_whole_centred_and_logarithmic(int row) {
   assert_within(pull_picture(rig), automatic_levels(logarithms), 0.51);
 }
 
-static void assert_colour(const Array *picture, int x, int rgb, int most) {
+static void assert_colour(const Array *picture, int x, guint rgb, int most) {
   Array *expected = array_zeros("uint8", 3, 1, 1);
-  for (int i = 0; i < 3; i++)
-    expected->values[i] = rgb >> (16 - 8 * i) & 255;
+  for (guint i = 0; i < 3; i++)
+    expected->values[i] = rgb >> (16 - 8 * i) & 255U;
   assert_within(array_crop(picture, x, 0, 1, 1), expected, most);
 }
 
@@ -162,7 +162,7 @@ static void leaves_invalid_samples_out_and_marks_them(int row) {
 /* Matplotlib's colours at levels 0, 128 and 255. */
 static const struct {
   const char *name;
-  int colours[3];
+  guint colours[3];
 } colormaps[] = {{"viridis", {0x440154, 0x21918c, 0xfde725}},
                  {"inferno", {0x000004, 0xbc3754, 0xfcffa4}}};
 
@@ -210,7 +210,7 @@ static void scales_to_the_size_asked_for(int row) {
   fail_unless(got->width == width && got->height == height);
   for (int y = 0; y < 2; y++)
     for (int x = 0; x < 2; x++)
-      fail_unless(AT(got, 0, y * (height - 1), x * (width - 1)) == quadrants[y][x]);
+      fail_unless(AT(got, 0, y ? height - 1 : 0, x ? width - 1 : 0) == quadrants[y][x]);
 }
 
 static void skips_and_counts_frames_over_max_rate(int row) {

@@ -23,8 +23,8 @@ static GstBuffer *pack(const Array *luma, const GstCaps *caps, Packing packing) 
     fail_unless(gst_video_info_align(&info, &padding));
   }
   /* Room for more whole frames, which are not to be read as such. */
-  gsize size = packing == OVERSIZE ? 3 * info.size : info.size;
-  guint8 *bytes = memset(g_malloc(size), FILLER, size);
+  gsize maxsize = packing == OVERSIZE ? 3 * info.size : info.size;
+  guint8 *bytes = memset(g_malloc(maxsize), FILLER, maxsize);
   for (gsize y = 0; y < (gsize)luma->height; y++)
     for (gsize x = 0; x < (gsize)luma->width; x++) {
       guint8 *line = bytes + info.offset[0] + y * info.stride[0];
@@ -37,11 +37,11 @@ static GstBuffer *pack(const Array *luma, const GstCaps *caps, Packing packing) 
         line[x] = (guint8)value;
     }
 
-  gsize first_part = packing == IN_TWO_MEMORIES ? 5 : size;
-  GstBuffer *buffer = gst_buffer_new_wrapped_full(0, bytes, size, 0, first_part, bytes, g_free);
-  if (first_part < size)
+  gsize first_size = packing == IN_TWO_MEMORIES ? 5 : maxsize;
+  GstBuffer *buffer = gst_buffer_new_wrapped_full(0, bytes, maxsize, 0, first_size, bytes, g_free);
+  if (first_size < maxsize)
     buffer =
-        gst_buffer_append(buffer, gst_buffer_new_memdup(bytes + first_part, size - first_part));
+        gst_buffer_append(buffer, gst_buffer_new_memdup(bytes + first_size, maxsize - first_size));
   if (packing == PADDED_WITH_META)
     gst_buffer_add_video_meta_full(buffer, 0, info.finfo->format, luma->width, luma->height,
                                    info.finfo->n_planes, info.offset, info.stride);

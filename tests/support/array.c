@@ -106,7 +106,7 @@ Array *array_uniform(const char *format, int frames, int height, int width, doub
     double real = g_rand_double_range(random, least, limit);
     double imaginary = g_rand_double_range(random, least, limit);
     double complex rounded = 0;
-    store(type, &rounded, 0, isfinite(type->greatest) ? floor(real) : CMPLX(real, imaginary));
+    store(type, &rounded, 0, isfinite(type->greatest) ? floor(real) : real + imaginary * I);
     array->values[i] = load(type, &rounded, 0);
   }
   return array;
@@ -236,8 +236,9 @@ Array *array_from_sample(GstSample *sample) {
 
   GstMapInfo map;
   fail_unless(gst_buffer_map(buffer, &map, GST_MAP_READ));
-  Array *array = is_histogram ? array_from_bytes(format, height, width, bins, map.data)
-                              : array_from_bytes(format, frames, height, width, map.data);
+  const int shapes[2][3] = {{frames, height, width}, {height, width, bins}};
+  const int *shape = shapes[is_histogram];
+  Array *array = array_from_bytes(format, shape[0], shape[1], shape[2], map.data);
   gst_buffer_unmap(buffer, &map);
   array->caps = keep_mini_object(gst_caps_ref(gst_sample_get_caps(sample)));
   array->buffer = keep_mini_object(gst_buffer_ref(buffer));

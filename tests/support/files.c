@@ -11,7 +11,7 @@ static char *temp_folder;
 
 static void remove_temp_folder(gpointer folder) {
   g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-  for (const char *name; entries && (name = g_dir_read_name(entries));) {
+  for (const char *name = g_dir_read_name(entries); name; name = g_dir_read_name(entries)) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     (void)g_remove(path);
   }

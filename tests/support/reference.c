@@ -97,7 +97,7 @@ static double complex transfer(const Optics *optics, long double fx, long double
       return 0;
     phase *= 2 / (1 + sqrtl(1 - sine_squared));
   }
-  return CMPLX((double)cosl(phase), (double)sinl(phase));
+  return (double)cosl(phase) + (double)sinl(phase) * I;
 }
 
 Array *expected_field(const Array *frames, const Optics *optics) {

@@ -4,7 +4,11 @@
 
 /* Only a hang reaches this, also under a sanitizer. */
 #define PATIENCE (90 * G_TIME_SPAN_SECOND)
-#define PROBLEMS (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING)
+/* Sets of message types. */
+#define ERRORS ((guint)GST_MESSAGE_ERROR)
+#define PROBLEMS (ERRORS | (guint)GST_MESSAGE_WARNING)
+#define ENDINGS (ERRORS | (guint)GST_MESSAGE_EOS)
+#define NOTED (PROBLEMS | ENDINGS | (guint)GST_MESSAGE_INFO | (guint)GST_MESSAGE_ELEMENT)
 
 typedef struct {
   Rig *rig;
@@ -24,22 +28,21 @@ struct Rig {
   GCond changed;
   Output outputs[G_N_ELEMENTS(sink_names)];
   GPtrArray *messages;
-  GstMessageType seen;
+  guint seen;
 };
 
 static gboolean follows_the_cause(const Rig *rig, GstMessage *message) {
-  return GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && (rig->seen & GST_MESSAGE_ERROR) &&
+  return GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && (rig->seen & ERRORS) &&
          GST_OBJECT_FLAG_IS_SET(message->src, GST_ELEMENT_FLAG_SOURCE);
 }
 
 static GstBusSyncReply note_message(GstBus *bus, GstMessage *message, gpointer data) {
   Rig *rig = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
-  if ((GST_MESSAGE_TYPE(message) &
-       (PROBLEMS | GST_MESSAGE_INFO | GST_MESSAGE_ELEMENT | GST_MESSAGE_EOS)) &&
-      !GST_MESSAGE_TYPE_IS_EXTENDED(message) && !follows_the_cause(rig, message)) {
+  if (((guint)GST_MESSAGE_TYPE(message) & NOTED) && !GST_MESSAGE_TYPE_IS_EXTENDED(message) &&
+      !follows_the_cause(rig, message)) {
     g_ptr_array_add(rig->messages, gst_message_ref(message));
-    rig->seen |= GST_MESSAGE_TYPE(message);
+    rig->seen |= (guint)GST_MESSAGE_TYPE(message);
     g_cond_broadcast(&rig->changed);
   }
   gst_message_unref(message);
@@ -240,8 +243,7 @@ static void wait_for(Rig *rig, const Output *output) {
   gint64 deadline = g_get_monotonic_time() + PATIENCE;
   gboolean in_time = TRUE;
   g_mutex_lock(&rig->lock);
-  while (in_time && !(rig->seen & (GST_MESSAGE_EOS | GST_MESSAGE_ERROR)) &&
-         !(output && output->samples.length > 0))
+  while (in_time && !(rig->seen & ENDINGS) && !(output && output->samples.length > 0))
     in_time = g_cond_wait_until(&rig->changed, &rig->lock, deadline);
   g_mutex_unlock(&rig->lock);
   fail_unless(in_time, "%s hangs", rig->line);
@@ -306,11 +308,11 @@ int rig_waiting(Rig *rig) {
 }
 
 /* Borrowed until the rig restarts or is destroyed. */
-static GPtrArray *messages_of(Rig *rig, GstMessageType type) {
+static GPtrArray *messages_of(Rig *rig, guint types) {
   GPtrArray *found = keep(g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
   for (guint i = 0; i < rig->messages->len; i++)
-    if (GST_MESSAGE_TYPE(rig->messages->pdata[i]) & type)
+    if ((guint)GST_MESSAGE_TYPE(rig->messages->pdata[i]) & types)
       g_ptr_array_add(found, rig->messages->pdata[i]);
   return found;
 }
