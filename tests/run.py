@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs the test programs of a build, and then the pytest files, on each back end.
 
-It needs no Meson, and the build folder may have been moved.
+It needs no Meson, and the build folder may have been moved. For a build with AddressSanitizer, set
+GST_REGISTRY_FORK=no: the stock plugin scanner cannot load its plugins.
 """
 
 import argparse
@@ -108,6 +109,7 @@ def run_pytest(options, env, obstacle, scratch):
     report = scratch / f"{env['GST_GPUFFT_BACKEND']}.xml"
     command = [sys.executable, "-B", "-m", "pytest", TESTS, "-q", "-p", "no:cacheprovider"]
     command += ["--tb=short", f"--junitxml={report}", f"--basetemp={scratch / 'pytest'}"]
+    command += ["--continue-on-collection-errors"]
     if options.jobs > 1 and not obstacle and importlib.util.find_spec("xdist"):
         command += ["-n", str(min(options.jobs, 8))]
     settings = {"ONLY": options.only, "WRAP": options.wrap, "SKIP": obstacle}
@@ -131,7 +133,6 @@ def run_backend(options, backend, scratch):
         "GST_GPUFFT_BACKEND": backend,
         "GST_PLUGIN_PATH": str(options.build / "plugins"),
         "GST_REGISTRY": str(scratch / "registry.bin"),
-        "GST_REGISTRY_FORK": "no",  # the stock scanner cannot load a sanitized plugin
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
