@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "core/format.h"
+#include "core/shape.h"
 
 G_BEGIN_DECLS
 
@@ -31,7 +31,17 @@ typedef struct {
   const char *path; /* the kernels chosen, for `stats`; never freed */
   gsize table_bytes;
   gsize work_bytes;
+  /* Successive runs need nothing of each other, and gain from running side by side: one's kernels
+   * fill the device while the other's start and end. */
+  gboolean overlaps;
 } GfPlanBody;
+
+/* Adds a part to the plan's work area, and returns its offset. */
+static inline gsize gf_reserve_work(GfPlanBody *plan, gsize bytes) {
+  gsize offset = plan->work_bytes;
+  plan->work_bytes += gf_round_up(bytes, 256);
+  return offset;
+}
 
 typedef struct {
   gpointer stream;

@@ -1,10 +1,15 @@
 #include "core/task.h"
 
+/* Runs of more than this are so long that their ends no longer matter. */
+#define LARGEST_SECOND_WORK_AREA ((gsize)512 << 20)
+
 void gf_task_release(GfTask *task) {
-  /* Every run writes the work area, so freeing that waits for the last use of the plan. */
-  g_clear_pointer(&task->work, gf_block_unref);
+  /* Every run writes its work area, so freeing those waits for the last use of the plan. */
+  for (gsize i = 0; i < G_N_ELEMENTS(task->lanes); i++)
+    g_clear_pointer(&task->lanes[i].work, gf_block_unref);
+  g_clear_pointer(&task->second_stream, gf_stream_free);
   g_clear_pointer(&task->plan, gf_plan_unref);
-  task->has_run = FALSE;
+  *task = (GfTask){.hits = task->hits, .misses = task->misses, .path = task->path};
 }
 
 gboolean gf_task_prepare(GfTask *task, GfDevice *device, GfOperationId id, const void *spec,
@@ -20,10 +25,18 @@ gboolean gf_task_prepare(GfTask *task, GfDevice *device, GfOperationId id, const
   task->hits += origin == GF_PLAN_HIT;
   task->misses += origin == GF_PLAN_MISS;
   task->path = task->plan->body.path;
-  task->work = gf_block_new(device, GF_MEMORY_DEVICE, MAX(task->plan->body.work_bytes, 1), error);
-  if (!task->work)
+
+  gsize bytes = MAX(task->plan->body.work_bytes, 1);
+  task->lanes[0].work = gf_block_new(device, GF_MEMORY_DEVICE, bytes, error);
+  if (!task->lanes[0].work) {
     gf_task_release(task);
-  return task->work != NULL;
+    return FALSE;
+  }
+  if (task->plan->body.overlaps && bytes <= LARGEST_SECOND_WORK_AREA)
+    task->lanes[1].work = gf_block_new(device, GF_MEMORY_DEVICE, bytes, NULL);
+  if (task->lanes[1].work)
+    task->second_stream = gf_stream_new(device);
+  return TRUE;
 }
 
 typedef struct {
@@ -39,21 +52,30 @@ static gboolean run_job(gpointer stream, gpointer data, GError **error) {
 
 gboolean gf_task_run(GfTask *task, GfStream *stream, GfSpan in, GfSpan out, int frames,
                      const void *parameters, gsize parameter_bytes, GError **error) {
-  g_assert(parameter_bytes <= sizeof task->last_parameters);
-  if (!task->has_run && !gf_stream_clear(stream, gf_span(task->work, 0), task->work->size, error))
+  GfLane *lane = &task->lanes[task->turn];
+  stream = task->turn ? task->second_stream : stream;
+  task->turn = task->second_stream && !task->turn;
+
+  g_assert(parameter_bytes <= sizeof lane->last_parameters);
+  if (!lane->has_run && !gf_stream_clear(stream, gf_span(lane->work, 0), lane->work->size, error))
     return FALSE;
-  gboolean changed = !task->has_run;
-  if (parameters && memcmp(parameters, task->last_parameters, parameter_bytes) != 0) {
-    memcpy(task->last_parameters, parameters, parameter_bytes);
+  gboolean changed = !lane->has_run;
+  if (parameters && memcmp(parameters, lane->last_parameters, parameter_bytes) != 0) {
+    memcpy(lane->last_parameters, parameters, parameter_bytes);
     changed = TRUE;
   }
+  lane->has_run = TRUE;
   Run run = {task->plan,
              {.in = in.data,
               .out = out.data,
               .frames = frames,
               .parameters = parameters,
-              .work = task->work->data,
+              .work = lane->work->data,
               .parameters_changed = changed}};
-  task->has_run = TRUE;
-  return gf_stream_submit(stream, in.block, out.block, task->work, run_job, &run, error);
+  return gf_stream_submit(stream, in.block, out.block, lane->work, run_job, &run, error);
+}
+
+gboolean gf_task_finish(GfTask *task, GfStream *stream, GError **error) {
+  return gf_stream_finish(stream, error) &&
+         (!task->second_stream || gf_stream_finish(task->second_stream, error));
 }

@@ -1,0 +1,101 @@
+# nvcc runs as a custom target: Meson's own CUDA support follows new toolkits too late.
+have_cuda = false
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+if not nvcc.found()
+  subdir_done()
+endif
+cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+if not get_option('cuda').require(cuda_version.version_compare('>= 12.6'),
+    error_message: 'CUDA 12.6 or later is needed, and this is ' + cuda_version).allowed()
+  warning('CUDA @0@ is older than 12.6: building without the CUDA back end'.format(cuda_version))
+  subdir_done()
+endif
+
+fs = import('fs')
+real_nvcc = run_command('readlink', '-f', nvcc.full_path(), check: true).stdout().strip()
+cuda_root = fs.parent(fs.parent(real_nvcc))
+cuda_library_dirs = []
+foreach folder : ['lib64', 'lib', 'targets/x86_64-linux/lib', 'targets/sbsa-linux/lib']
+  if cuda_library_dirs.length() == 0 and fs.exists(cuda_root / folder / 'libcufft.so')
+    cuda_library_dirs += cuda_root / folder
+  endif
+endforeach
+cuda_include_args = []
+foreach folder : ['include', 'targets/x86_64-linux/include', 'targets/sbsa-linux/include']
+  if cuda_root != '/usr' and fs.exists(cuda_root / folder / 'cuda.h')
+    cuda_include_args += ['-isystem', cuda_root / folder]
+  endif
+endforeach
+
+cuda_deps = [core_dep, dependency('threads'), dependency('dl'), cc.find_library('rt')]
+# Our own copy of the runtime keeps its error state apart from an application's.
+foreach name : ['cudart_static', 'cufft', 'nvrtc']
+  library = cc.find_library(name, dirs: cuda_library_dirs, required: get_option('cuda'))
+  if not library.found()
+    subdir_done()
+  endif
+  cuda_deps += library
+endforeach
+have_cuda = true
+
+# Without -fmad=false, rounding would differ from the CPU's and NumPy's.
+nvcc_args = ['-std=c++17', '-O3', '-fmad=false', '-lineinfo', '-I' + meson.project_source_root(),
+             '-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-Wall']
+foreach flag : run_command('pkg-config', '--cflags-only-I', 'glib-2.0', check: true).stdout().split()
+  nvcc_args += ['-isystem', flag.substring(2)]
+endforeach
+if get_option('werror')
+  nvcc_args += ['-Werror=all-warnings']
+endif
+architectures = get_option('gpu_architectures')
+foreach architecture : architectures
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+endforeach
+nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
+
+in_both_precisions = ['convert.cu', 'fft.cu', 'optics.cu', 'propagate.cu', 'render.cu']
+kernel_sources = {
+  'single': in_both_precisions + ['probe.cu'],
+  'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu'],
+}
+cuda_objects = []
+foreach precision, sources : kernel_sources
+  foreach source : sources
+    name = '@0@-@1@.o'.format(fs.stem(source), precision)
+    cuda_objects += custom_target(name,
+      input: source,
+      output: name,
+      depfile: name + '.d',
+      command: [nvcc, nvcc_args, '-DGF_IN_DOUBLE=@0@'.format((precision == 'double').to_int()),
+                '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+endforeach
+
+fused_headers = files(
+  '../core/format.h',
+  '../core/formulas/optics.h',
+  '../core/formulas/sample.h',
+  '../core/operations/propagate.h',
+  '../core/portable.h',
+  '../core/shape.h',
+  'fused/arguments.h',
+  'fused/dft.cuh',
+  'fused/line-layout.h',
+  'fused/lines.cuh',
+  'fused/passes.cuh',
+)
+custom_target('fused-example',
+  input: 'fused/example.cu',
+  output: 'fused-example.o',
+  depend_files: fused_headers,
+  command: [nvcc, nvcc_args, '-DGF_IN_DOUBLE=0', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  build_by_default: true)
+
+# The part of the fused path that needs no GPU, which the tests use too.
+fused_compiler_sources = files('fused/compile.c', 'fused/schedule.c') + custom_target('fused-headers',
+  input: fused_headers,
+  output: 'fused-headers.c',
+  command: [find_program('fused/embed.py'), '@OUTPUT@', meson.project_source_root(), '@INPUT@'])
+
+cuda_sources = fused_compiler_sources + files('backend.c', 'driver.c', 'fused/fused.c', 'runtime.c',
+                                              'transform.c')

@@ -25,7 +25,7 @@ static void push_event(GfElement *self, GstEvent *event) {
 }
 
 static gboolean wait_if_synchronous(GfElement *self, GError **error) {
-  return !self->private->common.synchronous || gf_stream_finish(self->stream, error);
+  return !self->private->common.synchronous || gf_task_finish(&self->task, self->stream, error);
 }
 
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
@@ -222,7 +222,7 @@ static gboolean end_segment(GfElement *self, GError **error) {
 
 /* Waiting shows a fault in the last buffers' work before the application sees EOS. */
 static gboolean end_stream(GfElement *self, GError **error) {
-  return drain(self, GF_STREAM_ENDS, error) && gf_stream_finish(self->stream, error);
+  return drain(self, GF_STREAM_ENDS, error) && gf_task_finish(&self->task, self->stream, error);
 }
 
 static gboolean set_caps(GfElement *self, GstEvent *event) {

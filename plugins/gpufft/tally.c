@@ -38,7 +38,7 @@ static gboolean read_totals(GfTally *tally, GError **error) {
   if (!tally->totals_are_stale)
     return TRUE;
   GfStream *stream = tally->element->stream;
-  GfSpan on_device = gf_span(tally->element->task.work, 0);
+  GfSpan on_device = gf_span(tally->element->task.lanes[0].work, 0);
   GfHistogramTotals more = {0};
   if (!gf_stream_read(stream, &more, on_device, sizeof more, error) ||
       !gf_stream_clear(stream, on_device, sizeof more, error))

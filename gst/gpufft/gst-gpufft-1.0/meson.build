@@ -7,3 +7,14 @@ if have_cpu
     install_dir: backend_dir,
     install_rpath: '$ORIGIN/..')
 endif
+
+if have_cuda
+  shared_module('gpufft-cuda', cuda_sources, cuda_objects,
+    c_args: ['-DGF_IN_DOUBLE=0', cuda_include_args],
+    link_args: ['-lstdc++', '-Wl,--exclude-libs,ALL', '-Wl,--no-undefined'],
+    dependencies: cuda_deps,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: backend_dir,
+    install_rpath: ':'.join(['$ORIGIN/..'] + cuda_library_dirs))
+endif

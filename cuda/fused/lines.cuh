@@ -1,0 +1,190 @@
+/* Transforms of a block's lines in shared memory.
+ *
+ * The forward transform decimates in frequency and the inverse in time, both in place. So nothing
+ * is ever reordered, a stage needs one barrier, and the last forward stage, the product with H and
+ * the first inverse stage are one step in registers.
+ *
+ * Sample j + k * RUN of a line starts in run k at place j. After the forward transform, run a holds
+ * frequency a + OUTER * (b + MIDDLE * c) at place b * INNER + c. */
+#pragma once
+
+#include "cuda/fused/dft.cuh"
+#include "cuda/fused/line-layout.h"
+
+extern __shared__ GfComplex shared_lines[];
+
+DEVICE GfComplex load_constant(const GfComplex *from) {
+  float2 z = __ldg((const float2 *)from);
+  return gf_complex(z.x, z.y);
+}
+
+/* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
+ * pixels. For rows they take neighbouring samples. */
+template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
+  static constexpr int OUTER = LAYOUT.outer, MIDDLE = LAYOUT.middle, INNER = LAYOUT.inner;
+  static constexpr int LINES = LAYOUT.lines, THREADS = LAYOUT.threads;
+  static constexpr int LENGTH = OUTER * MIDDLE * INNER, RUN = MIDDLE * INNER;
+  static constexpr int PITCH = line_run_pitch(LAYOUT), STEP = LAYOUT.twiddle_step;
+
+  const GfComplex *twiddles;
+
+  DEVICE static GfComplex &at(int line, int run, int place) {
+    int sample = run * PITCH + place;
+    return shared_lines[INTERLEAVED ? sample * LINES + line : line * OUTER * PITCH + sample];
+  }
+
+  /* Shares COUNT butterflies in each of the first USED lines out among the threads. */
+  template <int COUNT, int USED, typename Body> DEVICE static void for_butterflies(Body body) {
+    __builtin_assume(threadIdx.x < THREADS);
+    UNROLLED for (int first = 0; first < COUNT * USED; first += THREADS) {
+      unsigned i = first + threadIdx.x;
+      if (first + THREADS <= COUNT * USED || i < COUNT * USED)
+        body(INTERLEAVED ? i % USED : i / COUNT, INTERLEAVED ? i / USED : i % COUNT);
+    }
+  }
+
+  /* Reading every twiddle would crowd the path to shared memory, and making them all from the
+   * first would cost accuracy: each is read, or is one product of two that are. */
+  template <int RADIX, int COUNT>
+  DEVICE static void load_twiddles(const GfComplex *column, GfComplex (&w)[RADIX]) {
+    UNROLLED for (int k = 1; k < RADIX; k++) {
+      w[k] = k < STEP || k % STEP == 0 ? load_constant(column + k * COUNT)
+                                       : gf_multiply(w[k % STEP], w[k - k % STEP]);
+    }
+  }
+
+  template <int COUNT, int RADIX>
+  DEVICE static void step_forward(GfComplex (&v)[RADIX], const GfComplex *column) {
+    GfComplex w[RADIX];
+    load_twiddles<RADIX, COUNT>(column, w);
+    dft(v);
+    UNROLLED for (int k = 1; k < RADIX; k++) v[k] = gf_multiply(v[k], w[k]);
+  }
+
+  template <int COUNT, int RADIX>
+  DEVICE static void step_back(GfComplex (&v)[RADIX], const GfComplex *column) {
+    GfComplex w[RADIX];
+    load_twiddles<RADIX, COUNT>(column, w);
+    UNROLLED for (int k = 1; k < RADIX; k++) v[k] = gf_multiply(v[k], gf_conjugate(w[k]));
+    inverse_dft(v);
+  }
+
+  template <bool FORWARD, int USED> DEVICE void middle_stage() const {
+    __syncthreads();
+    if constexpr (MIDDLE > 1) {
+      for_butterflies<OUTER * INNER, USED>([&](int line, unsigned i) {
+        int run = i % OUTER, place = i / OUTER;
+        GfComplex v[MIDDLE];
+        UNROLLED for (int k = 0; k < MIDDLE; k++) v[k] = at(line, run, place + k * INNER);
+        if constexpr (FORWARD)
+          step_forward<INNER>(v, twiddles + LENGTH + place);
+        else
+          step_back<INNER>(v, twiddles + LENGTH + place);
+        UNROLLED for (int k = 0; k < MIDDLE; k++) at(line, run, place + k * INNER) = v[k];
+      });
+      __syncthreads();
+    }
+  }
+
+  /* All of the forward transform but its inner stage. `load(line, position)` gives a sample. */
+  template <int USED = LINES, typename Load> DEVICE void begin_forward(Load load) const {
+    for_butterflies<RUN, USED>([&](int line, int place) {
+      GfComplex v[OUTER];
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, place + k * RUN);
+      step_forward<RUN>(v, twiddles + place);
+      UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
+    });
+    middle_stage<true, USED>();
+  }
+
+  /* Butterfly i of the inner stage has the frequencies i + k * SPACING. */
+  static constexpr int SPACING = OUTER * MIDDLE;
+
+  DEVICE static void inner_forward(int line, unsigned i, GfComplex (&v)[INNER]) {
+    UNROLLED for (int k = 0; k < INNER; k++) v[k] = at(line, i % OUTER, i / OUTER * INNER + k);
+    dft(v);
+  }
+
+  DEVICE static void inner_back(int line, unsigned i, GfComplex (&v)[INNER]) {
+    inverse_dft(v);
+    UNROLLED for (int k = 0; k < INNER; k++) at(line, i % OUTER, i / OUTER * INNER + k) = v[k];
+  }
+
+  DEVICE void outer_back(int line, int place, GfComplex (&v)[OUTER]) const {
+    UNROLLED for (int k = 0; k < OUTER; k++) v[k] = at(line, k, place);
+    step_back<RUN>(v, twiddles + place);
+  }
+
+  /* The inverse transform after its inner stage. `store(line, position, sample)` takes each. */
+  template <typename Store> DEVICE void finish_inverse(Store store) const {
+    middle_stage<false, LINES>();
+    for_butterflies<RUN, LINES>([&](int line, int place) {
+      GfComplex v[OUTER];
+      outer_back(line, place, v);
+      UNROLLED for (int k = 0; k < OUTER; k++) store(line, place + k * RUN, v[k]);
+    });
+  }
+
+  template <typename Load, typename Store> DEVICE void forward(Load load, Store store) const {
+    begin_forward(load);
+    for_butterflies<SPACING, LINES>([&](int line, int i) {
+      GfComplex v[INNER];
+      inner_forward(line, i, v);
+      UNROLLED for (int k = 0; k < INNER; k++) store(line, i + k * SPACING, v[k]);
+    });
+  }
+
+  template <typename Load, typename Store> DEVICE void inverse(Load load, Store store) const {
+    for_butterflies<SPACING, LINES>([&](int line, int i) {
+      GfComplex v[INNER];
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, i + k * SPACING);
+      inner_back(line, i, v);
+    });
+    finish_inverse(store);
+  }
+
+  /* ifft(fft(line) * H), where `transfer(line, frequency)` gives H. */
+  template <typename Load, typename Transfer, typename Store>
+  DEVICE void filter(Load load, Transfer transfer, Store store) const {
+    begin_forward(load);
+    for_butterflies<SPACING, LINES>([&](int line, int i) {
+      GfComplex v[INNER], h[INNER];
+      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(line, i + k * SPACING);
+      inner_forward(line, i, v);
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] = gf_multiply(v[k], h[k]);
+      inner_back(line, i, v);
+    });
+    finish_inverse(store);
+  }
+
+  /* The same for real lines and one even H, in three transforms for two lines rather than four.
+   * Re H and Im H each keep a real line real, so two lines can pass through them as the parts of a
+   * complex one. `load(pair, position)` gives that of lines 2 * pair and 2 * pair + 1, and
+   * `store(pair, position, first, second)` takes their results. */
+  template <typename Load, typename Transfer, typename Store>
+  DEVICE void filter_real_pairs(Load load, Transfer transfer, Store store) const {
+    constexpr int PAIRS = LINES / 2;
+    begin_forward<PAIRS>(load);
+    for_butterflies<SPACING, PAIRS>([&](int pair, int i) {
+      GfComplex by_real[INNER], by_imaginary[INNER], h[INNER];
+      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(pair, i + k * SPACING);
+      inner_forward(pair, i, by_real);
+      UNROLLED for (int k = 0; k < INNER; k++) {
+        by_imaginary[k] = gf_scale(by_real[k], h[k].im);
+        by_real[k] = gf_scale(by_real[k], h[k].re);
+      }
+      inner_back(pair, i, by_real);
+      inner_back(PAIRS + pair, i, by_imaginary);
+    });
+    middle_stage<false, LINES>();
+    for_butterflies<RUN, PAIRS>([&](int pair, int place) {
+      GfComplex re[OUTER], im[OUTER];
+      outer_back(pair, place, re);
+      outer_back(PAIRS + pair, place, im);
+      UNROLLED for (int k = 0; k < OUTER; k++) {
+        store(pair, place + k * RUN, gf_complex(re[k].re, im[k].re),
+              gf_complex(re[k].im, im[k].im));
+      }
+    });
+  }
+};

@@ -1,0 +1,141 @@
+/* The passes of a propagation. Conversion and padding ride on the first load, and the output's part
+ * on the last store, so neither reaches memory.
+ *
+ * Fresnel's H is Hx * Hy: filter_input along one axis, and filter_to_output along the other.
+ * Any other H: transform_input along the rows, filter_spectrum along the columns, and
+ * transform_to_output along the rows. */
+#pragma once
+
+#include "core/formulas/optics.h"
+#include "cuda/fused/arguments.h"
+#include "cuda/fused/lines.cuh"
+
+template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> class Pass {
+public:
+  DEVICE explicit Pass(const FusedArguments &arguments)
+      : given(arguments), lines{arguments.twiddles}, first_line((int)blockIdx.x * LAYOUT.lines),
+        constant(gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)) {}
+
+  DEVICE void filter_input() const {
+    lines.filter([&](int line, int p) { return load_input(line, p); },
+                 [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
+                 [&](int line, int p, GfComplex u) { store_between(line, p, u); });
+  }
+
+  DEVICE void filter_real_input() const {
+    lines.filter_real_pairs(
+        [&](int pair, int p) {
+          return gf_complex(load_input(2 * pair, p).re, load_input(2 * pair + 1, p).re);
+        },
+        [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
+        [&](int pair, int p, GfComplex first, GfComplex second) {
+          store_between(2 * pair, p, first);
+          store_between(2 * pair + 1, p, second);
+        });
+  }
+
+  /* A constant line passes the first filter unchanged, so the padding's constant still holds. */
+  DEVICE void filter_to_output() const {
+    lines.filter([&](int line, int p) { return load_between(line, p, constant); },
+                 [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
+                 [&](int line, int p, GfComplex u) { store_output(line, p, u); });
+  }
+
+  DEVICE void transform_input() const {
+    lines.forward([&](int line, int p) { return load_input(line, p); },
+                  [&](int line, int k, GfComplex u) {
+                    if (exists(line))
+                      between(line, k) = u;
+                  });
+  }
+
+  /* The spectrum of a constant row is all at zero frequency. */
+  DEVICE void filter_spectrum() const {
+    lines.filter(
+        [&](int line, int p) {
+          return load_between(line, p, gf_scale(constant, first_line + line == 0 ? COUNT : 0));
+        },
+        [&](int line, int k) {
+          int kx = gf_fold(exists(line) ? first_line + line : 0, COUNT);
+          return load_constant(given.transfer + kx * gf_folded_length(LENGTH) + gf_fold(k, LENGTH));
+        },
+        [&](int line, int p, GfComplex u) { store_between(line, p, u); });
+  }
+
+  DEVICE void transform_to_output() const {
+    lines.inverse(
+        [&](int line, int k) { return exists(line) ? between(line, k) : gf_complex(0, 0); },
+        [&](int line, int p, GfComplex u) { store_output(line, p, u); });
+  }
+
+private:
+  static constexpr int WIDTH = SPEC.shape.width, HEIGHT = SPEC.shape.height;
+  static constexpr size_t PIXELS = (size_t)WIDTH * HEIGHT;
+  static constexpr int PITCH = between_pitch(SPEC);
+  /* There are COUNT lines of SAMPLES, padded to PADDED. A LENGTH over that is for a side with a
+   * large prime factor: zeros follow the line, and the table of H does the wrapping round. */
+  static constexpr int COUNT = COLUMNS ? between_width(SPEC) : HEIGHT;
+  static constexpr int SAMPLES = COLUMNS ? HEIGHT : WIDTH;
+  static constexpr int PADDED = COLUMNS ? SPEC.padded_height : SPEC.padded_width;
+  static constexpr int LENGTH = line_length(LAYOUT), START = (PADDED - SAMPLES) / 2;
+
+  const FusedArguments &given;
+  Lines<LAYOUT, COLUMNS> lines;
+  int first_line;
+  GfComplex constant;
+
+  DEVICE bool exists(int line) const {
+    return COUNT % LAYOUT.lines == 0 || first_line + line < COUNT;
+  }
+
+  /* The sample that position `p` shows, or -1. */
+  DEVICE int source(int line, int p) const {
+    if (!exists(line) || (LENGTH > PADDED && p >= SAMPLES))
+      return -1;
+    __builtin_assume(p >= 0);
+    return gf_padding_source(SPEC.padding, p, SAMPLES, PADDED);
+  }
+
+  DEVICE bool is_kept(int line, int p) const {
+    return exists(line) && (LENGTH == SAMPLES || (unsigned)(p - START) < SAMPLES);
+  }
+
+  DEVICE size_t index(int line, long long sample, long long pitch) const {
+    long long across = first_line + line;
+    return blockIdx.y * pitch * HEIGHT +
+           (COLUMNS ? sample * pitch + across : across * pitch + sample);
+  }
+
+  DEVICE GfComplex &between(int line, int sample) const {
+    return given.between[index(line, sample, PITCH)];
+  }
+
+  DEVICE GfComplex load_input(int line, int p) const {
+    int sample = source(line, p);
+    if (sample < 0)
+      return constant;
+    return gf_field(SPEC.input, gf_load(SPEC.shape.format, given.in, index(line, sample, WIDTH)));
+  }
+
+  DEVICE GfComplex load_between(int line, int p, GfComplex outside) const {
+    int sample = source(line, p);
+    return sample < 0 ? outside : between(line, sample);
+  }
+
+  DEVICE void store_between(int line, int p, GfComplex u) const {
+    if (is_kept(line, p))
+      between(line, p - START) = u;
+  }
+
+  DEVICE void store_output(int line, int p, GfComplex u) const {
+    if (is_kept(line, p))
+      gf_store(SPEC.output == GF_PART_ALL ? GF_COMPLEX64 : GF_FLOAT32, given.out,
+               index(line, p - START, WIDTH), gf_part(SPEC.output, u));
+  }
+};
+
+#define DEFINE_PASS(kernel, spec, layout, columns, step)                                           \
+  extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
+      kernel(const __grid_constant__ FusedArguments arguments) {                                   \
+    Pass<spec, layout, columns>(arguments).step();                                                 \
+  }

@@ -1,0 +1,22 @@
+/* Chooses the passes for a frame, and for each its radices and the shape of its blocks. */
+#pragma once
+
+#include "core/error.h"
+#include "core/operations/propagate.h"
+#include "cuda/fused/line-layout.h"
+
+typedef struct {
+  const char *step; /* a member of Pass, in passes.cuh */
+  gboolean columns;
+  LineLayout layout;
+} FusedPass;
+
+#define FUSED_MOST_PASSES 3
+
+typedef struct {
+  int count; /* 0 where the kernels do not cover the frame */
+  FusedPass passes[FUSED_MOST_PASSES];
+} FusedSchedule;
+
+/* `shared_bytes` is the most shared memory that a block can have. */
+FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);

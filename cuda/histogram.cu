@@ -1,0 +1,309 @@
+/* A block owns 64 neighbouring pixels for a whole batch of frames, and counts them in a tile of
+ * shared memory. So the histogram in device memory is touched once a batch, with no atomics, and
+ * only where a count moved. Bins that do not fit in one tile are split into slices.
+ *
+ * The tile is [bin][32] words of two 16-bit counts: a lane has a pair of pixels and a bank. */
+#include "core/binning-plan.h"
+#include "cuda/operations.h"
+
+#include <algorithm>
+#include <type_traits>
+
+namespace {
+
+constexpr int WARP = 32, TILE_PIXELS = 2 * WARP, SQUARE = WARP * WARP;
+constexpr int MOST_FRAMES = 65535, MOST_THREADS = 1024;
+
+struct Fill {
+  GfHistogramSpec spec;
+  GfBinning binning;
+  int slice_bins; /* a multiple of WARP */
+  const void *in;
+  int frames;
+  void *counts;
+  GfHistogramTotals *totals;
+};
+
+extern __shared__ __align__(16) unsigned tile[];
+
+struct Counting {
+  const Fill &fill;
+  unsigned *column; /* the lane's, in the tile */
+  unsigned first_bin;
+  unsigned under = 0, over = 0, nan = 0;
+
+  __device__ void add(unsigned bin, unsigned one) const {
+    if (unsigned row = bin - first_bin; row < (unsigned)fill.slice_bins)
+      atomicAdd(column + row * WARP, one);
+  }
+
+  template <bool BY_MULTIPLIER, typename Sample>
+  __device__ void count(Sample sample, unsigned one) {
+    if constexpr (BY_MULTIPLIER) {
+      int above_first = sample - fill.binning.first;
+      if ((unsigned)above_first < fill.binning.span)
+        add(gf_bin_by_multiplier(&fill.binning, above_first), one);
+      under += above_first < 0;
+      over += above_first >= (int)fill.binning.span;
+    } else {
+      int bin = gf_bin_of(&fill.binning, sample);
+      if (bin >= 0)
+        add(bin, one);
+      under += bin == GF_BIN_UNDER;
+      over += bin == GF_BIN_OVER;
+      nan += bin == GF_BIN_NAN;
+    }
+  }
+};
+
+/* Where pixel `index` of the region lies in a frame. */
+__device__ size_t place_in_frame(const GfHistogramSpec &spec, unsigned index) {
+  const GfRegion &roi = spec.roi;
+  return (size_t)(roi.y + index / roi.width) * spec.shape.width + roi.x + index % roi.width;
+}
+
+/* Warps take turns at the frames, several at a time to keep enough loads in flight. */
+template <int AT_ONCE, typename Load, typename Count>
+__device__ void for_frames(int frames, Load load, Count count) {
+  int warp = (int)threadIdx.x / WARP, warps = (int)blockDim.x / WARP;
+  for (int first = warp * AT_ONCE; first + AT_ONCE <= frames; first += warps * AT_ONCE) {
+    decltype(load(0)) loaded[AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++)
+      loaded[i] = load(first + i);
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++)
+      count(loaded[i]);
+  }
+  for (int frame = frames - frames % AT_ONCE + warp; frame < frames; frame += warps)
+    count(load(frame));
+}
+
+template <typename Sample, bool BY_MULTIPLIER, bool PAIRED>
+__device__ void count_pixels(Counting &counting, unsigned pixel, unsigned pixels) {
+  const Fill &fill = counting.fill;
+  size_t frame_pixels = gf_shape_pixels(&fill.spec.shape);
+  if constexpr (PAIRED) {
+    if (pixel >= pixels)
+      return;
+    const auto *pairs = (const unsigned *)fill.in + place_in_frame(fill.spec, pixel) / 2;
+    for_frames<16>(
+        fill.frames, [&](int frame) { return __ldcs(pairs + frame * (frame_pixels / 2)); },
+        [&](unsigned pair) {
+          counting.count<true>((Sample)pair, 1);
+          counting.count<true>((Sample)(pair >> 16), 1 << 16);
+        });
+  } else {
+    for (unsigned half = 0; half < 2 && pixel + half < pixels; half++) {
+      const auto *samples = (const Sample *)fill.in + place_in_frame(fill.spec, pixel + half);
+      for_frames<8>(
+          fill.frames, [&](int frame) { return samples[frame * frame_pixels]; },
+          [&](Sample sample) { counting.count<BY_MULTIPLIER>(sample, 1 << 16 * half); });
+    }
+  }
+}
+
+__device__ void add_to_total(unsigned long long *total, unsigned amount) {
+  if (!__any_sync(~0U, amount > 0))
+    return;
+  for (int distance = WARP / 2; distance > 0; distance /= 2)
+    amount += __shfl_down_sync(~0U, amount, distance);
+  if (threadIdx.x % WARP == 0)
+    atomicAdd(total, amount);
+}
+
+/* Skews a square of 32 bins by 32 pairs, so that a lane can read a bin as freely as it could a
+ * pair. Returns a bit for each pair that has counts. */
+__device__ unsigned skew(unsigned *square, unsigned lane) {
+  unsigned any = 0;
+#pragma unroll
+  for (unsigned i = 0; i < SQUARE / 4; i += WARP) {
+    uint4 words = ((const uint4 *)square)[i + lane];
+    any |= words.x | words.y | words.z | words.w;
+  }
+  if (!__any_sync(~0U, any != 0))
+    return 0;
+  any = 0;
+#pragma unroll 8
+  for (unsigned row = 0; row < WARP; row++) {
+    unsigned word = square[row * WARP + lane];
+    any |= word;
+    __syncwarp();
+    square[row * WARP + (lane + row) % WARP] = word;
+  }
+  __syncwarp();
+  return __ballot_sync(~0U, any != 0);
+}
+
+/* `index` is that of the counter of the lane's bin in the block's first pixel. */
+template <typename Counter>
+__device__ void flush_square(const Fill &fill, const unsigned *square, unsigned pairs,
+                             size_t index) {
+  constexpr int PAIRS = sizeof(Counter) > 4 ? 2 : 4;
+  auto limit = (Counter)gf_counter_limit(fill.spec.counter);
+  unsigned lane = threadIdx.x % WARP;
+  size_t bins = fill.spec.bins;
+  for (unsigned first = 0; first < WARP; first += PAIRS) {
+    if ((pairs >> first & ((1 << PAIRS) - 1)) == 0)
+      continue;
+    Counter *counters = (Counter *)fill.counts + index + 2 * first * bins, old[2 * PAIRS];
+    unsigned more[2 * PAIRS];
+#pragma unroll
+    for (unsigned i = 0; i < 2 * PAIRS; i++) {
+      more[i] = square[lane * WARP + (first + i / 2 + lane) % WARP] >> 16 * (i % 2) & 0xffff;
+      old[i] = more[i] > 0 ? counters[i * bins] : 0;
+    }
+#pragma unroll
+    for (unsigned i = 0; i < 2 * PAIRS; i++) {
+      bool overflows = limit - old[i] < std::common_type_t<Counter, unsigned>(more[i]);
+      if (more[i] > 0)
+        counters[i * bins] = overflows ? limit : (Counter)(old[i] + more[i]);
+      if (overflows)
+        fill.totals->overflowed = 1;
+    }
+  }
+}
+
+__device__ void flush(const Fill &fill) {
+  unsigned lane = threadIdx.x % WARP;
+  for (int row = (int)(threadIdx.x - lane); row < fill.slice_bins; row += (int)blockDim.x) {
+    unsigned *square = tile + row * WARP, pairs = skew(square, lane);
+    size_t index = (size_t)blockIdx.x * TILE_PIXELS * fill.spec.bins +
+                   (size_t)blockIdx.y * fill.slice_bins + row + lane;
+    if (pairs == 0)
+      continue;
+    switch (fill.spec.counter) {
+    case GF_UINT8:
+      flush_square<unsigned char>(fill, square, pairs, index);
+      break;
+    case GF_UINT16:
+      flush_square<unsigned short>(fill, square, pairs, index);
+      break;
+    case GF_UINT32:
+      flush_square<unsigned>(fill, square, pairs, index);
+      break;
+    case GF_UINT64:
+      flush_square<unsigned long long>(fill, square, pairs, index);
+      break;
+    case GF_FLOAT32:
+      flush_square<float>(fill, square, pairs, index);
+      break;
+    default:
+      flush_square<double>(fill, square, pairs, index);
+    }
+  }
+}
+
+template <typename Sample, bool BY_MULTIPLIER = false, bool PAIRED = false>
+__global__ void __launch_bounds__(MOST_THREADS) fill_tiles(const __grid_constant__ Fill fill) {
+  for (unsigned i = threadIdx.x; i < (unsigned)fill.slice_bins * WARP / 4; i += blockDim.x)
+    ((uint4 *)tile)[i] = {};
+  __syncthreads();
+
+  unsigned lane = threadIdx.x % WARP;
+  Counting counting = {fill, tile + lane, blockIdx.y * fill.slice_bins};
+  count_pixels<Sample, BY_MULTIPLIER, PAIRED>(counting, blockIdx.x * TILE_PIXELS + 2 * lane,
+                                              fill.spec.roi.width * fill.spec.roi.height);
+  if (blockIdx.y == 0) {
+    add_to_total(&fill.totals->under, counting.under);
+    add_to_total(&fill.totals->over, counting.over);
+    add_to_total(&fill.totals->nan, counting.nan);
+  }
+  __syncthreads();
+  flush(fill);
+}
+
+using Kernel = void (*)(Fill);
+
+template <typename Sample> Kernel kernel_for_short(bool by_multiplier, bool paired) {
+  if constexpr (sizeof(Sample) == 2)
+    if (by_multiplier && paired)
+      return fill_tiles<Sample, true, true>;
+  return by_multiplier ? fill_tiles<Sample, true> : fill_tiles<Sample>;
+}
+
+Kernel kernel_for(GfFormat format, bool by_multiplier, bool paired) {
+  switch (format) {
+  case GF_UINT8:
+    return kernel_for_short<unsigned char>(by_multiplier, paired);
+  case GF_UINT16:
+    return kernel_for_short<unsigned short>(by_multiplier, paired);
+  case GF_INT16:
+    return kernel_for_short<short>(by_multiplier, paired);
+  case GF_UINT32:
+    return fill_tiles<unsigned>;
+  case GF_INT32:
+    return fill_tiles<int>;
+  case GF_FLOAT32:
+    return fill_tiles<float>;
+  default:
+    return fill_tiles<double>;
+  }
+}
+
+struct State {
+  GfBinning binning; /* its edges are on the device */
+  int slice_bins, threads;
+};
+
+gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
+  const auto *spec = (const GfHistogramSpec *)plan->spec;
+  const auto *state = (const State *)plan->state;
+  const GfRegion &roi = spec->roi;
+  bool paired = (spec->shape.width | roi.x | roi.width) % 2 == 0 && (guintptr)job->in % 4 == 0;
+  Kernel kernel = kernel_for(spec->shape.format, state->binning.has_multiplier, paired);
+  dim3 blocks(gf_divide_up((size_t)roi.width * roi.height, TILE_PIXELS),
+              gf_divide_up(spec->bins, state->slice_bins));
+  for (int done = 0; done < job->frames; done += MOST_FRAMES) {
+    Fill fill = {*spec,
+                 state->binning,
+                 state->slice_bins,
+                 (const char *)job->in + done * gf_shape_frame_bytes(&spec->shape),
+                 std::min(job->frames - done, MOST_FRAMES),
+                 job->out,
+                 (GfHistogramTotals *)job->work};
+    kernel<<<blocks, state->threads, sizeof(unsigned) * WARP * state->slice_bins,
+             (cudaStream_t)job->stream>>>(fill);
+  }
+  return cuda_check_launch("the histogram kernel", error);
+}
+
+gboolean make_plan(GfPlanBody *plan, GError **error) {
+  const auto *spec = (const GfHistogramSpec *)plan->spec;
+  auto *state = g_new0(State, 1);
+  plan->state = state;
+  state->binning = gf_binning_plan(spec);
+  g_autofree auto *host_edges = (double *)state->binning.edges;
+  plan->path = state->binning.has_multiplier ? "tiled, by multiplier" : "tiled, by edges";
+  plan->table_bytes = (spec->bins + 1) * sizeof *host_edges;
+  plan->work_bytes = sizeof(GfHistogramTotals);
+  state->binning.edges = (double *)cuda_upload_table(host_edges, plan->table_bytes, error);
+  if (!state->binning.edges)
+    return FALSE;
+
+  int shared_bytes = cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  size_t most_squares = std::max<size_t>(shared_bytes / (SQUARE * sizeof(unsigned)), 1);
+  size_t squares = gf_divide_up(spec->bins, WARP);
+  squares = gf_divide_up(squares, gf_divide_up(squares, most_squares));
+  state->slice_bins = (int)squares * WARP;
+  /* The fewer tiles fit on a multiprocessor, the more threads each needs to keep it busy. */
+  size_t tiles = most_squares / squares;
+  state->threads = tiles >= 8 ? 128 : tiles >= 4 ? 256 : tiles >= 2 ? 512 : MOST_THREADS;
+
+  for (bool paired : {false, true})
+    if (!cuda_check(cudaFuncSetAttribute(
+                        kernel_for(spec->shape.format, state->binning.has_multiplier, paired),
+                        cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+                    "reserve shared memory", error))
+      return FALSE;
+  return TRUE;
+}
+
+void destroy(gpointer state) {
+  cuda_release(GF_MEMORY_DEVICE, (gpointer)((State *)state)->binning.edges);
+  g_free(state);
+}
+
+} // namespace
+
+const GfOperation cuda_histogram = {make_plan, run, destroy};

@@ -1,0 +1,17 @@
+/* The CUDA back end's operations. */
+#pragma once
+
+#include "cuda/runtime.h"
+
+G_BEGIN_DECLS
+
+GF_DECLARE_OPERATION(cuda_fft);
+GF_DECLARE_OPERATION(cuda_propagate);
+GF_DECLARE_OPERATION(cuda_convert);
+GF_DECLARE_OPERATION(cuda_render);
+extern const GfOperation cuda_histogram;
+
+/* Whether this build has code that the current device can run. */
+gboolean cuda_check_kernels(GError **error);
+
+G_END_DECLS
