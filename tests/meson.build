@@ -15,9 +15,17 @@ foreach folder : ['gpufft', 'sciio']
 endforeach
 subdir('support')
 
+# Only this one links NVRTC, and none links cuFFT: the others may load FFTW.
+own_dependencies = {}
+if have_cuda
+  test_programs += {'fused-compiler': files('gpufft/fused-compiler.c') + fused_compiler_sources}
+  own_dependencies += {'fused-compiler': declare_dependency(
+    compile_args: cuda_include_args, dependencies: cc.find_library('nvrtc', dirs: cuda_library_dirs))}
+endif
+
 foreach name, sources : test_programs
   program = executable('test-' + name, sources, link_with: test_support,
-                       dependencies: test_dependencies)
+                       dependencies: [test_dependencies, own_dependencies.get(name, [])])
   foreach backend : ['cpu', 'cuda']
     test(name, program, suite: backend, timeout: 300, workdir: meson.project_source_root(),
          env: {'GST_GPUFFT_BACKEND': backend,

@@ -1,9 +1,29 @@
 #include "gst/gpufft/messages.h"
 
+#include <unistd.h>
+
 /* Takes `text`. */
 static void post(gpointer element, GstMessageType type, GQuark domain, int code, char *text) {
   gst_element_message_full(element, type, domain, code, text, NULL, __FILE__, GST_FUNCTION,
                            __LINE__);
+}
+
+static gboolean note_that_loop_runs(gpointer runs) {
+  g_atomic_int_set((int *)runs, TRUE);
+  return G_SOURCE_REMOVE;
+}
+
+/* gst-launch-1.0 answers an error by quitting its main loop. If that has not started yet, the quit
+ * is lost and the program waits for ever: so a streaming thread lets it start. */
+static void wait_for_gst_launch(void) {
+  static int loop_runs;
+  const char *program = g_get_prgname();
+  if (!program || !g_str_has_prefix(program, "gst-launch") || gettid() == getpid())
+    return;
+  g_idle_add_full(G_PRIORITY_HIGH, note_that_loop_runs, &loop_runs, NULL);
+  gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
+  while (!g_atomic_int_get(&loop_runs) && g_get_monotonic_time() < deadline)
+    g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
 void gf_post_error(gpointer element, const GError *error) {
@@ -15,6 +35,7 @@ void gf_post_error(gpointer element, const GError *error) {
       [GF_ERROR_READ] = GST_RESOURCE_ERROR_READ,
       [GF_ERROR_WRITE] = GST_RESOURCE_ERROR_WRITE,
   };
+  wait_for_gst_launch();
   char *text = g_utf8_make_valid(error->message, -1);
   if (g_error_matches(error, GF_ERROR, GF_ERROR_INPUT))
     post(element, GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, text);

@@ -142,8 +142,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
   if (!check_input(in, settings, error) || !settle_pixel_size(settings, out, error))
     return NULL;
   if (!gf_check_frame_size(spec.padded_width, spec.padded_height, error)) {
-    g_prefix_error(error, "padding=%s makes the frame too large; lower margin. ",
-                   padding_names[padding]);
+    g_prefix_error(error, "padding=%s with margin=%d makes the frame too large; lower the margin. ",
+                   padding_names[padding], settings->margin);
     return NULL;
   }
   if (!gf_task_prepare(&element->task, element->device, GF_OP_PROPAGATE, &spec, sizeof spec, error))

@@ -1,0 +1,69 @@
+/* The half of the fused CUDA path that needs no GPU: choosing passes, and compiling them. */
+#include "cuda/fused/compile.h"
+#include "tests/support/cases.h"
+
+/* The most that a block can have on an H100, an A100 and a desktop card. */
+static const int shared_sizes[] = {232448, 166912, 101376};
+
+static GfPropagateSpec spec_of(GfFormat format, int width, int height, GfMethod method) {
+  return (GfPropagateSpec){.shape = {format, width, height, 1, GF_SINGLE},
+                           .padded_width = width,
+                           .padded_height = height,
+                           .method = method};
+}
+
+static void assert_can_launch(const FusedPass *pass, int side, int shared_bytes) {
+  LineLayout layout = pass->layout;
+  int length = layout.outer * layout.middle * layout.inner;
+  fail_unless(length == side || length >= 2 * side - 1, "%d for a side of %d", length, side);
+  fail_unless(line_shared_bytes(layout) >= 8 * length * layout.lines);
+  fail_unless(line_shared_bytes(layout) <= shared_bytes);
+  fail_unless(layout.threads >= 32 && layout.threads <= 1024 && layout.threads % 32 == 0);
+  fail_unless(layout.blocks >= 1 && layout.blocks * layout.threads <= 1536);
+  fail_unless(layout.lines % 2 == 0 || !g_str_equal(pass->step, "filter_real_input"));
+}
+
+static void covers_every_camera_side_with_two_passes(int row) {
+  for (int side = 32; side <= 3000; side += side < 300 ? 1 : 7) {
+    GfPropagateSpec spec = spec_of(GF_UINT16, side, side + 1, GF_METHOD_FRESNEL);
+    FusedSchedule schedule = fused_schedule(&spec, shared_sizes[row]);
+    fail_unless(schedule.count == 2, "a side of %d is not covered", side);
+    fail_unless(schedule.passes[0].columns != schedule.passes[1].columns);
+    for (int i = 0; i < 2; i++)
+      assert_can_launch(&schedule.passes[i], side + schedule.passes[i].columns, shared_sizes[row]);
+  }
+}
+
+static void leaves_the_rest_to_cufft(int row) {
+  GfPropagateSpec specs[] = {spec_of(GF_UINT16, 65536, 64, GF_METHOD_FRESNEL),
+                             spec_of(GF_UINT16, 64, 1, GF_METHOD_FRESNEL),
+                             spec_of(GF_UINT16, 2162, 64, GF_METHOD_ANGULAR_SPECTRUM),
+                             spec_of(GF_FLOAT64, 64, 64, GF_METHOD_FRESNEL)};
+  specs[3].shape.precision = GF_DOUBLE;
+  for (gsize i = 0; i < G_N_ELEMENTS(specs); i++)
+    fail_unless_equals_int(fused_schedule(&specs[i], shared_sizes[0]).count, 0);
+}
+
+static const struct {
+  GfFormat format;
+  int width, height;
+  GfMethod method;
+} frames[] = {{GF_UINT16, 2068, 1080, GF_METHOD_FRESNEL},
+              {GF_COMPLEX128, 33, 100, GF_METHOD_FRESNEL},
+              {GF_UINT8, 2448, 256, GF_METHOD_ANGULAR_SPECTRUM}};
+
+static void compiles_every_pass(int row) {
+  GfPropagateSpec spec =
+      spec_of(frames[row].format, frames[row].width, frames[row].height, frames[row].method);
+  FusedSchedule schedule = fused_schedule(&spec, shared_sizes[0]);
+  fail_unless(schedule.count >= 2);
+  for (int i = 0; i < schedule.count; i++) {
+    GError *error = NULL;
+    const char *code = keep(fused_compile(&spec, &schedule.passes[i], 90, &error), g_free);
+    fail_unless(code != NULL, "%s", error ? error->message : "");
+    fail_unless(memcmp(code, "\177ELF", 4) == 0);
+  }
+}
+
+TEST_MAIN(CASES(covers_every_camera_side_with_two_passes, shared_sizes),
+          CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames))
