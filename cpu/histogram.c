@@ -90,8 +90,7 @@ static void fill_run(gpointer data, gsize index, int worker) {
   int bins[RUN_PIXELS];
   for (int frame = 0; frame < fill->job->frames; frame++, samples += frame_bytes) {
     if (frame + FRAMES_AHEAD < fill->job->frames)
-      for (gsize byte = 0; byte < count * sample_bytes; byte += 64)
-        __builtin_prefetch(samples + FRAMES_AHEAD * frame_bytes + byte);
+      prefetch(samples + FRAMES_AHEAD * frame_bytes, count * sample_bytes);
     find_bins(fill->binning, spec->shape.format, samples, count, bins);
     count_bins(spec->counter, counters, spec->bins, bins, count, missed);
   }

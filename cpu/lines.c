@@ -66,26 +66,61 @@ VECTORISED void multiply_line(GfComplex *restrict line, const GfComplex *restric
     put(&line[i], gf_multiply(get(&line[i]), get(&factors[i])));
 }
 
-/* Rows of a frame are too far apart for the processor to foresee. */
+/* Samples are moved in squares, each turned over in registers. */
+#define SQUARE 4
 #define ROWS_AHEAD 16
 
-static inline void prefetch_columns(const GfComplex *row) {
-  for (gsize byte = 0; byte < TILE_COLUMNS * sizeof *row; byte += 64)
-    __builtin_prefetch((const char *)row + byte, 0, 2);
+GF_INLINE void transpose_square(const GfComplex *from, gsize from_pitch, GfComplex *to,
+                                gsize to_pitch) {
+#if GF_IN_DOUBLE
+  for (int i = 0; i < SQUARE; i++)
+    for (int j = 0; j < SQUARE; j++)
+      to[j * to_pitch + i] = from[i * from_pitch + j];
+#else
+  typedef double Row
+      __attribute__((vector_size(SQUARE * sizeof(GfComplex)), aligned(8), may_alias));
+  Row a = *(const Row *)from, b = *(const Row *)(from + from_pitch);
+  Row c = *(const Row *)(from + 2 * from_pitch), d = *(const Row *)(from + 3 * from_pitch);
+  Row ab_even = {a[0], b[0], a[2], b[2]}, ab_odd = {a[1], b[1], a[3], b[3]};
+  Row cd_even = {c[0], d[0], c[2], d[2]}, cd_odd = {c[1], d[1], c[3], d[3]};
+  *(Row *)to = (Row){ab_even[0], ab_even[1], cd_even[0], cd_even[1]};
+  *(Row *)(to + to_pitch) = (Row){ab_odd[0], ab_odd[1], cd_odd[0], cd_odd[1]};
+  *(Row *)(to + 2 * to_pitch) = (Row){ab_even[2], ab_even[3], cd_even[2], cd_even[3]};
+  *(Row *)(to + 3 * to_pitch) = (Row){ab_odd[2], ab_odd[3], cd_odd[2], cd_odd[3]};
+#endif
 }
 
-void gather_columns(const GfComplex *restrict from, gsize row_pitch, int rows, int columns,
-                    GfComplex *restrict lines, gsize pitch) {
-  for (int y = 0; y < rows; y++) {
-    prefetch_columns(from + MIN(y + ROWS_AHEAD, rows - 1) * row_pitch);
+GF_INLINE void transpose(const GfComplex *from, gsize from_pitch, int rows, int columns,
+                         GfComplex *to, gsize to_pitch) {
+  if (rows % SQUARE == 0 && columns % SQUARE == 0) {
+    for (int y = 0; y < rows; y += SQUARE)
+      for (int x = 0; x < columns; x += SQUARE)
+        transpose_square(from + y * from_pitch + x, from_pitch, to + x * to_pitch + y, to_pitch);
+    return;
+  }
+  for (int y = 0; y < rows; y++)
     for (int x = 0; x < columns; x++)
-      lines[x * pitch + y] = from[y * row_pitch + x];
+      to[x * to_pitch + y] = from[y * from_pitch + x];
+}
+
+GF_INLINE void prefetch_ahead(const GfComplex *frame, gsize row_pitch, int top, int rows,
+                              int columns) {
+  for (int y = top + ROWS_AHEAD; y < MIN(top + ROWS_AHEAD + SQUARE, rows); y++)
+    prefetch(frame + y * row_pitch, columns * sizeof *frame);
+}
+
+VECTORISED void gather_columns(const GfComplex *from, gsize row_pitch, int rows, int columns,
+                               GfComplex *lines, gsize pitch) {
+  for (int y = 0; y < rows; y += SQUARE) {
+    prefetch_ahead(from, row_pitch, y, rows, columns);
+    transpose(from + y * row_pitch, row_pitch, MIN(SQUARE, rows - y), columns, lines + y, pitch);
   }
 }
 
-void scatter_columns(const GfComplex *restrict lines, gsize pitch, int rows, int columns,
-                     GfComplex *restrict to, gsize row_pitch) {
-  for (int y = 0; y < rows; y++)
-    for (int x = 0; x < columns; x++)
-      to[y * row_pitch + x] = lines[x * pitch + y];
+VECTORISED void scatter_columns(const GfComplex *lines, gsize pitch, int rows, int columns,
+                                GfComplex *to, gsize row_pitch) {
+  for (int y = 0; y < rows; y += SQUARE) {
+    prefetch_ahead(to, row_pitch, y, rows, columns);
+    transpose(lines + y, pitch, columns, MIN(SQUARE, rows - y), to + y * row_pitch, row_pitch);
+  }
 }

@@ -19,6 +19,12 @@ extern const GfOperation cpu_histogram;
 #define VECTORISED
 #endif
 
+/* For places too far apart for the processor to foresee. */
+static inline void prefetch(const void *start, gsize bytes) {
+  for (gsize byte = 0; byte < bytes; byte += 64)
+    __builtin_prefetch((const char *)start + byte, 0, 2);
+}
+
 typedef void (*RowBody)(gpointer data, int y, int worker);
 
 /* Calls `body` for each row, on all cores where the frame is large enough. */

@@ -78,10 +78,10 @@ static void load_field(const Frame *frame, int y, GfComplex *line) {
     take_square_roots(line, shape->width);
 }
 
-static void store_output(const Frame *frame, int x, int y, int count, GfComplex *line) {
-  take_part(frame->spec->output, line, count);
-  store_line(gf_propagate_output_format(frame->spec), frame->out,
-             (gsize)y * frame->spec->shape.width + x, count, line);
+static void output_row(const Frame *frame, int y, GfComplex *line) {
+  int width = frame->spec->shape.width;
+  take_part(frame->spec->output, line, width);
+  store_line(gf_propagate_output_format(frame->spec), frame->out, (gsize)y * width, width, line);
 }
 
 static GfComplex mean_field(const Frame *frame) {
@@ -110,7 +110,7 @@ static void pad(GfPadding padding, GfComplex *line, int n, int padded, GfComplex
 static void copy_row(gpointer data, int y, int worker) {
   const Frame *frame = data;
   load_field(frame, y, tile_of(frame, worker));
-  store_output(frame, 0, y, frame->spec->shape.width, tile_of(frame, worker));
+  output_row(frame, y, tile_of(frame, worker));
 }
 
 static void start_row(gpointer data, int y, int worker) {
@@ -148,6 +148,25 @@ static void filter_column(const Frame *frame, int x, GfComplex *line, GfComplex 
   line_fft_run(frame->state->y.inverse, spectrum, line);
 }
 
+/* A band of rows at a time, while the next band's place in the output is fetched. */
+static void output_columns(const Frame *frame, const GfComplex *lines, gsize pitch, int left,
+                           int columns) {
+  enum { BAND = 16 };
+  GfFormat format = gf_propagate_output_format(frame->spec);
+  gsize width = frame->spec->shape.width, sample_bytes = gf_format_size(format);
+  int height = frame->spec->shape.height;
+  GfComplex band[BAND * TILE_COLUMNS];
+  for (int top = 0; top < height; top += BAND) {
+    int rows = MIN(BAND, height - top);
+    for (int y = top + BAND; y < MIN(top + 2 * BAND, height); y++)
+      prefetch((char *)frame->out + (y * width + left) * sample_bytes, columns * sample_bytes);
+    scatter_columns(lines + top, pitch, rows, columns, band, columns);
+    take_part(frame->spec->output, band, rows * columns);
+    for (int y = 0; y < rows; y++)
+      store_line(format, frame->out, (top + y) * width + left, columns, band + (gsize)y * columns);
+  }
+}
+
 static void filter_columns(gpointer data, int tile_index, int worker) {
   const Frame *frame = data;
   const GfPropagateSpec *spec = frame->spec;
@@ -163,11 +182,7 @@ static void filter_columns(gpointer data, int tile_index, int worker) {
     scatter_columns(inner, pitch, height, columns, frame->between + left, row_pitch);
     return;
   }
-  for (int y = 0; y < height; y++) {
-    GfComplex piece[TILE_COLUMNS];
-    scatter_columns(inner + y, pitch, 1, columns, piece, 0);
-    store_output(frame, left, y, columns, piece);
-  }
+  output_columns(frame, inner, pitch, left, columns);
 }
 
 static void finish_row(gpointer data, int y, int worker) {
@@ -175,7 +190,7 @@ static void finish_row(gpointer data, int y, int worker) {
   int width = frame->spec->shape.width, padded = frame->spec->padded_width;
   GfComplex *line = tile_of(frame, worker);
   line_fft_run(frame->state->x.inverse, between_row(frame, y), line);
-  store_output(frame, 0, y, width, line + gf_padding_start(width, padded));
+  output_row(frame, y, line + gf_padding_start(width, padded));
 }
 
 static void propagate(Frame *frame) {
