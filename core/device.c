@@ -138,7 +138,7 @@ GfDevice *gf_device_open(GfBackendId backend, const char *wanted, char **warning
   g_autoptr(GError) cause = NULL;
   GfDevice *device =
       open_on(backend == GF_BACKEND_AUTO ? GF_BACKEND_CUDA : backend, wanted, &cause);
-  if (device)
+  if (!cause)
     return device;
   if (cause->code == GF_ERROR_SETTINGS) {
     g_propagate_error(error, g_steal_pointer(&cause));

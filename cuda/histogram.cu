@@ -34,7 +34,7 @@ struct Counting {
 
   __device__ void add(unsigned bin, unsigned one) const {
     if (unsigned row = bin - first_bin; row < (unsigned)fill.slice_bins)
-      atomicAdd(column + row * WARP, one);
+      atomicAdd(column + (size_t)row * WARP, one);
   }
 
   template <bool BY_MULTIPLIER, typename Sample>
@@ -146,7 +146,7 @@ __device__ void flush_square(const Fill &fill, const unsigned *square, unsigned 
   for (unsigned first = 0; first < WARP; first += PAIRS) {
     if ((pairs >> first & ((1 << PAIRS) - 1)) == 0)
       continue;
-    Counter *counters = (Counter *)fill.counts + index + 2 * first * bins, old[2 * PAIRS];
+    Counter *counters = (Counter *)fill.counts + index + bins * 2 * first, old[2 * PAIRS];
     unsigned more[2 * PAIRS];
 #pragma unroll
     for (unsigned i = 0; i < 2 * PAIRS; i++) {
@@ -167,7 +167,7 @@ __device__ void flush_square(const Fill &fill, const unsigned *square, unsigned 
 __device__ void flush(const Fill &fill) {
   unsigned lane = threadIdx.x % WARP;
   for (int row = (int)(threadIdx.x - lane); row < fill.slice_bins; row += (int)blockDim.x) {
-    unsigned *square = tile + row * WARP, pairs = skew(square, lane);
+    unsigned *square = tile + (size_t)row * WARP, pairs = skew(square, lane);
     size_t index = (size_t)blockIdx.x * TILE_PIXELS * fill.spec.bins +
                    (size_t)blockIdx.y * fill.slice_bins + row + lane;
     if (pairs == 0)

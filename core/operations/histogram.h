@@ -26,5 +26,5 @@ GF_INLINE double gf_bin_edge(double min, double max, int bins, int i) {
 GF_INLINE unsigned long long gf_counter_limit(GfFormat counter) {
   if (counter == GF_FLOAT32 || counter == GF_FLOAT64)
     return 1ULL << (counter == GF_FLOAT32 ? 24 : 53);
-  return ~0ULL >> (64 - 8 * gf_format_size(counter));
+  return gf_format_size(counter) < 8 ? (1ULL << 8 * gf_format_size(counter)) - 1 : ~0ULL;
 }

@@ -8,8 +8,8 @@ G_BEGIN_DECLS
 
 typedef struct Fused Fused;
 
-/* For a plan of GF_OP_PROPAGATE. Leaves `*fused` NULL where the kernels do not cover it. */
-gboolean fused_plan(GfPlanBody *plan, Fused **fused, GError **error);
+/* For a plan of GF_OP_PROPAGATE. Leaves `*result` NULL where the kernels do not cover it. */
+gboolean fused_plan(GfPlanBody *plan, Fused **result, GError **error);
 gboolean fused_run(const Fused *fused, const GfJob *job, GError **error);
 void fused_free(Fused *fused);
 

@@ -35,9 +35,10 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
 
   /* Shares COUNT butterflies in each of the first USED lines out among the threads. */
   template <int COUNT, int USED, typename Body> DEVICE static void for_butterflies(Body body) {
-    __builtin_assume(threadIdx.x < THREADS);
+    unsigned thread = threadIdx.x;
+    __builtin_assume(thread < THREADS);
     UNROLLED for (int first = 0; first < COUNT * USED; first += THREADS) {
-      unsigned i = first + threadIdx.x;
+      unsigned i = first + thread;
       if (first + THREADS <= COUNT * USED || i < COUNT * USED)
         body(INTERLEAVED ? i % USED : i / COUNT, INTERLEAVED ? i / USED : i % COUNT);
     }
@@ -48,7 +49,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
   template <int RADIX, int COUNT>
   DEVICE static void load_twiddles(const GfComplex *column, GfComplex (&w)[RADIX]) {
     UNROLLED for (int k = 1; k < RADIX; k++) {
-      w[k] = k < STEP || k % STEP == 0 ? load_constant(column + k * COUNT)
+      w[k] = k < STEP || k % STEP == 0 ? load_constant(column + (size_t)k * COUNT)
                                        : gf_multiply(w[k % STEP], w[k - k % STEP]);
     }
   }

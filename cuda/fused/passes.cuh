@@ -57,7 +57,7 @@ public:
         },
         [&](int line, int k) {
           int kx = gf_fold(exists(line) ? first_line + line : 0, COUNT);
-          return load_constant(given.transfer + kx * gf_folded_length(LENGTH) + gf_fold(k, LENGTH));
+          return load_constant(&given.transfer[kx * gf_folded_length(LENGTH) + gf_fold(k, LENGTH)]);
         },
         [&](int line, int p, GfComplex u) { store_between(line, p, u); });
   }

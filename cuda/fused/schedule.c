@@ -67,7 +67,7 @@ static gboolean choose_length(int n, gboolean may_lengthen, LineLayout *best) {
 
 static gboolean shape_block(FusedPass *pass, gboolean paired, int shared_bytes) {
   LineLayout *layout = &pass->layout;
-  int radix = largest_radix(*layout), butterflies = line_length(*layout) / radix;
+  int radix = MAX(largest_radix(*layout), 2), butterflies = line_length(*layout) / radix;
   int wanted_threads = pass->columns ? 256 : 128, least_lines = pass->columns || paired ? 2 : 1;
   layout->lines = pass->columns ? 4 : least_lines;
   while (layout->lines * butterflies / (paired ? 2 : 1) < wanted_threads * 3 / 4)

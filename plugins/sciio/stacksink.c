@@ -138,7 +138,7 @@ static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **erro
     return gf_fail(error, GF_ERROR_INPUT,
                    "A buffer came without caps. Put caps such as "
                    "video/x-sciframe,format=uint16,width=640,height=480 before stacksink");
-  GfPacking packing;
+  GfPacking packing = {0};
   GstMapInfo map;
   if (!(self->takes_histograms ? check_histogram(&self->record, buffer, error)
                                : gf_packing_of(&packing, &self->input, buffer, error)) ||

@@ -10,7 +10,7 @@
 static const char *counting_file(void) {
   Array *stack = array_zeros("uint16", FRAMES, 3, 7);
   for (gsize i = 0; i < array_count(stack); i++)
-    stack->values[i] = (int)(i / (3 * 7));
+    stack->values[i] = (int)(i / 3 / 7);
   const char *path = temp_path("counting.npy");
   npy_write(path, stack);
   return path;

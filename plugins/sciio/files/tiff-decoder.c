@@ -38,7 +38,7 @@ static gboolean read_block(const Job *job, guint32 x, guint32 y, int channel, gu
 }
 
 /* Packed samples start at the highest bit, in either byte order. */
-static guint16 unpack_sample(const guint8 *row, gsize index, int bits) {
+static guint16 unpack_sample(const guint8 *row, gsize index, unsigned bits) {
   gsize first_bit = index * bits, end_bit = first_bit + bits;
   guint32 value = 0;
   for (gsize byte = first_bit / 8; 8 * byte < end_bit; byte++)
