@@ -17,16 +17,6 @@
   LOOP_CASE(GF_COMPLEX64, statement)                                                               \
   LOOP_CASE(GF_COMPLEX128, statement)
 
-/* GCC turns no assignment of a whole struct into vector instructions. */
-GF_INLINE void put(GfComplex *to, GfComplex z) {
-  to->re = z.re;
-  to->im = z.im;
-}
-
-GF_INLINE GfComplex get(const GfComplex *from) {
-  return gf_complex(from->re, from->im);
-}
-
 #define LOAD(format) put(&line[i], gf_load(format, frame, first + i))
 VECTORISED void load_line(GfFormat format, const void *frame, gsize first, int count,
                           GfComplex *restrict line) {
@@ -58,12 +48,6 @@ VECTORISED void take_part(GfPart part, GfComplex *line, int count) {
   default:
     break;
   }
-}
-
-VECTORISED void multiply_line(GfComplex *restrict line, const GfComplex *restrict factors,
-                              int count) {
-  for (int i = 0; i < count; i++)
-    put(&line[i], gf_multiply(get(&line[i]), get(&factors[i])));
 }
 
 /* Samples are moved in squares, each turned over in registers. */

@@ -11,7 +11,6 @@
 #define load_line GF_PRECISE(load_line)
 #define store_line GF_PRECISE(store_line)
 #define take_part GF_PRECISE(take_part)
-#define multiply_line GF_PRECISE(multiply_line)
 #define gather_columns GF_PRECISE(gather_columns)
 #define scatter_columns GF_PRECISE(scatter_columns)
 
@@ -23,9 +22,19 @@ static inline gsize line_pitch(int length) {
   return gf_round_up(length, 16) + 8;
 }
 
-/* A worker's tile has a line for each column, and a spare one. */
+/* A worker's tile has a line for each column and two spare ones, or three lines for rows. */
 static inline gsize tile_samples(int width, int height) {
-  return MAX((TILE_COLUMNS + 1) * line_pitch(height), 2 * line_pitch(width));
+  return MAX((TILE_COLUMNS + 2) * line_pitch(height), 3 * line_pitch(width));
+}
+
+/* GCC turns no assignment of a whole struct into vector instructions. */
+GF_INLINE void put(GfComplex *to, GfComplex z) {
+  to->re = z.re;
+  to->im = z.im;
+}
+
+GF_INLINE GfComplex get(const GfComplex *from) {
+  return gf_complex(from->re, from->im);
 }
 
 typedef struct LineFft LineFft;
@@ -39,7 +48,6 @@ void line_fft_free(LineFft *fft);
 void load_line(GfFormat format, const void *frame, gsize first, int count, GfComplex *line);
 void store_line(GfFormat format, void *frame, gsize first, int count, const GfComplex *line);
 void take_part(GfPart part, GfComplex *line, int count);
-void multiply_line(GfComplex *line, const GfComplex *factors, int count);
 
 /* Between `columns` columns of `rows` rows, `row_pitch` apart, and as many lines. */
 void gather_columns(const GfComplex *from, gsize row_pitch, int rows, int columns, GfComplex *lines,

@@ -70,8 +70,8 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
     const FusedPass *pass = &fused->schedule.passes[i];
     arguments.twiddles = fused->kernels[i].twiddles;
     arguments.transfer = (const GfComplex64 *)(work + fused->transfer[i]);
-    gsize blocks =
-        gf_divide_up(pass->columns ? between_width(*spec) : spec->shape.height, pass->layout.lines);
+    gsize blocks = gf_divide_up(pass->columns ? gf_between_width(*spec) : spec->shape.height,
+                                pass->layout.lines);
     if (!driver_check(driver.cuLaunchKernel(fused->kernels[i].function, blocks, frames, 1,
                                             pass->layout.threads, 1, 1,
                                             line_shared_bytes(pass->layout), job->stream,
