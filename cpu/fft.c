@@ -124,9 +124,9 @@ static gboolean make_plan(GfPlanBody *plan, GError **error) {
   int width = spec->shape.width, height = spec->shape.height;
   State *state = plan->state = g_new0(State, 1);
   if (gf_axes_have_x(spec->axes))
-    state->row_fft = line_fft_new(width, spec->inverse, gf_shape_pixels(&spec->shape));
+    state->row_fft = line_fft_new(width, spec->inverse);
   if (gf_axes_have_y(spec->axes))
-    state->column_fft = line_fft_new(height, spec->inverse, gf_shape_pixels(&spec->shape));
+    state->column_fft = line_fft_new(height, spec->inverse);
   state->weights = g_new(GfReal, width + height);
   for (int i = 0; i < width + height; i++)
     state->weights[i] = (GfReal)(gf_fft_weight(spec, i) * (i < width ? 1 : gf_fft_scale(spec)));

@@ -1,27 +1,39 @@
-/* The two ends of a propagation: a frame's samples as a padded field, and the field as output. */
+/* What the methods of propagation share: a frame's samples as a padded field, and the field as
+ * output. */
 #pragma once
 
 #include "core/formulas/optics.h"
 #include "cpu/lines.h"
 
 #define load_field GF_PRECISE(load_field)
-#define padding_constant GF_PRECISE(padding_constant)
 #define pad_line GF_PRECISE(pad_line)
-#define output_row GF_PRECISE(output_row)
-#define output_columns GF_PRECISE(output_columns)
+#define output_rows GF_PRECISE(output_rows)
+#define fresnel_method GF_PRECISE(fresnel_method)
+#define general_method GF_PRECISE(general_method)
 
+/* One frame on its way. */
 typedef struct {
   const GfPropagateSpec *spec;
+  const GfOptics *optics;
+  const void *state; /* the method's */
+  char *work;
   const void *in;
   void *out;
+  GfComplex constant; /* of the padding */
 } Field;
 
-void load_field(const Field *field, int y, GfComplex *line);
-/* `line` is room for a row. */
-GfComplex padding_constant(const Field *field, GfComplex *line);
-/* Fills the margins round the `n` samples in the middle of `line`. */
-void pad_line(GfPadding padding, GfComplex *line, int n, int padded, GfComplex constant);
+typedef struct {
+  /* Returns the method's state, and reserves its work area. */
+  gpointer (*plan)(GfPlanBody *plan);
+  void (*tabulate)(Field *field);
+  void (*propagate)(Field *field);
+  void (*destroy)(gpointer state);
+} Method;
 
-/* Spoils `line`. */
-void output_row(const Field *field, int y, GfComplex *line);
-void output_columns(const Field *field, const GfComplex *lines, gsize pitch, int left, int columns);
+extern const Method fresnel_method, general_method;
+
+void load_field(const Field *field, int x, int y, int count, GfComplex *line);
+/* Fills the margins round the `n` samples, each of `bytes`, in the middle of `line`. */
+void pad_line(GfPadding padding, void *line, gsize bytes, int n, int padded, const void *constant);
+/* A dense piece of the output, with its corner at (x, y). Spoils `samples`. */
+void output_rows(const Field *field, int x, int y, int columns, int rows, GfComplex *samples);

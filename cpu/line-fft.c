@@ -8,23 +8,21 @@
 #define FFTW(name) fftwf_##name
 #endif
 
-#define LEAST_PIXELS_TO_MEASURE (1 << 19)
-
 static gpointer lock_planner(gpointer unused) {
   /* FFTW's own lock, so that it also covers an application that uses FFTW. */
   FFTW(make_planner_thread_safe)();
   return NULL;
 }
 
-LineFft *line_fft_new(int length, gboolean inverse, gsize frame_pixels) {
+LineFft *line_fft_new(int length, gboolean inverse) {
   static GOnce once = G_ONCE_INIT;
   g_once(&once, lock_planner, NULL);
 
   FFTW(complex) *from = FFTW(alloc_complex)(length), *to = FFTW(alloc_complex)(length);
-  unsigned effort = frame_pixels >= LEAST_PIXELS_TO_MEASURE ? FFTW_MEASURE : FFTW_ESTIMATE;
+  /* Measuring would gain a sixth, at a quarter of a second a plan and rounding that varies. */
   FFTW(plan)
   plan = FFTW(plan_dft_1d)(length, from, to, inverse ? FFTW_BACKWARD : FFTW_FORWARD,
-                           effort | FFTW_DESTROY_INPUT);
+                           FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
   FFTW(free)(from);
   FFTW(free)(to);
   return (LineFft *)plan;

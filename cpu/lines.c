@@ -61,16 +61,7 @@ GF_INLINE void transpose_square(const GfComplex *from, gsize from_pitch, GfCompl
     for (int j = 0; j < SQUARE; j++)
       to[j * to_pitch + i] = from[i * from_pitch + j];
 #else
-  typedef double Row
-      __attribute__((vector_size(SQUARE * sizeof(GfComplex)), aligned(8), may_alias));
-  Row a = *(const Row *)from, b = *(const Row *)(from + from_pitch);
-  Row c = *(const Row *)(from + 2 * from_pitch), d = *(const Row *)(from + 3 * from_pitch);
-  Row ab_even = {a[0], b[0], a[2], b[2]}, ab_odd = {a[1], b[1], a[3], b[3]};
-  Row cd_even = {c[0], d[0], c[2], d[2]}, cd_odd = {c[1], d[1], c[3], d[3]};
-  *(Row *)to = (Row){ab_even[0], ab_even[1], cd_even[0], cd_even[1]};
-  *(Row *)(to + to_pitch) = (Row){ab_odd[0], ab_odd[1], cd_odd[0], cd_odd[1]};
-  *(Row *)(to + 2 * to_pitch) = (Row){ab_even[2], ab_even[3], cd_even[2], cd_even[3]};
-  *(Row *)(to + 3 * to_pitch) = (Row){ab_odd[2], ab_odd[3], cd_odd[2], cd_odd[3]};
+  TRANSPOSE_SQUARE(double, from, from_pitch, to, to_pitch);
 #endif
 }
 

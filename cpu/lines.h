@@ -22,9 +22,9 @@ static inline gsize line_pitch(int length) {
   return gf_round_up(length, 16) + 8;
 }
 
-/* A worker's tile has a line for each column and two spare ones, or three lines for rows. */
+/* A worker's tile has a line for each column and a spare one, or two lines for a row. */
 static inline gsize tile_samples(int width, int height) {
-  return MAX((TILE_COLUMNS + 2) * line_pitch(height), 3 * line_pitch(width));
+  return MAX((TILE_COLUMNS + 1) * line_pitch(height), 2 * line_pitch(width));
 }
 
 /* GCC turns no assignment of a whole struct into vector instructions. */
@@ -37,10 +37,28 @@ GF_INLINE GfComplex get(const GfComplex *from) {
   return gf_complex(from->re, from->im);
 }
 
+/* Turns over 4 by 4 samples of the size of `Type`, in vector registers. */
+#define TRANSPOSE_SQUARE(Type, from, from_pitch, to, to_pitch)                                     \
+  do {                                                                                             \
+    typedef Type Row                                                                               \
+        __attribute__((vector_size(4 * sizeof(Type)), aligned(sizeof(Type)), may_alias));          \
+    Row a = *(const Row *)(from), b = *(const Row *)((from) + (from_pitch));                       \
+    Row c = *(const Row *)((from) + 2 * (from_pitch)),                                             \
+        d = *(const Row *)((from) + 3 * (from_pitch));                                             \
+    Row ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5),                                        \
+        ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);                                       \
+    Row cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5),                                        \
+        cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);                                       \
+    *(Row *)(to) = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);                            \
+    *(Row *)((to) + (to_pitch)) = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);             \
+    *(Row *)((to) + 2 * (to_pitch)) = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);       \
+    *(Row *)((to) + 3 * (to_pitch)) = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);       \
+  } while (0)
+
 typedef struct LineFft LineFft;
 
-/* An unscaled transform. It is timed against others where `frame_pixels` makes that pay. */
-LineFft *line_fft_new(int length, gboolean inverse, gsize frame_pixels);
+/* An unscaled transform. */
+LineFft *line_fft_new(int length, gboolean inverse);
 /* Two different lines of a tile; `from` is spoilt. */
 void line_fft_run(const LineFft *fft, GfComplex *from, GfComplex *to);
 void line_fft_free(LineFft *fft);

@@ -11,8 +11,17 @@ if not have_cpu
   subdir_done()
 endif
 
-in_both_precisions = files('convert.c', 'fft.c', 'field.c', 'line-fft.c', 'line-filter.c',
-                           'lines.c', 'propagate.c', 'render.c')
+in_both_precisions = files(
+  'convert.c',
+  'fft.c',
+  'lane-filter.c',
+  'line-fft.c',
+  'lines.c',
+  'propagate.c',
+  'propagate-fresnel.c',
+  'propagate-general.c',
+  'render.c',
+)
 cpu_sources = {
   'single': in_both_precisions,
   'double': in_both_precisions + files('backend.c', 'histogram.c', 'row-loop.c'),

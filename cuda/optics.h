@@ -9,11 +9,6 @@ G_BEGIN_DECLS
 #define tabulate_transfer GF_PRECISE(tabulate_transfer)
 #define sum_fields GF_PRECISE(sum_fields)
 
-static inline gsize transfer_table_bytes(const GfPropagateSpec *spec) {
-  return sizeof(GfComplex) * gf_folded_length(spec->padded_width) *
-         gf_folded_length(spec->padded_height);
-}
-
 /* H as [folded ky][folded kx], or `by_columns` as [folded kx][folded ky]. */
 gboolean tabulate_transfer(const GfPropagateSpec *spec, const GfOptics *optics, gboolean by_columns,
                            GfComplex *table, gpointer stream, GError **error);

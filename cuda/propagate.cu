@@ -150,7 +150,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   size_t chunk = transform_chunk(state->transform, G_MAXINT);
   plan->path = "cufft";
   plan->overlaps = TRUE;
-  state->transfer = gf_reserve_work(plan, transfer_table_bytes(spec));
+  state->transfer = gf_reserve_work(plan, gf_transfer_table_bytes(spec));
   state->sums = gf_reserve_work(plan, chunk * sizeof(GfComplex128));
   state->padded = gf_reserve_work(plan, chunk * gf_shape_pixels(&padded) * sizeof(GfComplex));
   state->cufft_work = gf_reserve_work(plan, transform_work_bytes(state->transform));

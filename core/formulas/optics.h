@@ -22,6 +22,11 @@ GF_INLINE int gf_folded_length(int n) {
   return n / 2 + 1;
 }
 
+GF_INLINE size_t gf_transfer_table_bytes(const GfPropagateSpec *spec) {
+  return sizeof(GfComplex) * gf_folded_length(spec->padded_width) *
+         gf_folded_length(spec->padded_height);
+}
+
 GF_INLINE int gf_fold(int k, int n) {
   return k <= n / 2 ? k : n - k;
 }

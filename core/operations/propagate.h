@@ -38,11 +38,6 @@ GF_INLINE size_t gf_propagate_output_bytes(const GfPropagateSpec *spec) {
   return gf_shape_pixels(&spec->shape) * gf_format_size(gf_propagate_output_format(spec));
 }
 
-/* Of the rows between two passes: filtered and cut out again, or else their spectra. */
-GF_INLINE GF_CONSTEXPR int gf_between_width(GfPropagateSpec spec) {
-  return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spec.padded_width;
-}
-
 /* The first multiple of 16 with no prime factor over 5 that is at least `least`. */
 GF_INLINE long long gf_smooth_length(long long least) {
   long long best = 16;

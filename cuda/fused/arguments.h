@@ -14,7 +14,11 @@ typedef struct {
   const GfComplex128 *sums; /* of each frame's field, for padding with the mean */
 } FusedArguments;
 
+GF_INLINE GF_CONSTEXPR int between_width(GfPropagateSpec spec) {
+  return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spec.padded_width;
+}
+
 /* Rows start on cache lines. */
 GF_INLINE GF_CONSTEXPR int between_pitch(GfPropagateSpec spec) {
-  return (gf_between_width(spec) + 15) / 16 * 16;
+  return (between_width(spec) + 15) / 16 * 16;
 }

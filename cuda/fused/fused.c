@@ -70,8 +70,8 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
     const FusedPass *pass = &fused->schedule.passes[i];
     arguments.twiddles = fused->kernels[i].twiddles;
     arguments.transfer = (const GfComplex64 *)(work + fused->transfer[i]);
-    gsize blocks = gf_divide_up(pass->columns ? gf_between_width(*spec) : spec->shape.height,
-                                pass->layout.lines);
+    gsize blocks =
+        gf_divide_up(pass->columns ? between_width(*spec) : spec->shape.height, pass->layout.lines);
     if (!driver_check(driver.cuLaunchKernel(fused->kernels[i].function, blocks, frames, 1,
                                             pass->layout.threads, 1, 1,
                                             line_shared_bytes(pass->layout), job->stream,
@@ -141,7 +141,7 @@ static void lay_out_work(Fused *fused, GfPlanBody *plan) {
   fused->between = gf_reserve_work(plan, fused->chunk * frame_bytes);
   fused->sums = gf_reserve_work(plan, fused->chunk * sizeof(GfComplex128));
   if (!is_separable(fused)) {
-    fused->transfer[1] = gf_reserve_work(plan, transfer_table_bytes(spec));
+    fused->transfer[1] = gf_reserve_work(plan, gf_transfer_table_bytes(spec));
     return;
   }
   for (int i = 0; i < fused->schedule.count; i++) {

@@ -74,7 +74,7 @@ private:
   static constexpr int PITCH = between_pitch(SPEC);
   /* There are COUNT lines of SAMPLES, padded to PADDED. A LENGTH over that is for a side with a
    * large prime factor: zeros follow the line, and the table of H does the wrapping round. */
-  static constexpr int COUNT = COLUMNS ? gf_between_width(SPEC) : HEIGHT;
+  static constexpr int COUNT = COLUMNS ? between_width(SPEC) : HEIGHT;
   static constexpr int SAMPLES = COLUMNS ? HEIGHT : WIDTH;
   static constexpr int PADDED = COLUMNS ? SPEC.padded_height : SPEC.padded_width;
   static constexpr int LENGTH = line_length(LAYOUT), START = (PADDED - SAMPLES) / 2;
