@@ -44,7 +44,8 @@ static gboolean add_handle(Transform *transform, const GfShape *shape, GfAxes ax
              "plan", error))
     return FALSE;
   transform->work_bytes = MAX(transform->work_bytes, work_bytes);
-  return TRUE;
+  /* cuFFT uploads its tables on the default stream, which ours do not wait for. */
+  return cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "plan a transform", error);
 }
 
 Transform *transform_new(const GfShape *shape, GfAxes axes, TransformKind kind, gsize chunk_bytes,

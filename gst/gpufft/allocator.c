@@ -29,7 +29,10 @@ static Memory *root_of(GstMemory *memory) {
 }
 
 static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error) {
-  g_autoptr(GfBlock) mirror = gf_pool_take(self->mirrors, memory->block->size, error);
+  g_autoptr(GfBlock) mirror = gf_pool_take(self->mirrors, memory->block->size, NULL);
+  /* A histogram may be more than can be pinned, and is worth a slow download. */
+  if (!mirror)
+    mirror = gf_block_new(NULL, GF_MEMORY_HOST, memory->used, error);
   if (!mirror || !gf_stream_copy(self->download_stream, gf_span(mirror, 0),
                                  gf_span(memory->block, 0), memory->used, error))
     return FALSE;

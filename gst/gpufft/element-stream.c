@@ -78,14 +78,28 @@ void gf_element_set_latency(GfElement *self, GstClockTime latency) {
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
-static gboolean refuse_for_downstream(GfElement *self, const GstCaps *caps, GError **error) {
-  g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(self->private->source_pad, NULL);
+static const char *remedy(const GstCaps *ours, const GstCaps *theirs) {
+  g_autoptr(GstCaps) any_rate = gst_caps_copy(ours);
+  gst_structure_remove_field(gst_caps_get_structure(any_rate, 0), "framerate");
+  if (gst_caps_can_intersect(any_rate, theirs))
+    return "The frame rate is the source's: set it there, as in stacksrc framerate=25/1";
+  return "gpuconvert changes formats and layouts, and gpurender makes ordinary video";
+}
+
+/* A converter accepts caps without asking what follows it, so both questions are put. */
+static gboolean check_downstream(GstPad *pad, GstCaps *caps, GError **error) {
+  g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(pad, NULL);
+  if (gst_caps_can_intersect(caps, wanted) && gst_pad_peer_query_accept_caps(pad, caps))
+    return TRUE;
+  /* A flushing pad refuses everything, and will be sent the caps again. */
+  g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+  if (!peer || GST_PAD_IS_FLUSHING(pad) || GST_PAD_IS_FLUSHING(peer))
+    return TRUE;
   g_autofree char *ours = gst_caps_to_string(caps);
   g_autofree char *theirs = gst_caps_to_string(wanted);
   return gf_fail(error, GF_ERROR_INPUT,
-                 "The next element does not take this one's output, %s. It takes %.600s. "
-                 "gpuconvert changes formats and layouts, and gpurender makes ordinary video",
-                 ours, theirs);
+                 "The next element does not take this one's output, %s. %s. It takes %.600s", ours,
+                 remedy(caps, wanted), theirs);
 }
 
 static gboolean configure(GfElement *self, GError **error) {
@@ -99,13 +113,8 @@ static gboolean configure(GfElement *self, GError **error) {
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(pad);
   if (current && gst_caps_is_equal(current, caps))
     return TRUE;
-  /* A flushing pad refuses everything: then try again at the next buffer. */
-  if (!gst_pad_peer_query_accept_caps(pad, caps)) {
-    g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
-    if (peer && !GST_PAD_IS_FLUSHING(pad) && !GST_PAD_IS_FLUSHING(peer))
-      return refuse_for_downstream(self, caps, error);
-    gst_pad_mark_reconfigure(pad);
-  }
+  if (!check_downstream(pad, caps, error))
+    return FALSE;
   self->private->output_capacity = 0;
   push_event(self, gst_event_new_caps(caps));
   return TRUE;
@@ -189,6 +198,11 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   gst_buffer_unref(buffer);
   /* Or the sink would never preroll, and behind a tee the whole pipeline would stall. */
   if (ok && !private->pushed) {
+    /* A sink waits out a GAP, so one over frames that are still to come would make them late. */
+    if (GST_CLOCK_TIME_IS_VALID(self->held_since)) {
+      timestamp = self->held_since;
+      duration = 0;
+    }
     if (!GST_CLOCK_TIME_IS_VALID(timestamp))
       timestamp = private->segment.format == GST_FORMAT_TIME ? private->segment.start : 0;
     push_event(self, gst_event_new_gap(timestamp, duration));
@@ -205,8 +219,11 @@ static GstFlowReturn run_between_buffers(GfElement *self, GfElementWork work) {
     work(self, &error);
   GstFlowReturn flow = self->private->flow;
   /* No buffer is at hand to carry this upstream, and what was pushed is lost. */
-  if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
-    gf_post_warning(self, "The last output was not taken downstream (%s)", gst_flow_get_name(flow));
+  if (!error && (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED))
+    g_set_error(&error, GF_ERROR, GF_ERROR_INPUT,
+                "Nothing downstream took the output (%s). End the pipeline with a sink that takes "
+                "it, such as stacksink",
+                gst_flow_get_name(flow));
   return conclude(self, error);
 }
 

@@ -148,6 +148,7 @@ static gboolean start(GfElement *self) {
   private->numbering = (GfNumbering){0};
   private->frames = private->uploads = private->past_downloads = 0;
   self->task = (GfTask){0};
+  self->held_since = GST_CLOCK_TIME_NONE;
   gst_segment_init(&private->segment, GST_FORMAT_TIME);
   if (GF_ELEMENT_GET_CLASS(self)->restart)
     GF_ELEMENT_GET_CLASS(self)->restart(self);

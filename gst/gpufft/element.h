@@ -20,6 +20,7 @@ typedef struct {
   GstElement parent;
   gpointer settings; /* the subclass's, as of this buffer */
   GfInputInfo in;
+  GstClockTime held_since; /* set by a subclass: the time of the oldest frame that it will output */
 
   /* From the start to the stop. */
   GfDevice *device;

@@ -46,7 +46,8 @@ gboolean gf_packing_of(GfPacking *packing, const GfInputInfo *info, GstBuffer *b
   if (size == 0 || size % frame_bytes != 0)
     return gf_fail(error, GF_ERROR_INPUT,
                    "A buffer of %" G_GSIZE_FORMAT " bytes is %s: a %dx%d %s frame takes "
-                   "%" G_GSIZE_FORMAT " bytes. Check the caps",
+                   "%" G_GSIZE_FORMAT
+                   " bytes. Check the caps; after filesrc, make its blocksize that too",
                    size, size < frame_bytes ? "too short" : "not a whole number of frames",
                    frame->width, frame->height, gf_format_names[frame->format], frame_bytes);
   if (size / frame_bytes > (gsize)frame->frames_per_buffer)

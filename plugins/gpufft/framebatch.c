@@ -56,6 +56,7 @@ static void forget_frames(GstFrameBatch *self) {
   g_array_set_size(self->labels, 0);
   self->unsent = 0;
   self->to_skip = 0;
+  self->parent.held_since = GST_CLOCK_TIME_NONE;
 }
 
 static GfBlock *take_block(GstFrameBatch *self, GError **error) {
@@ -174,6 +175,8 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
     }
   }
 
+  if (self->labels->len > 0)
+    element->held_since = g_array_index(self->labels, Label, 0).start;
   double timeout = ((const Settings *)element->settings)->timeout;
   if (timeout > 0 && self->unsent > 0 && !self->timer)
     start_timer(self, timeout);

@@ -46,10 +46,12 @@ static gboolean change_layout(GfElement *element, GfConvertSpec *spec, GfFrameIn
                               GError **error) {
   int layout = ((const Settings *)element->settings)->layout;
   if (out->layout == GF_LAYOUT_UNSTATED && layout != GF_UNSTATED)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "layout=%s needs a spectrum whose caps state its present layout. gpufft makes "
-                   "one; after a file, add " GF_FRAME_MEDIA_TYPE ",domain=frequency,layout=full",
-                   gf_layout_names[layout]);
+    return gf_fail(
+        error, GF_ERROR_SETTINGS,
+        "layout=%s needs a spectrum whose caps state its present layout. Change it before taking a "
+        "region, the phase or the imaginary part; after a file, add " GF_FRAME_MEDIA_TYPE
+        ",domain=frequency,layout=full",
+        gf_layout_names[layout]);
   if (out->layout != GF_LAYOUT_UNSTATED && layout == GF_UNSTATED)
     layout = gf_element_downstream_choice(element, "layout", gf_layout_names, out->layout);
   if (!gf_relayout_of(out, layout, &spec->relayout, error))
@@ -57,6 +59,11 @@ static gboolean change_layout(GfElement *element, GfConvertSpec *spec, GfFrameIn
   if (layout != out->layout)
     gf_frame_info_set_layout(out, layout, spec->relayout.width);
   return TRUE;
+}
+
+static void forget_layout(GfFrameInfo *out) {
+  gf_frame_info_clear_spectrum(out);
+  out->domain = GF_DOMAIN_FREQUENCY;
 }
 
 static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFrameInfo *out,
@@ -69,10 +76,8 @@ static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFra
                    spec->binning, spec->roi.width, spec->roi.height);
   /* A piece of a spectrum has no layout, and tells nothing of the pixels in space. */
   gboolean is_piece = gf_frame_is_spectrum(out) && (width != out->width || height != out->height);
-  if (is_piece) {
-    gf_frame_info_clear_spectrum(out);
-    out->domain = GF_DOMAIN_FREQUENCY;
-  }
+  if (is_piece)
+    forget_layout(out);
   out->pixel_size_x *= is_piece ? 0 : spec->binning;
   out->pixel_size_y *= is_piece ? 0 : spec->binning;
   out->width = width;
@@ -80,24 +85,36 @@ static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFra
   return TRUE;
 }
 
-static gboolean keeps_samples(const Settings *settings) {
-  return settings->binning == 1 && settings->part == GF_PART_ALL;
-}
-
 static gboolean does_arithmetic(const Settings *settings) {
-  return !keeps_samples(settings) || settings->scale != 1 || settings->offset != 0;
+  return settings->binning > 1 || settings->part != GF_PART_ALL || settings->scale != 1 ||
+         settings->offset != 0;
 }
 
 /* The old bound as the back end will convert it, while larger samples stay larger. */
 static double converted_max_valid(const Settings *settings, const GfConvertSpec *spec, double old) {
-  if (!does_arithmetic(settings) && spec->output_format == spec->shape.format)
-    return old;
-  if (!keeps_samples(settings) || settings->scale <= 0 || gf_format_is_integer(spec->output_format))
+  static const double largest[] = {[GF_UINT8] = G_MAXUINT8,
+                                   [GF_UINT16] = G_MAXUINT16,
+                                   [GF_UINT32] = G_MAXUINT32,
+                                   [GF_INT16] = G_MAXINT16,
+                                   [GF_INT32] = G_MAXINT32};
+  GfFormat from = spec->shape.format, to = spec->output_format;
+  if (spec->binning > 1 || spec->part > GF_PART_REAL || settings->scale <= 0)
     return INFINITY;
+  gboolean same_values = settings->scale == 1 && settings->offset == 0;
+  if (same_values && to == from)
+    return old;
+  if (gf_format_is_integer(to))
+    return same_values && gf_format_is_integer(from) && old >= 0 && old < largest[to] ? old
+                                                                                      : INFINITY;
   if (spec->shape.precision == GF_SINGLE)
     return (float)old * (float)settings->scale + (float)settings->offset;
-  double bound = old * settings->scale + settings->offset;
-  return gf_format_precision(spec->output_format) == GF_SINGLE ? (float)bound : bound;
+  return old * settings->scale + settings->offset;
+}
+
+/* A half spectrum is made whole by mirroring it, and nothing would say that these change sign. */
+static gboolean is_odd_part_of_half(const GfConvertSpec *spec, const GfFrameInfo *out) {
+  return out->layout == GF_LAYOUT_HALF && gf_format_is_complex(spec->shape.format) &&
+         (spec->part == GF_PART_IMAG || spec->part == GF_PART_PHASE);
 }
 
 static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameInfo *out,
@@ -117,6 +134,8 @@ static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameIn
   /* Single precision holds neither every 32-bit integer nor what rounds to one. */
   if (format != GF_FLOAT32 && format != GF_COMPLEX64)
     spec->shape.precision = GF_DOUBLE;
+  if (is_odd_part_of_half(spec, out))
+    forget_layout(out);
   spec->output_format = out->format = format;
   out->max_valid = converted_max_valid(settings, spec, out->max_valid);
   return TRUE;

@@ -36,7 +36,7 @@ typedef struct {
   GfRenderParameters parameters;
   gsize picture_bytes;
   GstClockTime due; /* of the next picture */
-  guint64 skipped;
+  guint64 skipped, untimed;
 } GstGpuRender;
 typedef GfElementClass GstGpuRenderClass;
 G_DEFINE_TYPE(GstGpuRender, gst_gpu_render, GF_TYPE_ELEMENT)
@@ -154,11 +154,20 @@ static gboolean is_due(GstGpuRender *self, double max_rate, GstClockTime time) {
   return TRUE;
 }
 
+/* One picture needs no time, but muxers drop a series without any, and say nothing. */
+static void remark_on_untimed(GstGpuRender *self, GstClockTime time) {
+  if (!GST_CLOCK_TIME_IS_VALID(time) && ++self->untimed == 2)
+    gf_post_info(self, "The frames have no timestamps, which players, encoders and videorate need. "
+                       "For those, give the source a rate, as in stacksrc framerate=25/1");
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
   double max_rate = ((const Settings *)element->settings)->max_rate;
   for (int i = 0; i < input->packing.frames; i++) {
-    if (!is_due(self, max_rate, gf_input_time(input, &element->in.frame, i)))
+    GstClockTime time = gf_input_time(input, &element->in.frame, i);
+    remark_on_untimed(self, time);
+    if (!is_due(self, max_rate, time))
       self->skipped++;
     else if (!gf_element_transform(element, input, i, 1, self->picture_bytes, &self->parameters,
                                    sizeof self->parameters, error))
@@ -173,7 +182,7 @@ static void discard(GfElement *element) {
 
 static void restart(GfElement *element) {
   discard(element);
-  ((GstGpuRender *)element)->skipped = 0;
+  ((GstGpuRender *)element)->skipped = ((GstGpuRender *)element)->untimed = 0;
 }
 
 static void add_stats(GfElement *element, GstStructure *stats) {

@@ -127,7 +127,7 @@ static void cover(GstPixelHist *self, const GfInput *input, int first, int count
   if (self->tally.frames_in_counts == 0)
     self->covered.first_frame = input->first_frame + first;
   /* Outputs follow each other in time, also where each holds the counts of those before it. */
-  if (self->new_frames == 0)
+  if (self->new_frames == 0 || !GST_CLOCK_TIME_IS_VALID(self->covered.start))
     self->covered.start = gf_input_time(input, in, first);
   self->covered.end_frame = input->first_frame + first + count;
   self->covered.end = gf_input_time(input, in, first + count);
@@ -187,7 +187,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
 }
 
 static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
-  return ending == GF_SEGMENT_ENDS || output_what_is_new((GstPixelHist *)element, error);
+  GstPixelHist *self = (GstPixelHist *)element;
+  if (ending == GF_STREAM_ENDS)
+    return output_what_is_new(self, error);
+  /* The counts go on, but a sink would clip a buffer with the times of another segment. */
+  self->covered.start = self->covered.end = GST_CLOCK_TIME_NONE;
+  return TRUE;
 }
 
 static void discard(GfElement *element) {

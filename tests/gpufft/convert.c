@@ -136,7 +136,27 @@ static void follows_a_new_scale_while_playing(int row) {
   fail_unless_equals_uint64(rig_stat(rig, NULL, "plan-misses"), 0);
 }
 
-TEST_MAIN(CASES(passes_frames_on_unchanged, all_formats),
+static void never_mirrors_an_odd_part_of_a_half_spectrum(int row) {
+  const Array *input = array_random("uint16", 1, 6, 8);
+  fail_if(caps_have(process(input, "gpufft layout=half ! gpuconvert part=phase")->caps, "layout"));
+  assert_caps(process(input, "gpufft layout=half ! gpuconvert part=real")->caps, "layout=half");
+  Rig *rig = rig_new("gpufft layout=half ! gpuconvert part=imag ! gpuconvert layout=full");
+  rig_try_push(rig, input);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "layout=full");
+}
+
+static void keeps_max_valid_while_it_still_tells_gaps_apart(int row) {
+  const Array *input = array_with(array_random("uint16", 1, 2, 3), "max-valid=3000.0");
+  assert_caps(process(input, "gpuconvert format=uint32")->caps, "max-valid=3000.0");
+  assert_caps(process(input, "gpuconvert part=real")->caps, "max-valid=3000.0");
+  assert_caps(process(input, "gpuconvert scale=2 offset=1")->caps, "max-valid=6001.0");
+  fail_if(caps_have(process(input, "gpuconvert format=uint8")->caps, "max-valid"));
+  fail_if(caps_have(process(input, "gpuconvert binning=2")->caps, "max-valid"));
+}
+
+TEST_MAIN(CASE(never_mirrors_an_odd_part_of_a_half_spectrum),
+          CASE(keeps_max_valid_while_it_still_tells_gaps_apart),
+          CASES(passes_frames_on_unchanged, all_formats),
           CASES(converts_between_all_formats, all_formats), CASES(takes_every_part, all_formats),
           CASES(rounds_to_even_and_clamps, integer_formats),
           CASE(changing_only_the_format_loses_no_digits), CASES(scales_and_offsets, all_formats),

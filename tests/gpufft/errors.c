@@ -146,7 +146,22 @@ static void an_error_ends_a_running_pipeline(int row) {
   assert_one_message(rig, GST_MESSAGE_ERROR, "domain=frequency");
 }
 
-TEST_MAIN(CASES(refuses_a_bad_setting, bad_settings),
+static void a_histogram_that_nothing_takes_is_an_error(int row) {
+  Rig *rig = rig_new_whole("frametestsrc num-buffers=2 ! video/x-sciframe,width=4,height=4 "
+                           "! pixelhist min=0 max=10");
+  rig_try_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "not-linked");
+}
+
+static void names_a_frame_rate_that_downstream_refuses(int row) {
+  Rig *rig = rig_new("gpurender ! videoconvert ! video/x-raw,framerate=25/1");
+  rig_try_push(rig, array_random("uint16", 1, 4, 4));
+  assert_one_message(rig, GST_MESSAGE_ERROR, "stacksrc framerate=");
+}
+
+TEST_MAIN(CASE(a_histogram_that_nothing_takes_is_an_error),
+          CASE(names_a_frame_rate_that_downstream_refuses),
+          CASES(refuses_a_bad_setting, bad_settings),
           CASES(names_a_missing_setting, missing_settings),
           CASE(lists_the_devices_when_none_matches), CASE(starts_once_the_setting_is_mended),
           CASES(refuses_what_does_not_go_with_the_caps, bad_inputs),

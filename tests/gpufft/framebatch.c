@@ -109,8 +109,27 @@ static void stops_without_waiting_for_its_timeout(int row) {
   fail_unless_equals_int(rig_waiting(rig), 0);
 }
 
-TEST_MAIN(CASES(regroups, groupings), CASES(keeps_every_format, all_formats),
-          CASES(a_break_ends_a_batch, breaks), CASE(new_caps_end_a_batch),
-          CASE(a_flush_drops_what_waits), CASE(a_timeout_sends_a_short_buffer),
-          CASE(timeouts_that_race_the_stream_lose_nothing),
+static GstPadProbeReturn note_gap_end(GstPad *pad, GstPadProbeInfo *info, gpointer end) {
+  GstClockTime start = 0, duration = 0;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_GAP) {
+    gst_event_parse_gap(info->data, &start, &duration);
+    *(GstClockTime *)end = start + duration;
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* A sink on the clock waits out a GAP, and would then drop the frames under it as late. */
+static void gaps_never_cover_frames_still_to_come(int row) {
+  static GstClockTime gap_end = GST_CLOCK_TIME_NONE;
+  Rig *rig = rig_new("framebatch frames=4");
+  GstPad *pad = keep(gst_element_get_static_pad(rig_element(rig, NULL), "src"), gst_object_unref);
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note_gap_end, &gap_end, NULL);
+  rig_push(rig, array_with(array_random("uint16", 7, 2, 3), "framerate=10/1"));
+  fail_unless_equals_uint64(gap_end, 400 * GST_MSECOND);
+}
+
+TEST_MAIN(CASE(gaps_never_cover_frames_still_to_come), CASES(regroups, groupings),
+          CASES(keeps_every_format, all_formats), CASES(a_break_ends_a_batch, breaks),
+          CASE(new_caps_end_a_batch), CASE(a_flush_drops_what_waits),
+          CASE(a_timeout_sends_a_short_buffer), CASE(timeouts_that_race_the_stream_lose_nothing),
           CASE(stops_without_waiting_for_its_timeout))

@@ -187,7 +187,23 @@ static void reaches_indices_past_32_bits(int row) {
   }
 }
 
-TEST_MAIN(CASES(outputs_every_interval_and_what_is_new_at_the_end, intervals),
+static void the_result_lies_in_the_last_segment(int row) {
+  Rig *rig = rig_new("pixelhist bins=4 min=0 max=65536");
+  const Array *frames = array_with(array_random("uint16", 3, 2, 3), "framerate=10/1");
+  rig_push(rig, frames);
+  GstSegment later;
+  gst_segment_init(&later, GST_FORMAT_TIME);
+  later.start = 300 * GST_MSECOND;
+  fail_unless(gst_pad_push_event(rig_pad(rig), gst_event_new_segment(&later)));
+  rig_push(rig, frames);
+  rig_finish(rig);
+  const Array *got = rig_pull(rig);
+  assert_same(got, expected_histogram(array_join(frames, frames), 4, 0, 65536));
+  fail_unless_equals_uint64(GST_BUFFER_PTS(got->buffer), later.start);
+}
+
+TEST_MAIN(CASE(the_result_lies_in_the_last_segment),
+          CASES(outputs_every_interval_and_what_is_new_at_the_end, intervals),
           CASE(a_snapshot_covers_every_frame_so_far), CASE(fills_only_a_fitting_writable_buffer),
           CASE(gives_a_pixel_of_the_region), CASE(reset_forgets_counted_and_waiting_frames),
           CASE(signals_work_after_an_error), CASE(snapshots_from_another_thread_hold_whole_frames),

@@ -223,7 +223,16 @@ static void skips_and_counts_frames_over_max_rate(int row) {
   fail_unless_equals_uint64(rig_stat(rig, NULL, "uploads"), on_cuda() ? 10 : 0);
 }
 
-TEST_MAIN(CASES(ranges_every_format_by_percentiles, all_formats), CASE(ranges_large_frames),
+static void remarks_once_on_a_series_with_no_times(int row) {
+  Rig *rig = rig_new("gpurender");
+  rig_push(rig, array_random("uint16", 1, 4, 4));
+  fail_unless_equals_int(rig_count_messages(rig, GST_MESSAGE_INFO), 0);
+  rig_push(rig, array_random("uint16", 3, 4, 4));
+  assert_one_message(rig, GST_MESSAGE_INFO, "framerate");
+}
+
+TEST_MAIN(CASE(remarks_once_on_a_series_with_no_times),
+          CASES(ranges_every_format_by_percentiles, all_formats), CASE(ranges_large_frames),
           CASE(one_end_of_the_range_may_be_set),
           CASES(writes_each_format_with_padded_rows, picture_formats),
           CASE(prefers_rgb_of_the_frames_size), CASE(stretches), CASE(shows_each_part),
