@@ -13,6 +13,13 @@
 
 extern __shared__ GfComplex shared_lines[];
 
+/* Hides from the compiler that it has seen this value, or it would keep the first stage's wide
+ * positions in registers until the last, and spill. */
+DEVICE int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 DEVICE GfComplex load_constant(const GfComplex *from) {
   float2 z = __ldg((const float2 *)from);
   return gf_complex(z.x, z.y);
@@ -20,7 +27,7 @@ DEVICE GfComplex load_constant(const GfComplex *from) {
 
 /* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
  * pixels. For rows they take neighbouring samples. */
-template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
+template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct Lines {
   static constexpr int OUTER = LAYOUT.outer, MIDDLE = LAYOUT.middle, INNER = LAYOUT.inner;
   static constexpr int LINES = LAYOUT.lines, THREADS = LAYOUT.threads;
   static constexpr int LENGTH = OUTER * MIDDLE * INNER, RUN = MIDDLE * INNER;
@@ -91,7 +98,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
   template <int USED = LINES, typename Load> DEVICE void begin_forward(Load load) const {
     for_butterflies<RUN, USED>([&](int line, int place) {
       GfComplex v[OUTER];
-      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, place + k * RUN);
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, place + Position{k} * RUN);
       step_forward<RUN>(v, twiddles + place);
       UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
     });
@@ -121,8 +128,10 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
     middle_stage<false, LINES>();
     for_butterflies<RUN, LINES>([&](int line, int place) {
       GfComplex v[OUTER];
+      if constexpr (sizeof(Position) > sizeof(int))
+        place = afresh(place);
       outer_back(line, place, v);
-      UNROLLED for (int k = 0; k < OUTER; k++) store(line, place + k * RUN, v[k]);
+      UNROLLED for (int k = 0; k < OUTER; k++) store(line, place + Position{k} * RUN, v[k]);
     });
   }
 
@@ -131,14 +140,14 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
       inner_forward(line, i, v);
-      UNROLLED for (int k = 0; k < INNER; k++) store(line, i + k * SPACING, v[k]);
+      UNROLLED for (int k = 0; k < INNER; k++) store(line, i + Position{k} * SPACING, v[k]);
     });
   }
 
   template <typename Load, typename Store> DEVICE void inverse(Load load, Store store) const {
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, i + k * SPACING);
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, i + Position{k} * SPACING);
       inner_back(line, i, v);
     });
     finish_inverse(store);
@@ -149,10 +158,10 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
   DEVICE void filter(Load load, Transfer transfer, Store store) const {
     begin_forward(load);
     for_butterflies<SPACING, LINES>([&](int line, int i) {
-      GfComplex v[INNER], h[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(line, i + k * SPACING);
+      GfComplex v[INNER];
       inner_forward(line, i, v);
-      UNROLLED for (int k = 0; k < INNER; k++) v[k] = gf_multiply(v[k], h[k]);
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] =
+          gf_multiply(v[k], transfer(line, i + Position{k} * SPACING));
       inner_back(line, i, v);
     });
     finish_inverse(store);
@@ -168,7 +177,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
     begin_forward<PAIRS>(load);
     for_butterflies<SPACING, PAIRS>([&](int pair, int i) {
       GfComplex by_real[INNER], by_imaginary[INNER], h[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(pair, i + k * SPACING);
+      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(pair, i + Position{k} * SPACING);
       inner_forward(pair, i, by_real);
       UNROLLED for (int k = 0; k < INNER; k++) {
         by_imaginary[k] = gf_scale(by_real[k], h[k].im);
@@ -183,7 +192,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED> struct Lines {
       outer_back(pair, place, re);
       outer_back(PAIRS + pair, place, im);
       UNROLLED for (int k = 0; k < OUTER; k++) {
-        store(pair, place + k * RUN, gf_complex(re[k].re, im[k].re),
+        store(pair, place + Position{k} * RUN, gf_complex(re[k].re, im[k].re),
               gf_complex(re[k].im, im[k].im));
       }
     });

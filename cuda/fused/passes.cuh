@@ -10,25 +10,37 @@
 #include "cuda/fused/arguments.h"
 #include "cuda/fused/lines.cuh"
 
+/* With positions as wide as addresses, a thread works out one address and the others are constant
+ * offsets from it. Padding has arithmetic to do on them, which is cheaper in an int. */
+template <bool PADS> struct PositionFor {
+  using Type = long long;
+};
+template <> struct PositionFor<true> {
+  using Type = int;
+};
+
 template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> class Pass {
+  using Position = typename PositionFor<line_length(LAYOUT) !=
+                                        (COLUMNS ? SPEC.shape.height : SPEC.shape.width)>::Type;
+
 public:
   DEVICE explicit Pass(const FusedArguments &arguments)
       : given(arguments), lines{arguments.twiddles}, first_line((int)blockIdx.x * LAYOUT.lines),
         constant(gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)) {}
 
   DEVICE void filter_input() const {
-    lines.filter([&](int line, int p) { return load_input(line, p); },
-                 [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
-                 [&](int line, int p, GfComplex u) { store_between(line, p, u); });
+    lines.filter([&](int line, Position p) { return load_input(line, p); },
+                 [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
+                 [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
   }
 
   DEVICE void filter_real_input() const {
     lines.filter_real_pairs(
-        [&](int pair, int p) {
+        [&](int pair, Position p) {
           return gf_complex(load_input(2 * pair, p).re, load_input(2 * pair + 1, p).re);
         },
-        [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
-        [&](int pair, int p, GfComplex first, GfComplex second) {
+        [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
+        [&](int pair, Position p, GfComplex first, GfComplex second) {
           store_between(2 * pair, p, first);
           store_between(2 * pair + 1, p, second);
         });
@@ -36,14 +48,14 @@ public:
 
   /* A constant line passes the first filter unchanged, so the padding's constant still holds. */
   DEVICE void filter_to_output() const {
-    lines.filter([&](int line, int p) { return load_between(line, p, constant); },
-                 [&](int /*line*/, int k) { return load_constant(given.transfer + k); },
-                 [&](int line, int p, GfComplex u) { store_output(line, p, u); });
+    lines.filter([&](int line, Position p) { return load_between(line, p, constant); },
+                 [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
+                 [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
   }
 
   DEVICE void transform_input() const {
-    lines.forward([&](int line, int p) { return load_input(line, p); },
-                  [&](int line, int k, GfComplex u) {
+    lines.forward([&](int line, Position p) { return load_input(line, p); },
+                  [&](int line, Position k, GfComplex u) {
                     if (exists(line))
                       between(line, k) = u;
                   });
@@ -52,20 +64,21 @@ public:
   /* The spectrum of a constant row is all at zero frequency. */
   DEVICE void filter_spectrum() const {
     lines.filter(
-        [&](int line, int p) {
+        [&](int line, Position p) {
           return load_between(line, p, gf_scale(constant, first_line + line == 0 ? COUNT : 0));
         },
-        [&](int line, int k) {
+        [&](int line, Position k) {
           int kx = gf_fold(exists(line) ? first_line + line : 0, COUNT);
-          return load_constant(&given.transfer[kx * gf_folded_length(LENGTH) + gf_fold(k, LENGTH)]);
+          return load_constant(
+              &given.transfer[kx * gf_folded_length(LENGTH) + gf_fold((int)k, LENGTH)]);
         },
-        [&](int line, int p, GfComplex u) { store_between(line, p, u); });
+        [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
   }
 
   DEVICE void transform_to_output() const {
     lines.inverse(
-        [&](int line, int k) { return exists(line) ? between(line, k) : gf_complex(0, 0); },
-        [&](int line, int p, GfComplex u) { store_output(line, p, u); });
+        [&](int line, Position k) { return exists(line) ? between(line, k) : gf_complex(0, 0); },
+        [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
   }
 
 private:
@@ -80,7 +93,7 @@ private:
   static constexpr int LENGTH = line_length(LAYOUT), START = (PADDED - SAMPLES) / 2;
 
   const FusedArguments &given;
-  Lines<LAYOUT, COLUMNS> lines;
+  Lines<LAYOUT, COLUMNS, Position> lines;
   int first_line;
   GfComplex constant;
 
@@ -89,14 +102,14 @@ private:
   }
 
   /* The sample that position `p` shows, or -1. */
-  DEVICE int source(int line, int p) const {
+  DEVICE Position source(int line, Position p) const {
     if (!exists(line) || (LENGTH > PADDED && p >= SAMPLES))
       return -1;
     __builtin_assume(p >= 0);
-    return gf_padding_source(SPEC.padding, p, SAMPLES, PADDED);
+    return PADDED == SAMPLES ? p : gf_padding_source(SPEC.padding, (int)p, SAMPLES, PADDED);
   }
 
-  DEVICE bool is_kept(int line, int p) const {
+  DEVICE bool is_kept(int line, Position p) const {
     return exists(line) && (LENGTH == SAMPLES || (unsigned)(p - START) < SAMPLES);
   }
 
@@ -106,28 +119,28 @@ private:
            (COLUMNS ? sample * pitch + across : across * pitch + sample);
   }
 
-  DEVICE GfComplex &between(int line, int sample) const {
+  DEVICE GfComplex &between(int line, Position sample) const {
     return given.between[index(line, sample, PITCH)];
   }
 
-  DEVICE GfComplex load_input(int line, int p) const {
-    int sample = source(line, p);
+  DEVICE GfComplex load_input(int line, Position p) const {
+    Position sample = source(line, p);
     if (sample < 0)
       return constant;
     return gf_field(SPEC.input, gf_load(SPEC.shape.format, given.in, index(line, sample, WIDTH)));
   }
 
-  DEVICE GfComplex load_between(int line, int p, GfComplex outside) const {
-    int sample = source(line, p);
+  DEVICE GfComplex load_between(int line, Position p, GfComplex outside) const {
+    Position sample = source(line, p);
     return sample < 0 ? outside : between(line, sample);
   }
 
-  DEVICE void store_between(int line, int p, GfComplex u) const {
+  DEVICE void store_between(int line, Position p, GfComplex u) const {
     if (is_kept(line, p))
       between(line, p - START) = u;
   }
 
-  DEVICE void store_output(int line, int p, GfComplex u) const {
+  DEVICE void store_output(int line, Position p, GfComplex u) const {
     if (is_kept(line, p))
       gf_store(SPEC.output == GF_PART_ALL ? GF_COMPLEX64 : GF_FLOAT32, given.out,
                index(line, p - START, WIDTH), gf_part(SPEC.output, u));
