@@ -43,9 +43,11 @@ static inline gsize gf_reserve_work(GfPlanBody *plan, gsize bytes) {
   return offset;
 }
 
+#define GF_GPU_ALIGNMENT 16
+
 typedef struct {
   gpointer stream;
-  const void *in; /* dense frames; `in` and `out` may be aligned to just a sample */
+  const void *in; /* dense frames, aligned to a sample, and on a GPU to GF_GPU_ALIGNMENT */
   void *out;
   int frames; /* from 1 to the spec's batch */
   const void *parameters;

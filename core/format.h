@@ -17,7 +17,7 @@ typedef enum {
   GF_N_FORMATS
 } GfFormat;
 
-GF_INLINE size_t gf_format_size(GfFormat format) {
+GF_INLINE GF_CONSTEXPR size_t gf_format_size(GfFormat format) {
   switch (format) {
   case GF_UINT8:
     return 1;

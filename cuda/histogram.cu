@@ -1,5 +1,5 @@
 /* A block owns 64 neighbouring pixels for a whole batch of frames, and counts them in a tile of
- * shared memory. So the histogram in device memory is touched once a batch, with no atomics, and
+ * shared memory. So the histogram in device memory is touched once a batch, and
  * only where a count moved. Bins that do not fit in one tile are split into slices.
  *
  * The tile is [bin][32] words of two 16-bit counts: a lane has a pair of pixels and a bank. */
@@ -20,6 +20,7 @@ struct Fill {
   int slice_bins; /* a multiple of WARP */
   const void *in;
   int frames;
+  bool may_overflow;
   void *counts;
   GfHistogramTotals *totals;
 };
@@ -164,6 +165,20 @@ __device__ void flush_square(const Fill &fill, const unsigned *square, unsigned 
   }
 }
 
+/* With no limit to mind, a sum needs no answer, and the warp need not wait for memory. */
+__device__ void add_square(const Fill &fill, const unsigned *square, unsigned pairs, size_t index) {
+  unsigned lane = threadIdx.x % WARP;
+  size_t bins = fill.spec.bins;
+  for (; pairs != 0; pairs &= pairs - 1) {
+    unsigned pair = __ffs((int)pairs) - 1, both = square[lane * WARP + (pair + lane) % WARP];
+    unsigned *counter = (unsigned *)fill.counts + index + bins * 2 * pair;
+    if (both & 0xffff)
+      atomicAdd(counter, both & 0xffff);
+    if (both >> 16)
+      atomicAdd(counter + bins, both >> 16);
+  }
+}
+
 __device__ void flush(const Fill &fill) {
   unsigned lane = threadIdx.x % WARP;
   for (int row = (int)(threadIdx.x - lane); row < fill.slice_bins; row += (int)blockDim.x) {
@@ -180,7 +195,10 @@ __device__ void flush(const Fill &fill) {
       flush_square<unsigned short>(fill, square, pairs, index);
       break;
     case GF_UINT32:
-      flush_square<unsigned>(fill, square, pairs, index);
+      if (fill.may_overflow)
+        flush_square<unsigned>(fill, square, pairs, index);
+      else
+        add_square(fill, square, pairs, index);
       break;
     case GF_UINT64:
       flush_square<unsigned long long>(fill, square, pairs, index);
@@ -243,6 +261,7 @@ Kernel kernel_for(GfFormat format, bool by_multiplier, bool paired) {
 
 struct State {
   GfBinning binning; /* its edges are on the device */
+  Kernel kernel;
   int slice_bins, threads;
 };
 
@@ -250,8 +269,6 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfHistogramSpec *)plan->spec;
   const auto *state = (const State *)plan->state;
   const GfRegion &roi = spec->roi;
-  bool paired = (spec->shape.width | roi.x | roi.width) % 2 == 0 && (guintptr)job->in % 4 == 0;
-  Kernel kernel = kernel_for(spec->shape.format, state->binning.has_multiplier, paired);
   dim3 blocks(gf_divide_up((size_t)roi.width * roi.height, TILE_PIXELS),
               gf_divide_up(spec->bins, state->slice_bins));
   for (int done = 0; done < job->frames; done += MOST_FRAMES) {
@@ -260,10 +277,11 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
                  state->slice_bins,
                  (const char *)job->in + done * gf_shape_frame_bytes(&spec->shape),
                  std::min(job->frames - done, MOST_FRAMES),
+                 ((const GfHistogramParameters *)job->parameters)->may_overflow != 0,
                  job->out,
                  (GfHistogramTotals *)job->work};
-    kernel<<<blocks, state->threads, sizeof(unsigned) * WARP * state->slice_bins,
-             (cudaStream_t)job->stream>>>(fill);
+    state->kernel<<<blocks, state->threads, sizeof(unsigned) * WARP * state->slice_bins,
+                    (cudaStream_t)job->stream>>>(fill);
   }
   return cuda_check_launch("the histogram kernel", error);
 }
@@ -290,13 +308,11 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   size_t tiles = most_squares / squares;
   state->threads = tiles >= 8 ? 128 : tiles >= 4 ? 256 : tiles >= 2 ? 512 : MOST_THREADS;
 
-  for (bool paired : {false, true})
-    if (!cuda_check(cudaFuncSetAttribute(
-                        kernel_for(spec->shape.format, state->binning.has_multiplier, paired),
-                        cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-                    "reserve shared memory", error))
-      return FALSE;
-  return TRUE;
+  bool paired = (spec->shape.width | spec->roi.x | spec->roi.width) % 2 == 0;
+  state->kernel = kernel_for(spec->shape.format, state->binning.has_multiplier, paired);
+  return cuda_check(cudaFuncSetAttribute(state->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                         shared_bytes),
+                    "reserve shared memory", error);
 }
 
 void destroy(gpointer state) {

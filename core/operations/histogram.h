@@ -1,5 +1,5 @@
 /* GF_OP_HISTOGRAM: adds frames to the counts in `out`, an array (roi height, roi width, bins).
- * It has no parameters, and its work area starts with GfHistogramTotals. */
+ * Its work area starts with GfHistogramTotals. */
 #pragma once
 
 #include "core/shape.h"
@@ -12,6 +12,10 @@ typedef struct {
   int unused; /* in place of padding */
   double min, max;
 } GfHistogramSpec;
+
+typedef struct {
+  int may_overflow; /* 0 while there have been too few frames to fill a counter */
+} GfHistogramParameters;
 
 /* Samples that no counter took. */
 typedef struct {

@@ -11,9 +11,9 @@ constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   GF_PART_AMPLITUDE};
 constexpr LineLayout LAYOUT = {4, 9, 5, 4, 64, 1, 4};
 
-DEFINE_PASS(filter_input, SPEC, LAYOUT, false, filter_input)
-DEFINE_PASS(filter_real_input, SPEC, LAYOUT, false, filter_real_input)
-DEFINE_PASS(filter_to_output, SPEC, LAYOUT, true, filter_to_output)
+DEFINE_PASS(filter_input, SPEC, LAYOUT, true, filter_input)
+DEFINE_PASS(filter_real_input, SPEC, LAYOUT, true, filter_real_input)
+DEFINE_PASS(filter_to_output, SPEC, LAYOUT, false, filter_to_output)
 DEFINE_PASS(transform_input, SPEC, LAYOUT, false, transform_input)
 DEFINE_PASS(filter_spectrum, SPEC, LAYOUT, true, filter_spectrum)
 DEFINE_PASS(transform_to_output, SPEC, LAYOUT, false, transform_to_output)

@@ -1,7 +1,7 @@
 /* The passes of a propagation. Conversion and padding ride on the first load, and the output's part
  * on the last store, so neither reaches memory.
  *
- * Fresnel's H is Hx * Hy: filter_input along one axis, and filter_to_output along the other.
+ * Fresnel's H is Hx * Hy: filter_input along the columns, and filter_to_output along the rows.
  * Any other H: transform_input along the rows, filter_spectrum along the columns, and
  * transform_to_output along the rows. */
 #pragma once
@@ -34,15 +34,15 @@ public:
                  [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
   }
 
+  /* The second column of the last pair may lie in the spare end of the rows between passes. */
   DEVICE void filter_real_input() const {
+    static_assert(COLUMNS && LAYOUT.lines % 2 == 0);
     lines.filter_real_pairs(
-        [&](int pair, Position p) {
-          return gf_complex(load_input(2 * pair, p).re, load_input(2 * pair + 1, p).re);
-        },
+        [&](int pair, Position p) { return load_real_pair(2 * pair, p); },
         [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
         [&](int pair, Position p, GfComplex first, GfComplex second) {
-          store_between(2 * pair, p, first);
-          store_between(2 * pair + 1, p, second);
+          if (is_kept(2 * pair, p))
+            (float4 &)between(2 * pair, p - START) = {first.re, first.im, second.re, second.im};
         });
   }
 
@@ -130,6 +130,18 @@ private:
     return gf_field(SPEC.input, gf_load(SPEC.shape.format, given.in, index(line, sample, WIDTH)));
   }
 
+  /* In one load, where every row starts on a pair. */
+  DEVICE GfComplex load_real_pair(int line, Position p) const {
+    Position sample = source(line, p);
+    if (WIDTH % 2 != 0 || sample < 0)
+      return gf_complex(load_input(line, p).re, load_input(line + 1, p).re);
+    constexpr size_t BYTES = gf_format_size(SPEC.shape.format);
+    const void *pair = __builtin_assume_aligned(
+        (const char *)given.in + index(line, sample, WIDTH) * BYTES, 2 * BYTES);
+    return gf_complex(gf_field(SPEC.input, gf_load(SPEC.shape.format, pair, 0)).re,
+                      gf_field(SPEC.input, gf_load(SPEC.shape.format, pair, 1)).re);
+  }
+
   DEVICE GfComplex load_between(int line, Position p, GfComplex outside) const {
     Position sample = source(line, p);
     return sample < 0 ? outside : between(line, sample);
@@ -141,9 +153,14 @@ private:
   }
 
   DEVICE void store_output(int line, Position p, GfComplex u) const {
-    if (is_kept(line, p))
-      gf_store(SPEC.output == GF_PART_ALL ? GF_COMPLEX64 : GF_FLOAT32, given.out,
-               index(line, p - START, WIDTH), gf_part(SPEC.output, u));
+    if (!is_kept(line, p))
+      return;
+    /* As streaming stores, which leave the L2 cache to the frames between passes. */
+    size_t pixel = index(line, p - START, WIDTH);
+    if constexpr (SPEC.output == GF_PART_ALL)
+      __stcs((float2 *)given.out + pixel, float2{u.re, u.im});
+    else
+      __stcs((float *)given.out + pixel, gf_part(SPEC.output, u).re);
   }
 };
 

@@ -6,7 +6,6 @@
 #define WARP 32
 #define MOST_THREADS 1024
 #define REGISTERS 65536
-#define THREADS_A_MULTIPROCESSOR 1536
 #define SHARED_BYTES_RESERVED 1024 /* by CUDA, for each block */
 
 static int largest_radix(LineLayout layout) {
@@ -22,15 +21,29 @@ static double arithmetic_cost(int length) {
   return cost;
 }
 
+static int divide_up(int count, int step) {
+  return (int)gf_divide_up(count, step);
+}
+
+/* The share of threads with nothing to do, summed over the stages, where one line has a block. */
+static double idleness(LineLayout layout) {
+  const int radices[] = {layout.outer, layout.middle, layout.inner};
+  int length = line_length(layout);
+  int threads = WARP * divide_up(length / MAX(largest_radix(layout), 2), WARP);
+  double idle = 0;
+  for (int i = 0; i < 3 && layout.middle > 1; i++)
+    idle += (double)gf_round_up(length / radices[i], threads) * radices[i] / length - 1;
+  return layout.middle > 1 ? idle : 0.2 * largest_radix(layout) / MIN(layout.outer, layout.inner);
+}
+
 static double layout_cost(LineLayout layout) {
   int largest = largest_radix(layout);
-  int smallest = MIN(MIN(layout.outer, layout.inner), layout.middle > 1 ? layout.middle : G_MAXINT);
   double exchanges = layout.middle > 1 ? 2 : 1;
   /* Threads step through the runs first, which spreads them over the banks if there are 16. */
   double conflicts = layout.outer % 16 == 0 ? 0 : layout.outer % 8 == 0 ? 2 : 3;
   double registers = MAX(largest - 17, 0) * 0.4;
   return arithmetic_cost(line_length(layout)) + exchanges * (10 + conflicts) + registers +
-         0.5 * largest / smallest + 0.01 * layout.inner;
+         1.5 * idleness(layout) + 0.01 * layout.inner;
 }
 
 /* The cost of a whole line; infinite if the length has no radices. */
@@ -65,28 +78,36 @@ static gboolean choose_length(int n, gboolean may_lengthen, LineLayout *best) {
   return isfinite(least);
 }
 
-static gboolean shape_block(FusedPass *pass, gboolean paired, int shared_bytes) {
-  LineLayout *layout = &pass->layout;
-  int radix = MAX(largest_radix(*layout), 2), butterflies = line_length(*layout) / radix;
-  int wanted_threads = pass->columns ? 256 : 128, least_lines = pass->columns || paired ? 2 : 1;
-  layout->lines = pass->columns ? 4 : least_lines;
-  while (layout->lines * butterflies / (paired ? 2 : 1) < wanted_threads * 3 / 4)
-    layout->lines *= 2;
-  while (line_shared_bytes(*layout) > shared_bytes && layout->lines > least_lines)
-    layout->lines /= 2;
-  if (line_shared_bytes(*layout) > shared_bytes)
-    return FALSE;
-
-  int registers = (radix <= 17 ? 64 : radix <= 20 ? 80 : 128) * (paired ? 3 : 2) / 2;
-  int threads = layout->lines * butterflies / (paired ? 2 : 1);
-  int turns = (int)gf_divide_up(threads, MIN(MOST_THREADS, REGISTERS / registers / 128 * 128));
-  layout->threads = (int)gf_round_up(gf_divide_up(threads, turns), WARP);
+/* `registers` is about what a thread should have. */
+static void fit_blocks(LineLayout *layout, int threads, int registers, int shared_bytes) {
+  int most = MIN(MOST_THREADS, REGISTERS / registers * 9 / 8);
+  layout->threads = WARP * divide_up(threads, WARP * divide_up(threads, most));
   int by_memory =
       (shared_bytes + SHARED_BYTES_RESERVED) / (line_shared_bytes(*layout) + SHARED_BYTES_RESERVED);
-  int by_threads = MIN(REGISTERS / registers, THREADS_A_MULTIPROCESSOR) / layout->threads;
-  layout->blocks = CLAMP(MIN(by_memory, by_threads), 1, 16);
-  layout->twiddle_step = radix <= 20 ? 4 : 6;
-  return TRUE;
+  layout->blocks = CLAMP(MIN(by_memory, most / layout->threads), 1, 16);
+  layout->twiddle_step = largest_radix(*layout) <= 20 ? 4 : 6;
+}
+
+static int butterflies(LineLayout layout) {
+  return layout.lines * line_length(layout) / MAX(largest_radix(layout), 2);
+}
+
+/* Rows are bound by memory in any shape, so they take small blocks, which overlap best. */
+static void shape_rows(LineLayout *layout, int shared_bytes) {
+  layout->lines = 1;
+  while (butterflies(*layout) < 3 * WARP)
+    layout->lines *= 2;
+  fit_blocks(layout, butterflies(*layout), largest_radix(*layout) <= 20 ? 90 : 140, shared_bytes);
+}
+
+/* Four columns fill a sector of memory. More are faster, while two blocks still fit. */
+static void shape_columns(LineLayout *layout, gboolean paired, int shared_bytes) {
+  layout->lines = 32;
+  while (line_shared_bytes(*layout) > (layout->lines > 4 ? shared_bytes / 3 : shared_bytes) &&
+         layout->lines > 2)
+    layout->lines /= 2;
+  int turns = paired || largest_radix(*layout) <= 17 ? 2 : 1;
+  fit_blocks(layout, divide_up(butterflies(*layout), turns), 128, shared_bytes);
 }
 
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes) {
@@ -99,17 +120,20 @@ FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes) {
       !choose_length(spec->padded_height, may_lengthen, &column))
     return none;
 
-  gboolean paired = separable && !gf_format_is_complex(spec->shape.format);
-  FusedSchedule two = {2,
-                       {{paired ? "filter_real_input" : "filter_input", FALSE, row},
-                        {"filter_to_output", TRUE, column}}};
-  FusedSchedule three = {3,
+  /* A pair needs twice the registers, which the large radices do not leave. */
+  gboolean paired =
+      separable && !gf_format_is_complex(spec->shape.format) && largest_radix(column) <= 20;
+  shape_rows(&row, shared_bytes);
+  shape_columns(&column, paired, shared_bytes);
+  if (line_shared_bytes(row) > shared_bytes || line_shared_bytes(column) > shared_bytes)
+    return none;
+  /* Columns go first: loads of part of a sector cost less than stores. */
+  if (separable)
+    return (FusedSchedule){2,
+                           {{paired ? "filter_real_input" : "filter_input", TRUE, column},
+                            {"filter_to_output", FALSE, row}}};
+  return (FusedSchedule){3,
                          {{"transform_input", FALSE, row},
                           {"filter_spectrum", TRUE, column},
                           {"transform_to_output", FALSE, row}}};
-  FusedSchedule schedule = separable ? two : three;
-  for (int i = 0; i < schedule.count; i++)
-    if (!shape_block(&schedule.passes[i], paired && i == 0, shared_bytes))
-      return none;
-  return schedule;
 }

@@ -98,8 +98,9 @@ static gboolean locate_in_place(GfIntake *intake, GfInput *input, int first, GfS
 
 gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count, GfSpan *frames,
                          GError **error) {
-  if (locate_in_place(intake, input, first, frames) &&
-      (guintptr)frames->data % input->packing.sample_bytes == 0)
+  gsize alignment =
+      gf_device_is_host(intake->device) ? input->packing.sample_bytes : GF_GPU_ALIGNMENT;
+  if (locate_in_place(intake, input, first, frames) && (guintptr)frames->data % alignment == 0)
     return TRUE;
   g_clear_pointer(&input->fetched, gf_block_unref);
   intake->fetched_bytes = MAX(intake->fetched_bytes, count * frame_bytes(input));

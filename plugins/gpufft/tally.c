@@ -52,12 +52,13 @@ static gboolean read_totals(GfTally *tally, GError **error) {
 }
 
 static gboolean fill(GfTally *tally, GfSpan frames, int count, GError **error) {
+  GfHistogramParameters parameters = {tally->frames_in_counts >
+                                      gf_counter_limit(tally->spec.counter)};
   /* Looking at the fill before this one, which has had time to finish, stalls nothing. */
-  gboolean may_overflow =
-      !tally->totals.overflowed && tally->frames_in_counts > gf_counter_limit(tally->spec.counter);
-  if ((may_overflow && !read_totals(tally, error)) || !own_counts(tally, error) ||
+  if ((parameters.may_overflow && !tally->totals.overflowed && !read_totals(tally, error)) ||
+      !own_counts(tally, error) ||
       !gf_task_run(&tally->element->task, tally->element->stream, frames, gf_span(tally->counts, 0),
-                   count, NULL, 0, error))
+                   count, &parameters, sizeof parameters, error))
     return FALSE;
   tally->samples += (guint64)count * tally->spec.roi.width * tally->spec.roi.height;
   tally->totals_are_stale = TRUE;
