@@ -70,7 +70,8 @@ static void filter_band(gpointer data, int band, int worker) {
   for (int x = 0; x < shape->width; x += PIECE) {
     for (int y = top; y < MIN(top + LANES, shape->height); y++)
       load_field(field, x, y, MIN(PIECE, shape->width - x), rows[y - top]);
-    transpose_reals(&rows[0][0].re, (gsize)2 * PIECE, (gsize)2 * PIECE, inner[x].re, LANES);
+    transpose_reals((const GfReal *)rows, (gsize)2 * PIECE, (gsize)2 * PIECE, (GfReal *)(inner + x),
+                    LANES);
   }
   pad_and_filter(field, &((const State *)field->state)->x, lines, shape->width, padded);
   for (int x = 0; x < shape->width; x += LANES) {
@@ -78,8 +79,8 @@ static void filter_band(gpointer data, int band, int worker) {
     Lanes *square = strip_at(field, x) + top;
     if (x + LANES < shape->width)
       prefetch(strip_at(field, x + LANES) + top, LANES * sizeof *square);
-    transpose_reals(inner[x].re, pitch, LANES, square->re, pitch);
-    transpose_reals(inner[x].im, pitch, LANES, square->im, pitch);
+    for (gsize part = 0; part < pitch; part += LANES)
+      transpose_reals((GfReal *)(inner + x) + part, pitch, LANES, (GfReal *)square + part, pitch);
   }
 }
 

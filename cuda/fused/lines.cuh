@@ -16,7 +16,7 @@ extern __shared__ GfComplex shared_lines[];
 /* Hides from the compiler that it has seen this value, or it would keep the first stage's wide
  * positions in registers until the last, and spill. */
 DEVICE int afresh(int value) {
-  asm volatile("" : "+r"(value));
+  asm volatile("" : "+r"(value)); // NOLINT(portability-no-assembler): it has no instruction
   return value;
 }
 

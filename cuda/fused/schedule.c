@@ -22,7 +22,7 @@ static double arithmetic_cost(int length) {
 }
 
 static int divide_up(int count, int step) {
-  return (int)gf_divide_up(count, step);
+  return (int)gf_divide_up(count, MAX(step, 1));
 }
 
 /* The share of threads with nothing to do, summed over the stages, where one line has a block. */
@@ -32,7 +32,7 @@ static double idleness(LineLayout layout) {
   int threads = WARP * divide_up(length / MAX(largest_radix(layout), 2), WARP);
   double idle = 0;
   for (int i = 0; i < 3 && layout.middle > 1; i++)
-    idle += (double)gf_round_up(length / radices[i], threads) * radices[i] / length - 1;
+    idle += (double)threads * divide_up(length / radices[i], threads) * radices[i] / length - 1;
   return layout.middle > 1 ? idle : 0.2 * largest_radix(layout) / MIN(layout.outer, layout.inner);
 }
 
