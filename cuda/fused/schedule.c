@@ -84,7 +84,7 @@ static void fit_blocks(LineLayout *layout, int threads, int registers, int share
   layout->threads = WARP * divide_up(threads, WARP * divide_up(threads, most));
   int by_memory =
       (shared_bytes + SHARED_BYTES_RESERVED) / (line_shared_bytes(*layout) + SHARED_BYTES_RESERVED);
-  layout->blocks = CLAMP(MIN(by_memory, most / layout->threads), 1, 16);
+  layout->blocks = CLAMP(MIN(by_memory, most / MAX(layout->threads, WARP)), 1, 16);
   layout->twiddle_step = largest_radix(*layout) <= 20 ? 4 : 6;
 }
 
