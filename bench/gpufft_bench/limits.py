@@ -25,9 +25,8 @@ class Limits:
 
     def least_microseconds(self, work: Work) -> float:
         if work.host_to_host:
-            # The float32 output is twice the input, so half of it has the link to itself.
-            seconds_a_byte = 1 / self.each_way_at_once + 1 / self.download
-            return 1e6 * work.frame_bytes * seconds_a_byte
+            # The float32 output is twice the input, and the link carries both ways at once.
+            return 1e6 * 2 * work.frame_bytes / self.download
         if work.memory != "device":
             return 1e6 * work.frame_bytes / self.upload
         return 1e6 * work.pixels * bytes_a_pixel(work) / self.copy
