@@ -88,6 +88,10 @@ install_build_tools() {
   want libgstreamer-plugins-base1.0-dev has_library gstreamer-video-1.0
   want libfftw3-dev has_library fftw3 fftw3f
   want libtiff-dev has_library libtiff-4
+  want liblz4-dev has_library liblz4
+  want libjson-glib-dev has_library json-glib-1.0
+  want libzmq3-dev has_library libzmq
+  want libcbor-dev has_library libcbor
   want gstreamer1.0-tools has gst-launch-1.0
   want gstreamer1.0-plugins-base has_element videoconvert
   want gstreamer1.0-plugins-good has_element pngenc

@@ -6,3 +6,7 @@ test_programs += {
 if tiff_dep.found()
   test_programs += {'stacksrc-tiff': files('stacksrc-tiff.c')}
 endif
+if lz4_dep.found()
+  test_programs += {'codecs': files('codecs.c')}
+  test_dependencies += codecs_dep
+endif

@@ -1,0 +1,190 @@
+#include "plugins/sciio/codecs/codec.h"
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "plugins/sciio/codecs/unshuffle.h"
+
+#include <lz4.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Both framings: the decoded size (u64) and the block size (u32), then each block after its length
+ * (u32), all big-endian. */
+#define HEADER_BYTES 12
+#define LENGTH_BYTES 4
+#define LZ4_GREATEST_RATIO 255
+/* A thread takes about this much output at a time. */
+#define SHARE_BYTES ((gsize)256 << 10)
+
+typedef struct {
+  const GfEncoded *encoded;
+  guint8 *to;
+  gsize block_bytes;
+  gsize bytes_in_blocks; /* decoded; bitshuffle leaves up to 7 elements out of them */
+  gsize share_bytes;     /* whole blocks */
+  gsize *share_starts;   /* in the input */
+  _Atomic(const char *) fault;
+} Blocks;
+
+static guint64 read_big_endian(const guint8 *data, int bytes) {
+  guint64 value = 0;
+  for (int i = 0; i < bytes; i++)
+    value = value << 8 | data[i];
+  return value;
+}
+
+static gboolean is_shuffled(const GfEncoded *encoded) {
+  return encoded->codec == GF_CODEC_BITSHUFFLE_LZ4;
+}
+
+static gboolean expand_lz4(const guint8 *from, gsize from_bytes, guint8 *to, gsize bytes) {
+  return from_bytes <= G_MAXINT && bytes <= G_MAXINT &&
+         LZ4_decompress_safe((const char *)from, (char *)to, (int)from_bytes, (int)bytes) ==
+             (int)bytes;
+}
+
+gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **error) {
+  guint64 stated = bytes;
+  if (encoded->codec == GF_CODEC_NONE) {
+    stated = encoded->bytes;
+  } else if (encoded->codec != GF_CODEC_LZ4_BLOCK) {
+    if (encoded->bytes < HEADER_BYTES)
+      return gf_fail(error, GF_ERROR_INPUT, "the compressed data has %zu bytes, less than a header",
+                     encoded->bytes);
+    stated = read_big_endian(encoded->data, 8);
+  }
+  if (stated != bytes)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "the data holds %" G_GUINT64_FORMAT " bytes, and its shape needs %zu", stated,
+                   bytes);
+  if (bytes / LZ4_GREATEST_RATIO > encoded->bytes)
+    return gf_fail(error, GF_ERROR_INPUT, "%zu bytes of LZ4 cannot hold %zu", encoded->bytes,
+                   bytes);
+  return TRUE;
+}
+
+static gboolean size_blocks(Blocks *blocks, gsize bytes, GError **error) {
+  const GfEncoded *encoded = blocks->encoded;
+  gsize element = encoded->element_size;
+  if (is_shuffled(encoded) && (element == 0 || element > G_MAXINT / 8 || bytes % element))
+    return gf_fail(error, GF_ERROR_INPUT, "%zu bytes do not divide into elements of %zu", bytes,
+                   element);
+  gsize unit = is_shuffled(encoded) ? 8 * element : 1;
+  gsize block = read_big_endian(encoded->data + 8, 4);
+  if (block == 0 && is_shuffled(encoded))
+    block = gf_default_shuffle_block(element) * element;
+  if (block == 0 || block % unit)
+    return gf_fail(error, GF_ERROR_INPUT, "the block size, %zu, is not a positive multiple of %zu",
+                   block, unit);
+  blocks->block_bytes = block;
+  blocks->bytes_in_blocks = bytes - bytes % unit;
+  blocks->share_bytes = MAX(SHARE_BYTES / block, 1) * block;
+  return TRUE;
+}
+
+/* Checks every length, so that decoding need not. `end` is where the last block ends. */
+static gboolean find_shares(Blocks *blocks, gsize *end) {
+  const GfEncoded *encoded = blocks->encoded;
+  gsize at = HEADER_BYTES;
+  for (gsize done = 0; done < blocks->bytes_in_blocks; done += blocks->block_bytes) {
+    if (done % blocks->share_bytes == 0)
+      blocks->share_starts[done / blocks->share_bytes] = at;
+    if (encoded->bytes - at < LENGTH_BYTES)
+      return FALSE;
+    gsize length = read_big_endian(encoded->data + at, LENGTH_BYTES);
+    at += LENGTH_BYTES;
+    if (encoded->bytes - at < length)
+      return FALSE;
+    at += length;
+  }
+  *end = at;
+  return TRUE;
+}
+
+static gboolean decode_block(const GfEncoded *encoded, const guint8 *from, gsize length, guint8 *to,
+                             gsize bytes, guint8 *scratch) {
+  if (is_shuffled(encoded)) {
+    if (!expand_lz4(from, length, scratch, bytes))
+      return FALSE;
+    gf_unshuffle_bits(scratch, to, bytes / encoded->element_size, encoded->element_size);
+    return TRUE;
+  }
+  if (length != bytes)
+    return expand_lz4(from, length, to, bytes);
+  /* Filter 32004 stores a block that does not shrink as it is. */
+  memcpy(to, from, bytes);
+  return TRUE;
+}
+
+static void decode_share(gpointer data, gsize share, int worker) {
+  Blocks *blocks = data;
+  const GfEncoded *encoded = blocks->encoded;
+  gsize done = share * blocks->share_bytes;
+  gsize end = MIN(done + blocks->share_bytes, blocks->bytes_in_blocks);
+  g_autofree guint8 *scratch = NULL;
+  if (is_shuffled(encoded) && !(scratch = g_try_malloc(MIN(blocks->block_bytes, end - done)))) {
+    blocks->fault = "there is no memory for a block of the compressed data";
+    return;
+  }
+  const guint8 *from = encoded->data + blocks->share_starts[share];
+  for (; done < end && !blocks->fault; done += blocks->block_bytes) {
+    gsize length = read_big_endian(from, LENGTH_BYTES);
+    if (!decode_block(encoded, from + LENGTH_BYTES, length, blocks->to + done,
+                      MIN(blocks->block_bytes, end - done), scratch))
+      blocks->fault = "an LZ4 block is damaged";
+    from += LENGTH_BYTES + length;
+  }
+}
+
+static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
+                              gboolean in_parallel, GError **error) {
+  Blocks blocks = {.encoded = encoded, .to = to};
+  if (!size_blocks(&blocks, bytes, error))
+    return FALSE;
+  gsize shares = (blocks.bytes_in_blocks + blocks.share_bytes - 1) / blocks.share_bytes;
+  g_autofree gsize *share_starts = blocks.share_starts = g_new(gsize, shares + 1);
+  gsize end = 0;
+  gsize left_over = bytes - blocks.bytes_in_blocks;
+  if (!find_shares(&blocks, &end) || encoded->bytes - end < left_over)
+    return gf_fail(error, GF_ERROR_INPUT, "the compressed data is cut short, at %zu bytes",
+                   encoded->bytes);
+  memcpy(to + blocks.bytes_in_blocks, encoded->data + end, left_over);
+
+  if (in_parallel)
+    gf_parallel_for(shares, decode_share, &blocks);
+  else
+    for (gsize share = 0; share < shares; share++)
+      decode_share(&blocks, share, 0);
+  const char *fault = blocks.fault;
+  return !fault || gf_fail(error, GF_ERROR_INPUT, "%s", fault);
+}
+
+static gboolean decode(const GfEncoded *encoded, void *to, gsize bytes, gboolean in_parallel,
+                       GError **error) {
+  if (!gf_check_decoded_size(encoded, bytes, error))
+    return FALSE;
+  if (bytes == 0)
+    return TRUE;
+  switch (encoded->codec) {
+  case GF_CODEC_NONE:
+    if (in_parallel)
+      gf_parallel_copy(to, encoded->data, bytes);
+    else
+      memcpy(to, encoded->data, bytes);
+    return TRUE;
+  case GF_CODEC_LZ4_BLOCK:
+    return expand_lz4(encoded->data, encoded->bytes, to, bytes) ||
+           gf_fail(error, GF_ERROR_INPUT, "the LZ4 block is damaged, or does not hold %zu bytes",
+                   bytes);
+  default:
+    return decode_blocks(encoded, to, bytes, in_parallel, error);
+  }
+}
+
+gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
+  return decode(encoded, to, bytes, FALSE, error);
+}
+
+gboolean gf_decode_in_parallel(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
+  return decode(encoded, to, bytes, TRUE, error);
+}

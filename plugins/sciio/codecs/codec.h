@@ -1,0 +1,29 @@
+/* Decodes the compression that detectors use, in streams and in HDF5 chunks alike. No length in
+ * the input is trusted. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  GF_CODEC_NONE,
+  GF_CODEC_LZ4_BLOCK,     /* one bare LZ4 block */
+  GF_CODEC_LZ4_FRAMED,    /* HDF5 filter 32004 */
+  GF_CODEC_BITSHUFFLE_LZ4 /* HDF5 filter 32008 */
+} GfCodec;
+
+typedef struct {
+  GfCodec codec;
+  gsize element_size; /* only bitshuffle needs it */
+  const guint8 *data;
+  gsize bytes;
+} GfEncoded;
+
+/* Fills exactly `bytes` at `to`, or fails with a clause that says what is wrong, for the caller to
+ * put after the name of the file or message. Works on the calling thread alone. */
+gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error);
+/* The same, with the blocks shared out by gf_parallel_for. It may be called from such a loop. */
+gboolean gf_decode_in_parallel(const GfEncoded *encoded, void *to, gsize bytes, GError **error);
+
+/* Whether the input can decode to `bytes`, as far as its header and length tell. This is quick, so
+ * that nothing is allocated for a size that is merely claimed. */
+gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **error);
