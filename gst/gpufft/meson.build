@@ -3,6 +3,7 @@ library_sources = files(
   'caps.c',
   'element.c',
   'element-stream.c',
+  'file-frames.c',
   'host-frames.c',
   'intake.c',
   'messages.c',

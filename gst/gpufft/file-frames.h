@@ -1,0 +1,23 @@
+/* Reads the file that a property names. It runs stacksrc, so that formats live in one place.
+ * Errors start with the property's name. */
+#pragma once
+
+#include "core/frame.h"
+
+/* Called for each frame in turn, on another thread while the caller waits. */
+typedef gboolean (*GfFrameVisitor)(const GfFrameInfo *info, const void *frame, gpointer data,
+                                   GError **error);
+gboolean gf_file_visit_frames(const char *property, const char *location, GfFrameVisitor visit,
+                              gpointer data, GError **error);
+
+/* All the frames of a file, in host memory. */
+typedef struct {
+  GfFrameInfo info;
+  gsize count;
+  guint8 *data;
+} GfFileFrames;
+
+gboolean gf_file_read_frames(const char *property, const char *location, GfFileFrames *frames,
+                             GError **error);
+void gf_file_frames_clear(GfFileFrames *frames);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfFileFrames, gf_file_frames_clear)
