@@ -92,10 +92,20 @@ custom_target('fused-example',
   build_by_default: true)
 
 # The part of the fused path that needs no GPU, which the tests use too.
-fused_compiler_sources = files('fused/compile.c', 'fused/schedule.c') + custom_target('fused-headers',
+fused_compiler_sources = files(
+  'fused/compile.c',
+  'fused/layouts.c',
+  'fused/schedule.c',
+) + custom_target('fused-headers',
   input: fused_headers,
   output: 'fused-headers.c',
   command: [find_program('fused/embed.py'), '@OUTPUT@', meson.project_source_root(), '@INPUT@'])
 
-cuda_sources = fused_compiler_sources + files('backend.c', 'driver.c', 'fused/fused.c', 'runtime.c',
-                                              'transform.c')
+cuda_sources = fused_compiler_sources + files(
+  'backend.c',
+  'driver.c',
+  'fused/fused.c',
+  'fused/kernel.c',
+  'runtime.c',
+  'transform.c',
+)

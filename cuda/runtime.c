@@ -69,3 +69,8 @@ int cuda_attribute(enum cudaDeviceAttr attribute) {
              ? value
              : 0;
 }
+
+int cuda_architecture(void) {
+  return 10 * cuda_attribute(cudaDevAttrComputeCapabilityMajor) +
+         cuda_attribute(cudaDevAttrComputeCapabilityMinor);
+}

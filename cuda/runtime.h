@@ -21,5 +21,7 @@ gpointer cuda_upload_table(const void *table, gsize bytes, GError **error);
 
 /* Of the current device. */
 int cuda_attribute(enum cudaDeviceAttr attribute);
+/* 90 for sm_90. */
+int cuda_architecture(void);
 
 G_END_DECLS

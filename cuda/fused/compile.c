@@ -2,7 +2,7 @@
 
 #include <nvrtc.h>
 
-gboolean fused_can_compile_for(int architecture) {
+gboolean line_kernel_can_compile_for(int architecture) {
   int count = 0;
   if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS)
     return FALSE;
@@ -14,18 +14,12 @@ gboolean fused_can_compile_for(int architecture) {
   return FALSE;
 }
 
-static char *write_source(const GfPropagateSpec *spec, const FusedPass *pass) {
-  const LineLayout *layout = &pass->layout;
-  return g_strdup_printf(
-      "#include \"cuda/fused/passes.cuh\"\n"
-      "constexpr GfPropagateSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d,\n"
-      "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n"
-      "constexpr LineLayout LAYOUT = {%d, %d, %d, %d, %d, %d, %d};\n"
-      "DEFINE_PASS(" FUSED_KERNEL_NAME ", SPEC, LAYOUT, %s, %s)\n",
-      spec->shape.format, spec->shape.width, spec->shape.height, spec->padded_width,
-      spec->padded_height, spec->padding, spec->method, spec->input, spec->output, layout->outer,
-      layout->middle, layout->inner, layout->lines, layout->threads, layout->blocks,
-      layout->twiddle_step, pass->columns ? "true" : "false", pass->step);
+static char *complete_source(const char *source, LineLayout layout) {
+  return g_strdup_printf("#include \"cuda/fused/line-layout.h\"\n"
+                         "#define KERNEL " LINE_KERNEL_NAME "\n"
+                         "constexpr LineLayout LAYOUT = {%d, %d, %d, %d, %d, %d, %d};\n%s",
+                         layout.outer, layout.middle, layout.inner, layout.lines, layout.threads,
+                         layout.blocks, layout.twiddle_step, source);
 }
 
 static void report_failure(nvrtcProgram program, nvrtcResult status, GError **error) {
@@ -39,15 +33,14 @@ static void report_failure(nvrtcProgram program, nvrtcResult status, GError **er
               nvrtcGetErrorString(status), log);
 }
 
-char *fused_compile(const GfPropagateSpec *spec, const FusedPass *pass, int architecture,
-                    GError **error) {
-  g_autofree char *source = write_source(spec, pass);
+char *line_kernel_compile(const char *source, LineLayout layout, int architecture, GError **error) {
+  g_autofree char *whole = complete_source(source, layout);
   g_autofree char *target = g_strdup_printf("--gpu-architecture=sm_%d", architecture);
   const char *options[] = {target, "--std=c++17", "-DGF_IN_DOUBLE=0"};
 
   nvrtcProgram program = NULL;
   size_t bytes = 0;
-  nvrtcResult status = nvrtcCreateProgram(&program, source, "pass.cu", fused_header_count,
+  nvrtcResult status = nvrtcCreateProgram(&program, whole, "pass.cu", fused_header_count,
                                           fused_header_texts, fused_header_names);
   if (status == NVRTC_SUCCESS)
     status = nvrtcCompileProgram(program, G_N_ELEMENTS(options), options);

@@ -1,15 +1,16 @@
-/* Compiles a pass of passes.cuh by NVRTC. This needs no GPU. */
+/* Compiles a pass over lines by NVRTC. This needs no GPU. */
 #pragma once
 
-#include "cuda/fused/schedule.h"
+#include "core/error.h"
+#include "cuda/fused/line-layout.h"
 
-#define FUSED_KERNEL_NAME "fused_pass"
+#define LINE_KERNEL_NAME "line_pass"
 
 /* `architecture` is 90 for sm_90. */
-gboolean fused_can_compile_for(int architecture);
-/* Machine code with the one kernel, for g_free. */
-char *fused_compile(const GfPropagateSpec *spec, const FusedPass *pass, int architecture,
-                    GError **error);
+gboolean line_kernel_can_compile_for(int architecture);
+/* `source` defines one kernel with the name KERNEL, and finds `layout` in the constant LAYOUT. It
+ * can include the headers below. Returns machine code, for g_free. */
+char *line_kernel_compile(const char *source, LineLayout layout, int architecture, GError **error);
 
 /* The sources, which the build embeds. */
 extern const char *const fused_header_names[];

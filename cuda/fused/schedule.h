@@ -20,3 +20,5 @@ typedef struct {
 
 /* `shared_bytes` is the most shared memory that a block can have. */
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);
+/* For line_kernel_compile. */
+char *fused_pass_source(const GfPropagateSpec *spec, const FusedPass *pass);

@@ -1,5 +1,6 @@
 /* The half of the fused CUDA path that needs no GPU: choosing passes, and compiling them. */
 #include "cuda/fused/compile.h"
+#include "cuda/fused/schedule.h"
 #include "tests/support/cases.h"
 
 /* The most that a block can have on an H100, an A100 and a desktop card. */
@@ -59,7 +60,9 @@ static void compiles_every_pass(int row) {
   fail_unless(schedule.count >= 2);
   for (int i = 0; i < schedule.count; i++) {
     GError *error = NULL;
-    const char *code = keep(fused_compile(&spec, &schedule.passes[i], 90, &error), g_free);
+    const char *source = keep(fused_pass_source(&spec, &schedule.passes[i]), g_free);
+    const char *code =
+        keep(line_kernel_compile(source, schedule.passes[i].layout, 90, &error), g_free);
     fail_unless(code != NULL, "%s", error ? error->message : "");
     fail_unless(memcmp(code, "\177ELF", 4) == 0);
   }

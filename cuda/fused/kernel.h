@@ -1,0 +1,34 @@
+/* A pass over lines (see lines.cuh), compiled by NVRTC when its plan is made. */
+#pragma once
+
+#include "core/backend.h"
+#include "core/formulas/sample.h"
+#include "cuda/fused/line-layout.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  char *source; /* owned; see line_kernel_compile */
+  LineLayout layout;
+  GfComplex64 *twiddles; /* on the device */
+
+  /* private */
+  char *code; /* between compiling and loading */
+  GError *error;
+  struct CUmod_st *module;
+  struct CUfunc_st *function;
+} LineKernel;
+
+/* The most shared memory that a block can have on the current device, or 0 if NVRTC cannot compile
+ * for that device. */
+int line_kernel_shared_limit(void);
+
+/* Compiles the kernels side by side, from their `source` and `layout`, and loads them. */
+gboolean line_kernels_build(LineKernel *kernels, int count, GfPlanBody *plan, GError **error);
+/* Blocks enough for `lines`, for each of `frames` along y. `arguments` is the kernel's one struct.
+ */
+gboolean line_kernel_launch(const LineKernel *kernel, int lines, int frames, const void *arguments,
+                            gpointer stream, GError **error);
+void line_kernel_clear(LineKernel *kernel);
+
+G_END_DECLS

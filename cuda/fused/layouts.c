@@ -1,0 +1,115 @@
+/* The rules here are fitted to timings on an H100. */
+#include "cuda/fused/layouts.h"
+
+#include "core/shape.h"
+
+#define SHORTEST_LINE 32
+#define LARGEST_RADIX 32
+#define WARP 32
+#define MOST_THREADS 1024
+#define REGISTERS 65536
+#define SHARED_BYTES_RESERVED 1024 /* by CUDA, for each block */
+
+int line_largest_radix(LineLayout layout) {
+  return MAX(layout.outer, MAX(layout.middle, layout.inner));
+}
+
+/* Roughly the instructions for each sample. */
+static double arithmetic_cost(int length) {
+  double cost = 0;
+  for (int prime = 2; length > 1; prime++)
+    for (; length % prime == 0; length /= prime)
+      cost += prime == 2 ? 2.3 : prime + 1.5;
+  return cost;
+}
+
+static int divide_up(int count, int step) {
+  return (int)gf_divide_up(count, MAX(step, 1));
+}
+
+/* The share of threads with nothing to do, summed over the stages, where one line has a block. */
+static double idleness(LineLayout layout) {
+  const int radices[] = {layout.outer, layout.middle, layout.inner};
+  int length = line_length(layout);
+  int threads = WARP * divide_up(length / MAX(line_largest_radix(layout), 2), WARP);
+  double idle = 0;
+  for (int i = 0; i < 3 && layout.middle > 1; i++)
+    idle += (double)threads * divide_up(length / radices[i], threads) * radices[i] / length - 1;
+  return layout.middle > 1 ? idle
+                           : 0.2 * line_largest_radix(layout) / MIN(layout.outer, layout.inner);
+}
+
+static double layout_cost(LineLayout layout) {
+  int largest = line_largest_radix(layout);
+  double exchanges = layout.middle > 1 ? 2 : 1;
+  /* Threads step through the runs first, which spreads them over the banks if there are 16. */
+  double conflicts = layout.outer % 16 == 0 ? 0 : layout.outer % 8 == 0 ? 2 : 3;
+  double registers = MAX(largest - 17, 0) * 0.4;
+  return arithmetic_cost(line_length(layout)) + exchanges * (10 + conflicts) + registers +
+         1.5 * idleness(layout) + 0.01 * layout.inner;
+}
+
+/* The cost of a whole line; infinite if the length has no radices. */
+static double choose_radices(int length, LineLayout *best) {
+  double least = INFINITY;
+  for (int outer = 2; outer <= LARGEST_RADIX; outer++)
+    for (int inner = 2; inner <= LARGEST_RADIX && length % outer == 0; inner++) {
+      LineLayout layout = {.outer = outer, .middle = length / (outer * inner), .inner = inner};
+      if (line_length(layout) != length || layout.middle > LARGEST_RADIX ||
+          layout_cost(layout) >= least)
+        continue;
+      least = layout_cost(layout);
+      *best = layout;
+    }
+  return least * length;
+}
+
+gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *best) {
+  double least = n < SHORTEST_LINE ? INFINITY : choose_radices(n, best);
+  if (isfinite(least) || n < SHORTEST_LINE || !may_lengthen)
+    return isfinite(least);
+  for (int length = (int)gf_round_up(2 * n - 1, 16); length < 3 * n; length += 16) {
+    LineLayout layout = {0};
+    double cost = choose_radices(length, &layout);
+    if (cost < least) {
+      least = cost;
+      *best = layout;
+    }
+  }
+  return isfinite(least);
+}
+
+/* `registers` is about what a thread should have: it gives up an eighth of them where that lets
+ * another block fit. */
+static gboolean fit_blocks(LineLayout *layout, int threads, int registers, int shared_bytes) {
+  int most = MIN(MOST_THREADS, REGISTERS / registers * 9 / 8);
+  layout->threads = WARP * divide_up(threads, WARP * divide_up(threads, most));
+  int by_memory =
+      (shared_bytes + SHARED_BYTES_RESERVED) / (line_shared_bytes(*layout) + SHARED_BYTES_RESERVED);
+  layout->blocks = CLAMP(MIN(by_memory, most / MAX(layout->threads, WARP)), 1, 16);
+  layout->twiddle_step = line_largest_radix(*layout) <= 20 ? 4 : 6;
+  return line_shared_bytes(*layout) <= shared_bytes;
+}
+
+static int butterflies(LineLayout layout) {
+  return layout.lines * line_length(layout) / MAX(line_largest_radix(layout), 2);
+}
+
+/* Rows are bound by memory in any shape, so they take small blocks, which overlap best. */
+gboolean line_shape_rows(LineLayout *layout, int shared_bytes) {
+  layout->lines = 1;
+  while (butterflies(*layout) < 3 * WARP)
+    layout->lines *= 2;
+  return fit_blocks(layout, butterflies(*layout), line_largest_radix(*layout) <= 20 ? 90 : 140,
+                    shared_bytes);
+}
+
+/* Four columns fill a sector of memory. More are faster, while two blocks still fit. */
+gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes) {
+  layout->lines = 32;
+  while (line_shared_bytes(*layout) > (layout->lines > 4 ? shared_bytes / 3 : shared_bytes) &&
+         layout->lines > 2)
+    layout->lines /= 2;
+  int turns = paired || line_largest_radix(*layout) <= 17 ? 2 : 1;
+  return fit_blocks(layout, divide_up(butterflies(*layout), turns), 128, shared_bytes);
+}

@@ -1,0 +1,20 @@
+/* Chooses the radices for a line's transform, and the shape of a pass's blocks. */
+#pragma once
+
+#include "core/error.h"
+#include "cuda/fused/line-layout.h"
+
+G_BEGIN_DECLS
+
+/* Sets the radices for lines of `n` samples; FALSE where there are none. A line that is only
+ * filtered `may_lengthen`: that is a circular convolution, which a transform of any length from
+ * 2 n - 1 up computes exactly. */
+gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *layout);
+int line_largest_radix(LineLayout layout);
+
+/* These fill in the rest, and tell whether a block fits in `shared_bytes` of shared memory. Columns
+ * are `paired` for filter_real_pairs. */
+gboolean line_shape_rows(LineLayout *layout, int shared_bytes);
+gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes);
+
+G_END_DECLS
