@@ -55,7 +55,16 @@ typedef struct {
    * can stay in it until `parameters_changed`. */
   void *work;
   gboolean parameters_changed;
+  void (*on_input_read)(gpointer listener);
+  gpointer listener;
 } GfJob;
+
+/* A run on a GPU may call this once it has queued its last read of `in`. An application that
+ * rewrites its input then waits for no more than that, and successive runs still overlap. */
+static inline void gf_job_input_is_read(const GfJob *job) {
+  if (job->on_input_read)
+    job->on_input_read(job->listener);
+}
 
 typedef struct {
   /* Fills in `plan` from `plan->spec`. `destroy` follows also where it fails. */
@@ -71,6 +80,13 @@ typedef struct {
   char uuid[48];
 } GfDeviceName;
 
+/* Where somebody else's memory is. */
+typedef struct {
+  GfMemoryKind kind;
+  int device;                /* for GF_MEMORY_DEVICE */
+  gboolean in_other_context; /* than the one that `enter` selects */
+} GfPlace;
+
 typedef struct {
   const char *version; /* the project's: a module serves only the library it was built with */
   const char *name;
@@ -78,20 +94,27 @@ typedef struct {
   /* The rest of this group is NULL in a back end that computes in host memory, at once. */
   gboolean (*count_devices)(int *count, GError **error);
   gboolean (*name_device)(int device, GfDeviceName *name, GError **error);
+  gboolean (*locate)(const void *memory, gsize bytes, GfPlace *place, GError **error);
   /* Makes `device` this thread's, for all the calls below, until `leave` restores the last one. */
   gboolean (*enter)(int device, GError **error);
   void (*leave)(void);
   gpointer (*allocate)(GfMemoryKind kind, gsize bytes, GError **error);
   void (*release)(GfMemoryKind kind, gpointer memory);
+  gboolean (*pin)(gpointer memory, gsize bytes, GError **error);
+  void (*unpin)(gpointer memory);
   gboolean (*copy)(gpointer stream, void *to, const void *from, gsize bytes, GError **error);
   gboolean (*clear)(gpointer stream, void *to, gsize bytes, GError **error);
   gpointer (*stream_new)(GError **error);
   void (*stream_free)(gpointer stream);
   gpointer (*event_new)(GError **error);
   gboolean (*event_record)(gpointer event, gpointer stream, GError **error);
+  /* After all that is queued on the device, on anybody's streams. */
+  gboolean (*event_record_all)(gpointer event, GError **error);
   gboolean (*event_passed)(gpointer event);
   gboolean (*stream_await)(gpointer stream, gpointer event, GError **error);
   gboolean (*host_await)(gpointer event, GError **error);
+  /* Waits for a stream of the context that owns `memory`. */
+  gboolean (*finish_foreign)(const void *memory, gpointer stream, GError **error);
 
   const GfOperation *operations[GF_N_OPS][GF_N_PRECISIONS];
 } GfBackend;

@@ -1,5 +1,6 @@
 #include "core/block.h"
 
+#include "core/foreign.h"
 #include "core/host-memory.h"
 #include "core/plan-cache.h"
 
@@ -35,9 +36,10 @@ GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **
     gf_plan_cache_drop_idle(device);
     data = allocate(device, kind, size, error);
   }
-  if (!data)
-    return NULL;
+  return data ? gf_block_new_at(device, kind, data, size) : NULL;
+}
 
+GfBlock *gf_block_new_at(GfDevice *device, GfMemoryKind kind, gpointer data, gsize size) {
   GfBlock *block = g_new(GfBlock, 1);
   *block = (GfBlock){.device = kind == GF_MEMORY_HOST ? NULL : device,
                      .kind = kind,
@@ -52,7 +54,10 @@ GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **
 static void free_block(gpointer data) {
   GfBlock *block = data;
   gf_block_wait(block, GF_WRITE, NULL);
-  if (block->kind == GF_MEMORY_HOST) {
+  if (block->is_foreign) {
+    if (block->release)
+      block->release(block->owner);
+  } else if (block->kind == GF_MEMORY_HOST) {
     free(block->data);
   } else if (gf_device_enter(block->device, NULL)) {
     block->device->backend->release(block->kind, block->data);
@@ -84,7 +89,9 @@ void gf_block_unref(GfBlock *block) {
     g_mutex_unlock(&pool->lock);
     g_atomic_rc_box_release_full(pool, clear_pool);
   }
-  if (block)
+  if (block && block->is_foreign)
+    gf_release_when_idle(block, free_block);
+  else if (block)
     free_block(block);
 }
 
@@ -111,6 +118,14 @@ static gboolean wait_on_host(GfFence *fence, gpointer unused, GError **error) {
 
 gboolean gf_block_wait(GfBlock *block, GfAccess access, GError **error) {
   return visit_fences(block, access, wait_on_host, NULL, error);
+}
+
+static gboolean has_passed(GfFence *fence, gpointer unused, GError **error) {
+  return gf_fence_passed(fence);
+}
+
+gboolean gf_block_is_idle(GfBlock *block) {
+  return visit_fences(block, GF_WRITE, has_passed, NULL, NULL);
 }
 
 typedef struct {
@@ -162,15 +177,11 @@ static void resize_pool(GfPool *pool, gsize size) {
   g_queue_clear_full(&stale, free_block);
 }
 
-static gboolean has_passed(GfFence *fence, gpointer unused, GError **error) {
-  return gf_fence_passed(fence);
-}
-
 static GfBlock *take_idle(GfPool *pool, gsize size, gboolean even_if_busy) {
   g_mutex_lock(&pool->lock);
   GfBlock *oldest = pool->size == size ? g_queue_peek_head(&pool->idle) : NULL;
-  gboolean usable = oldest && (even_if_busy || pool->idle.length >= BLOCKS_TO_ROTATE ||
-                               visit_fences(oldest, GF_WRITE, has_passed, NULL, NULL));
+  gboolean usable =
+      oldest && (even_if_busy || pool->idle.length >= BLOCKS_TO_ROTATE || gf_block_is_idle(oldest));
   GfBlock *block = usable ? g_queue_pop_head(&pool->idle) : NULL;
   g_mutex_unlock(&pool->lock);
   return block;

@@ -13,8 +13,12 @@ typedef struct {
   GfMemoryKind kind;
   guint8 *data;
   gsize size;
+  gboolean is_foreign;       /* see core/foreign.h */
+  gboolean in_other_context; /* copies reach it, and kernels do not */
 
   /* private */
+  GDestroyNotify release;
+  gpointer owner;
   int references;
   GfPool *pool;
   GMutex lock;
@@ -31,8 +35,18 @@ void gf_block_unref(GfBlock *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfBlock, gf_block_unref)
 gboolean gf_block_is_shared(const GfBlock *block);
 
+/* Whether kernels on the GPU `device` can use it where it is. */
+static inline gboolean gf_block_is_within_reach(const GfBlock *block, const GfDevice *device) {
+  return block->kind == GF_MEMORY_DEVICE && block->device == device && !block->in_other_context;
+}
+
 /* Blocks the calling thread until it may access the block. */
 gboolean gf_block_wait(GfBlock *block, GfAccess access, GError **error);
+/* Whether all the work that was queued on it is done. */
+gboolean gf_block_is_idle(GfBlock *block);
+
+/* For core/foreign.c. */
+GfBlock *gf_block_new_at(GfDevice *device, GfMemoryKind kind, gpointer data, gsize size);
 
 /* For core/stream.c: holds `stream` back until it may access the block, and notes that it did. */
 gboolean gf_block_hold(GfBlock *block, GfAccess access, gpointer stream, guint stream_id,

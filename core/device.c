@@ -78,34 +78,41 @@ static gboolean device_matches(const GfDevice *device, const char *wanted, gbool
   return strstr(name, part) || (strlen(part) >= 8 && strstr(uuid, part));
 }
 
-static GfDevice *choose_device(const Loaded *loaded, const char *wanted, GError **error) {
+static GfDevice *choose_device(GfDevice *devices, int count, const char *wanted, GError **error) {
   if (!wanted || !*wanted)
-    return loaded->devices;
+    return devices;
   for (int by_index = 1; by_index >= 0; by_index--)
-    for (int i = 0; i < loaded->count; i++)
-      if (device_matches(&loaded->devices[i], wanted, by_index))
-        return &loaded->devices[i];
+    for (int i = 0; i < count; i++)
+      if (device_matches(&devices[i], wanted, by_index))
+        return &devices[i];
 
   g_autoptr(GString) list = g_string_new(NULL);
-  for (int i = 0; i < loaded->count; i++) {
-    const GfDeviceName *name = &loaded->devices[i].name;
+  for (int i = 0; i < count; i++) {
+    const GfDeviceName *name = &devices[i].name;
     g_string_append_printf(list, "%s%d: %s%s%s", i ? "; " : "", i, name->name,
                            *name->uuid ? ", " : "", name->uuid);
   }
   g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
               "device=%s matches no device of the %s back end. There are: %s", wanted,
-              loaded->devices->backend->name, list->str);
+              devices->backend->name, list->str);
   return NULL;
 }
 
-static GfDevice *open_on(GfBackendId backend, const char *wanted, GError **error) {
+GfDevice *gf_device_list(GfBackendId backend, int *count, GError **error) {
   static GOnce once[] = {G_ONCE_INIT, G_ONCE_INIT};
   const Loaded *loaded = g_once(&once[backend], load, (gpointer)gf_backend_names[backend]);
   if (loaded->error) {
     g_propagate_error(error, g_error_copy(loaded->error));
     return NULL;
   }
-  GfDevice *device = choose_device(loaded, wanted, error);
+  *count = loaded->count;
+  return loaded->devices;
+}
+
+static GfDevice *open_on(GfBackendId backend, const char *wanted, GError **error) {
+  int count = 0;
+  GfDevice *devices = gf_device_list(backend, &count, error);
+  GfDevice *device = devices ? choose_device(devices, count, wanted, error) : NULL;
   if (!device || !gf_device_enter(device, error))
     return NULL;
   gf_device_leave(device);

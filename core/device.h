@@ -19,6 +19,9 @@ typedef struct {
  * GPU that is present, `*warning` says why. */
 GfDevice *gf_device_open(GfBackendId backend, const char *wanted, char **warning, GError **error);
 
+/* All the devices of a back end, as an array. It opens none of them. */
+GfDevice *gf_device_list(GfBackendId backend, int *count, GError **error);
+
 /* The GPU that was opened last, or NULL: the one to pin a source's memory for. */
 GfDevice *gf_device_in_use(void);
 

@@ -12,7 +12,12 @@ static void recycle_event(gpointer data) {
   g_async_queue_push(fence->device->spare_events, fence->event);
 }
 
-GfFence *gf_fence_record(GfDevice *device, gpointer stream, guint stream_id, GError **error) {
+guint gf_new_stream_id(void) {
+  static int last_id;
+  return (guint)g_atomic_int_add(&last_id, 1);
+}
+
+static GfFence *new_fence(GfDevice *device, guint stream_id, GError **error) {
   gpointer event = g_async_queue_try_pop(device->spare_events);
   if (!event)
     event = device->backend->event_new(error);
@@ -20,7 +25,19 @@ GfFence *gf_fence_record(GfDevice *device, gpointer stream, guint stream_id, GEr
     return NULL;
   GfFence *fence = g_atomic_rc_box_new(GfFence);
   *fence = (GfFence){device, event, stream_id, FALSE};
-  if (!device->backend->event_record(event, stream, error))
+  return fence;
+}
+
+GfFence *gf_fence_record(GfDevice *device, gpointer stream, guint stream_id, GError **error) {
+  GfFence *fence = new_fence(device, stream_id, error);
+  if (fence && !device->backend->event_record(fence->event, stream, error))
+    g_clear_pointer(&fence, gf_fence_unref);
+  return fence;
+}
+
+GfFence *gf_fence_record_all(GfDevice *device, GError **error) {
+  GfFence *fence = new_fence(device, gf_new_stream_id(), error);
+  if (fence && !device->backend->event_record_all(fence->event, error))
     g_clear_pointer(&fence, gf_fence_unref);
   return fence;
 }

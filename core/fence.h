@@ -6,8 +6,13 @@
 
 typedef struct GfFence GfFence;
 
-/* `stream_id` is never used for another stream. The caller has entered the device. */
+/* A number that is never used for another stream. */
+guint gf_new_stream_id(void);
+
+/* The caller has entered the device. */
 GfFence *gf_fence_record(GfDevice *device, gpointer stream, guint stream_id, GError **error);
+/* The same, after all that anybody has queued on the device. */
+GfFence *gf_fence_record_all(GfDevice *device, GError **error);
 GfFence *gf_fence_ref(GfFence *fence);
 void gf_fence_unref(GfFence *fence);
 /* Stores a new reference to `fence` in `*slot`, and drops the old one. */

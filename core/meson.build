@@ -5,6 +5,7 @@ core_sources = files(
   'device.c',
   'error.c',
   'fence.c',
+  'foreign.c',
   'frame.c',
   'host-memory.c',
   'parallel.c',

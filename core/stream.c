@@ -7,17 +7,29 @@
 struct GfStream {
   GfDevice *device;
   gpointer handle; /* made on first use: most elements never upload or download */
+  gboolean is_foreign;
   guint id;
+  GfFence *input_read; /* within the work that is being queued */
   GfFence *in_flight[MOST_IN_FLIGHT];
   guint oldest;
 };
 
 GfStream *gf_stream_new(GfDevice *device) {
-  static int last_id;
   GfStream *stream = g_new0(GfStream, 1);
   stream->device = device;
-  stream->id = (guint)g_atomic_int_add(&last_id, 1);
+  stream->id = gf_new_stream_id();
   return stream;
+}
+
+GfStream *gf_stream_new_foreign(GfDevice *device, gpointer handle) {
+  GfStream *stream = gf_stream_new(device);
+  stream->handle = handle;
+  stream->is_foreign = TRUE;
+  return stream;
+}
+
+gboolean gf_stream_is_foreign(const GfStream *stream) {
+  return stream->is_foreign;
 }
 
 gboolean gf_stream_finish(GfStream *stream, GError **error) {
@@ -29,7 +41,7 @@ void gf_stream_free(GfStream *stream) {
   gf_stream_finish(stream, NULL);
   for (int i = 0; i < MOST_IN_FLIGHT; i++)
     gf_fence_unref(stream->in_flight[i]);
-  if (stream->handle && gf_device_enter(stream->device, NULL)) {
+  if (stream->handle && !stream->is_foreign && gf_device_enter(stream->device, NULL)) {
     stream->device->backend->stream_free(stream->handle);
     gf_device_leave(stream->device);
   }
@@ -39,10 +51,11 @@ void gf_stream_free(GfStream *stream) {
 /* The first block is read, and the others are written. */
 static gboolean queue_work(GfStream *stream, GfBlock *const blocks[3], GfWork work, gpointer data,
                            GError **error) {
-  if (!stream->handle)
+  if (!stream->handle && !stream->is_foreign) {
     stream->handle = stream->device->backend->stream_new(error);
-  if (!stream->handle)
-    return FALSE;
+    if (!stream->handle)
+      return FALSE;
+  }
   for (int i = 0; i < 3; i++)
     if (blocks[i] &&
         !gf_block_hold(blocks[i], i ? GF_WRITE : GF_READ, stream->handle, stream->id, error))
@@ -51,15 +64,23 @@ static gboolean queue_work(GfStream *stream, GfBlock *const blocks[3], GfWork wo
   /* Work that fails may have queued a part, so the blocks get their fence all the same. */
   gboolean ok = work(stream->handle, data, error);
   GfFence *fence = gf_fence_record(stream->device, stream->handle, stream->id, ok ? error : NULL);
+  if (fence && blocks[0])
+    gf_block_note(blocks[0], GF_READ, stream->input_read ? stream->input_read : fence);
+  g_clear_pointer(&stream->input_read, gf_fence_unref);
   if (!fence)
     return FALSE;
-  for (int i = 0; i < 3; i++)
+  for (int i = 1; i < 3; i++)
     if (blocks[i])
-      gf_block_note(blocks[i], i ? GF_WRITE : GF_READ, fence);
+      gf_block_note(blocks[i], GF_WRITE, fence);
   gf_fence_unref(stream->in_flight[stream->oldest]);
   stream->in_flight[stream->oldest] = fence;
   stream->oldest = (stream->oldest + 1) % MOST_IN_FLIGHT;
   return ok;
+}
+
+void gf_stream_mark_input_read(GfStream *stream) {
+  gf_fence_unref(stream->input_read);
+  stream->input_read = gf_fence_record(stream->device, stream->handle, stream->id, NULL);
 }
 
 gboolean gf_stream_submit(GfStream *stream, GfBlock *in, GfBlock *out, GfBlock *scratch,

@@ -19,6 +19,9 @@ static inline GfSpan gf_span(GfBlock *block, gsize offset) {
 }
 
 GfStream *gf_stream_new(GfDevice *device);
+/* Queues on a stream of the application's, as in core/foreign.h. */
+GfStream *gf_stream_new_foreign(GfDevice *device, gpointer handle);
+gboolean gf_stream_is_foreign(const GfStream *stream);
 /* Waits for the work that is queued. */
 void gf_stream_free(GfStream *stream);
 gboolean gf_stream_finish(GfStream *stream, GError **error);
@@ -33,5 +36,7 @@ gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GE
 typedef gboolean (*GfWork)(gpointer backend_stream, gpointer data, GError **error);
 gboolean gf_stream_submit(GfStream *stream, GfBlock *in, GfBlock *out, GfBlock *scratch,
                           GfWork work, gpointer data, GError **error);
+/* From within `work` on a GPU: the rest of it does not read `in`. */
+void gf_stream_mark_input_read(GfStream *stream);
 
 G_END_DECLS

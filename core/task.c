@@ -54,7 +54,7 @@ gboolean gf_task_run(GfTask *task, GfStream *stream, GfSpan in, GfSpan out, int 
                      const void *parameters, gsize parameter_bytes, GError **error) {
   GfLane *lane = &task->lanes[task->turn];
   stream = task->turn ? task->second_stream : stream;
-  task->turn = task->second_stream && !task->turn;
+  task->turn = task->second_stream && !task->turn && !gf_stream_is_foreign(stream);
 
   g_assert(parameter_bytes <= sizeof lane->last_parameters);
   if (!lane->has_run && !gf_stream_clear(stream, gf_span(lane->work, 0), lane->work->size, error))
@@ -72,6 +72,10 @@ gboolean gf_task_run(GfTask *task, GfStream *stream, GfSpan in, GfSpan out, int 
               .parameters = parameters,
               .work = lane->work->data,
               .parameters_changed = changed}};
+  if (in.block && in.block->is_foreign && !gf_stream_is_foreign(stream)) {
+    run.job.on_input_read = (void (*)(gpointer))gf_stream_mark_input_read;
+    run.job.listener = stream;
+  }
   return gf_stream_submit(stream, in.block, out.block, lane->work, run_job, &run, error);
 }
 

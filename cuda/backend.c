@@ -56,6 +56,73 @@ static gboolean enter(int device, GError **error) {
          driver_check(driver.cuCtxPushCurrent(contexts[device]), "select the GPU", error);
 }
 
+/* All zero for memory that CUDA does not know. */
+typedef struct {
+  unsigned type, is_managed;
+  int device;
+  CUcontext context; /* NULL also for memory from a pool, which any context may use */
+  CUdeviceptr start;
+  size_t bytes;
+} Allocation;
+
+static gboolean find_allocation(const void *memory, Allocation *found, GError **error) {
+  *found = (Allocation){0};
+  CUpointer_attribute names[] = {
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void *values[] = {&found->type,    &found->is_managed, &found->device,
+                    &found->context, &found->start,      &found->bytes};
+  return driver_check(
+      driver.cuPointerGetAttributes(G_N_ELEMENTS(names), names, values, (CUdeviceptr)memory),
+      "look up an address", error);
+}
+
+static gboolean locate(const void *memory, gsize bytes, GfPlace *place, GError **error) {
+  Allocation found;
+  *place = (GfPlace){GF_MEMORY_HOST, 0, FALSE};
+  if (!find_allocation(memory, &found, error))
+    return FALSE;
+  gsize room = found.start + found.bytes - (CUdeviceptr)memory;
+  if (found.type != CU_MEMORYTYPE_DEVICE && !found.is_managed) {
+    if (found.type == CU_MEMORYTYPE_HOST && bytes <= room)
+      place->kind = GF_MEMORY_PINNED;
+    return TRUE;
+  }
+  if (found.bytes > 0 && bytes > room)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "%" G_GSIZE_FORMAT " bytes were given at %p, but the GPU's allocation ends "
+                   "after %" G_GSIZE_FORMAT,
+                   bytes, memory, room);
+  if (!g_atomic_pointer_get(&contexts[found.device]) && !open_context(found.device, error))
+    return FALSE;
+  *place = (GfPlace){GF_MEMORY_DEVICE, found.device,
+                     found.context && found.context != contexts[found.device]};
+  return TRUE;
+}
+
+static gboolean finish_foreign(const void *memory, gpointer stream, GError **error) {
+  const char *action = "wait for the stream that writes the frames";
+  Allocation found;
+  /* The default stream is that of the current context. */
+  if (!find_allocation(memory, &found, error) ||
+      (found.context && !driver_check(driver.cuCtxPushCurrent(found.context), action, error)))
+    return FALSE;
+  gboolean ok = driver_check(driver.cuStreamSynchronize(stream), action, error);
+  if (found.context)
+    leave();
+  return ok;
+}
+
+static gboolean pin(gpointer memory, gsize bytes, GError **error) {
+  g_autofree char *action = g_strdup_printf("pin %" G_GSIZE_FORMAT " bytes at %p", bytes, memory);
+  return cuda_check(cudaHostRegister(memory, bytes, cudaHostRegisterPortable), action, error);
+}
+
+static void unpin(gpointer memory) {
+  cuda_check(cudaHostUnregister(memory), "", NULL);
+}
+
 static gboolean copy(gpointer stream, void *to, const void *from, gsize bytes, GError **error) {
   return cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy", error);
 }
@@ -84,6 +151,15 @@ static gboolean event_record(gpointer event, gpointer stream, GError **error) {
   return cuda_check(cudaEventRecord(event, stream), "record an event", error);
 }
 
+static gboolean event_record_all(gpointer event, GError **error) {
+  const char *action = "record an event";
+  if (!driver.cuCtxRecordEvent)
+    return cuda_check(cudaDeviceSynchronize(), action, error);
+  CUcontext context = NULL;
+  return driver_check(driver.cuCtxGetCurrent(&context), action, error) &&
+         driver_check(driver.cuCtxRecordEvent(context, event), action, error);
+}
+
 static gboolean event_passed(gpointer event) {
   return cuda_check(cudaEventQuery(event), "", NULL);
 }
@@ -102,19 +178,24 @@ const GfBackend gf_backend = {.version = VERSION,
                               .name = "cuda",
                               .count_devices = count_devices,
                               .name_device = name_device,
+                              .locate = locate,
                               .enter = enter,
                               .leave = leave,
                               .allocate = cuda_allocate,
                               .release = cuda_release,
+                              .pin = pin,
+                              .unpin = unpin,
                               .copy = copy,
                               .clear = clear,
                               .stream_new = stream_new,
                               .stream_free = stream_free,
                               .event_new = event_new,
                               .event_record = event_record,
+                              .event_record_all = event_record_all,
                               .event_passed = event_passed,
                               .stream_await = stream_await,
                               .host_await = host_await,
+                              .finish_foreign = finish_foreign,
                               .operations = {[GF_OP_FFT] = GF_BOTH_PRECISIONS(cuda_fft),
                                              [GF_OP_PROPAGATE] = GF_BOTH_PRECISIONS(cuda_propagate),
                                              [GF_OP_CONVERT] = GF_BOTH_PRECISIONS(cuda_convert),

@@ -18,6 +18,7 @@ gboolean driver_load(GError **error) {
   if (!library)
     return gf_fail(error, GF_ERROR_NO_DEVICE,
                    "there is no NVIDIA GPU, or its driver is not installed (%s)", dlerror());
+  look_up(library, "cuCtxRecordEvent", (void **)&driver.cuCtxRecordEvent, NULL);
   return DRIVER_FUNCTIONS(LOOK_UP) TRUE;
 }
 

@@ -14,6 +14,9 @@ G_BEGIN_DECLS
   X(cuDevicePrimaryCtxRetain)                                                                      \
   X(cuCtxPushCurrent)                                                                              \
   X(cuCtxPopCurrent)                                                                               \
+  X(cuCtxGetCurrent)                                                                               \
+  X(cuPointerGetAttributes)                                                                        \
+  X(cuStreamSynchronize)                                                                           \
   X(cuModuleLoadData)                                                                              \
   X(cuModuleUnload)                                                                                \
   X(cuModuleGetFunction)                                                                           \
@@ -23,6 +26,7 @@ G_BEGIN_DECLS
 #define DECLARE_DRIVER_FUNCTION(name) __typeof__(name) *(name);
 typedef struct {
   DRIVER_FUNCTIONS(DECLARE_DRIVER_FUNCTION)
+  __typeof__(cuCtxRecordEvent) *cuCtxRecordEvent; /* NULL in a driver older than CUDA 12.5 */
 } Driver;
 
 /* Filled in by driver_load, which is called once, before all else. */

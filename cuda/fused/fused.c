@@ -63,6 +63,8 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
     int lines = pass->columns ? between_width(*spec) : spec->shape.height;
     if (!line_kernel_launch(&fused->kernels[i], lines, frames, &arguments, job->stream, error))
       return FALSE;
+    if (i == 0 && first + frames == job->frames)
+      gf_job_input_is_read(job);
   }
   return TRUE;
 }

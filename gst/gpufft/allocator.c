@@ -160,6 +160,12 @@ GfBlock *gf_allocator_take(GfAllocator *self, gsize capacity, GError **error) {
   return gf_pool_take(self->pool, capacity, error);
 }
 
+static GstBuffer *new_buffer(Memory *memory) {
+  GstBuffer *buffer = gst_buffer_new();
+  gst_buffer_append_memory(buffer, &memory->parent);
+  return buffer;
+}
+
 GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
   Memory *memory = new_memory(self, block, size);
   g_mutex_lock(&self->lock);
@@ -167,9 +173,29 @@ GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
   if (self->host_reads)
     queue_download(self, memory, NULL);
   g_mutex_unlock(&self->lock);
-  GstBuffer *buffer = gst_buffer_new();
-  gst_buffer_append_memory(buffer, &memory->parent);
-  return buffer;
+  return new_buffer(memory);
+}
+
+/* One for each device, for good. */
+static GfAllocator *allocator_of_foreign_blocks(GfDevice *device) {
+  static GMutex lock;
+  static GHashTable *allocators;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  if (!allocators)
+    allocators = g_hash_table_new(NULL, NULL);
+  GfAllocator *allocator = g_hash_table_lookup(allocators, device);
+  if (!allocator) {
+    allocator = gf_allocator_new(device, GF_MEMORY_DEVICE);
+    GST_OBJECT_FLAG_SET(allocator, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    g_hash_table_insert(allocators, device, allocator);
+  }
+  return allocator;
+}
+
+GstBuffer *gf_buffer_new_foreign(GfBlock *block) {
+  Memory *memory = new_memory(allocator_of_foreign_blocks(block->device), block, block->size);
+  GST_MINI_OBJECT_FLAG_SET(memory, GST_MEMORY_FLAG_READONLY);
+  return new_buffer(memory);
 }
 
 GstBuffer *gf_allocator_new_buffer(GfAllocator *self, gsize capacity, gsize size, GError **error) {

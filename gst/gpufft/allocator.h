@@ -25,6 +25,9 @@ GfBlock *gf_allocator_take(GfAllocator *self, gsize capacity, GError **error);
 /* A buffer over the first `size` bytes of a block whose writes have all been queued. */
 GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size);
 
+/* A read-only buffer over all of a block from core/foreign.h. */
+GstBuffer *gf_buffer_new_foreign(GfBlock *block);
+
 guint64 gf_allocator_downloads(GfAllocator *self);
 
 /* Where the buffer's bytes lie, if it is one piece of our memory: on the device, unless the host

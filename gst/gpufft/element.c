@@ -1,4 +1,5 @@
 /* The base class as an object: its properties, its states and its device. */
+#include "core/foreign.h"
 #include "gst/gpufft/element-private.h"
 #include "gst/gpufft/placement.h"
 
@@ -173,6 +174,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     gf_element_lock(self);
     gf_element_close_device(self);
     gf_element_unlock(self);
+    /* Once its pipeline has stopped, an application has all its memory back. */
+    gf_finish_releases();
   }
   return result;
 }

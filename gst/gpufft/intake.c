@@ -43,13 +43,12 @@ static gboolean map_input(GfInput *input, GError **error) {
   return input->map.memory || gf_buffer_map_read(input->buffer, &input->map, error);
 }
 
-/* Finds dense frames in pinned memory, or in that of the intake's own GPU. */
-static gboolean locate_for_gpu(const GfIntake *intake, const GfInput *input, int first,
-                               GfSpan *span) {
+/* Finds dense frames in pinned memory, or in that of any GPU. */
+static gboolean locate_for_gpu(const GfInput *input, int first, GfSpan *span) {
   if (!gf_packing_is_dense(&input->packing) || !gf_buffer_get_span(input->buffer, span))
     return FALSE;
   span->data += input->packing.offset + first * frame_bytes(input);
-  return span->block->kind == GF_MEMORY_PINNED || span->block->device == intake->device;
+  return span->block->kind != GF_MEMORY_HOST;
 }
 
 static gboolean upload_through_staging(GfIntake *intake, GfInput *input, int first, int count,
@@ -78,7 +77,7 @@ gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, 
     return TRUE;
   }
   GfSpan from;
-  gboolean located = locate_for_gpu(intake, input, first, &from);
+  gboolean located = locate_for_gpu(input, first, &from);
   if (located && from.block->kind == GF_MEMORY_DEVICE)
     return gf_stream_copy(intake->stream, to, from, count * frame_bytes(input), error);
   input->uploaded = TRUE;
@@ -89,7 +88,8 @@ gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, 
 
 static gboolean locate_in_place(GfIntake *intake, GfInput *input, int first, GfSpan *span) {
   if (!gf_device_is_host(intake->device))
-    return locate_for_gpu(intake, input, first, span) && span->block->kind == GF_MEMORY_DEVICE;
+    return locate_for_gpu(input, first, span) &&
+           gf_block_is_within_reach(span->block, intake->device);
   if (!gf_packing_is_dense(&input->packing) || !map_input(input, NULL))
     return FALSE;
   *span = (GfSpan){NULL, input->map.data + input->packing.offset + first * frame_bytes(input)};
