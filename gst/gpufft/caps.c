@@ -166,3 +166,11 @@ GstCaps *gf_histogram_info_to_caps(const GfHistogramInfo *info) {
                       G_TYPE_DOUBLE, info->max, "interval", G_TYPE_INT, info->interval, NULL);
   return caps;
 }
+
+void gf_add_pad_template(GstElementClass *klass, GstPadDirection direction, const char *caps_text) {
+  g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
+  GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  const char *name = direction == GST_PAD_SRC ? "src" : "sink";
+  gst_element_class_add_pad_template(klass,
+                                     gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+}

@@ -38,3 +38,6 @@ GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info);
 
 gboolean gf_histogram_info_from_caps(GfHistogramInfo *info, const GstCaps *caps, GError **error);
 GstCaps *gf_histogram_info_to_caps(const GfHistogramInfo *info);
+
+/* For an element's one pad in that direction, named "src" or "sink". */
+void gf_add_pad_template(GstElementClass *klass, GstPadDirection direction, const char *caps_text);

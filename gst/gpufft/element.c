@@ -212,14 +212,6 @@ static void finalize(GObject *object) {
   G_OBJECT_CLASS(parent_class)->finalize(object);
 }
 
-static void add_template(GstElementClass *klass, const char *name, GstPadDirection direction,
-                         const char *caps_text) {
-  g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
-  GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(klass,
-                                     gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
-}
-
 static guint install_table(GObjectClass *klass, const GfProperty *table) {
   klass->set_property = set_property;
   klass->get_property = get_property;
@@ -231,7 +223,7 @@ guint gf_element_class_describe(GfElementClass *klass, const GfElementDetails *d
   klass->settings_size = details->settings_size;
   gst_element_class_set_static_metadata(&klass->parent, details->title, details->category,
                                         details->description, GF_AUTHORS);
-  add_template(&klass->parent, "src", GST_PAD_SRC, details->output_caps);
+  gf_add_pad_template(&klass->parent, GST_PAD_SRC, details->output_caps);
   return install_table(G_OBJECT_CLASS(klass), details->properties);
 }
 
@@ -239,7 +231,7 @@ static void class_init(gpointer klass, gpointer unused) {
   parent_class = g_type_class_peek_parent(klass);
   G_OBJECT_CLASS(klass)->finalize = finalize;
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
-  add_template(klass, "sink", GST_PAD_SINK, GF_INPUT_CAPS);
+  gf_add_pad_template(klass, GST_PAD_SINK, GF_INPUT_CAPS);
   install_table(klass, common_properties);
   g_object_class_install_property(
       klass, PROPERTY_STATS,

@@ -4,6 +4,7 @@ library_sources = files(
   'element.c',
   'element-stream.c',
   'file-frames.c',
+  'endpoint.c',
   'host-frames.c',
   'intake.c',
   'messages.c',
@@ -14,7 +15,7 @@ library_sources = files(
 
 gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources,
   include_directories: root_include,
-  dependencies: [gmodule_dep, gst_dep, gst_video_dep, m_dep, dependency('dl')],
+  dependencies: [gmodule_dep, gst_dep, gst_base_dep, gst_video_dep, m_dep, dependency('dl')],
   # The types and threads that it makes cannot be unloaded.
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
               '-Wl,-z,nodelete'],

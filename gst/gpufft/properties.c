@@ -123,12 +123,14 @@ void gf_properties_init(const GfProperty *table, gpointer settings) {
       set_number(property, settings, property->initial);
 }
 
-void gf_properties_copy(const GfProperty *table, gpointer to, gconstpointer from) {
+gboolean gf_properties_copy(const GfProperty *table, gpointer to, gconstpointer from) {
+  gboolean changed = FALSE;
   for (const GfProperty *property = table; property->name; property++)
     if (property->kind == GF_PROPERTY_STRING)
-      set_text(property, to, FIELD(char *, from, property));
+      changed |= set_text(property, to, FIELD(char *, from, property));
     else
-      set_number(property, to, get_number(property, from));
+      changed |= set_number(property, to, get_number(property, from));
+  return changed;
 }
 
 void gf_properties_clear(const GfProperty *table, gpointer settings) {

@@ -54,8 +54,8 @@ gboolean gf_property_set(const GfProperty *property, gpointer settings, const GV
 void gf_property_get(const GfProperty *property, gconstpointer settings, GValue *value);
 
 void gf_properties_init(const GfProperty *table, gpointer settings);
-/* `to` has been initialised. */
-void gf_properties_copy(const GfProperty *table, gpointer to, gconstpointer from);
+/* `to` has been initialised. Tells whether it changed. */
+gboolean gf_properties_copy(const GfProperty *table, gpointer to, gconstpointer from);
 void gf_properties_clear(const GfProperty *table, gpointer settings);
 /* Refuses the first number outside its range. */
 gboolean gf_properties_check(const GfProperty *table, gconstpointer settings, GError **error);

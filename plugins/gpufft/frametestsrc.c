@@ -4,6 +4,7 @@
  *     ! video/x-sciframe,format=uint16,width=1024,height=512 ! stacksink location=photons.npy
  */
 #include "core/simulation.h"
+#include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/placement.h"
 #include "plugins/gpufft/elements.h"
 
@@ -40,7 +41,7 @@ static const GfProperty properties[] = {
 typedef struct {
   GstPushSrc parent;
   Settings requested; /* under the object lock */
-  Settings settings;  /* as of the start, but for the pattern and the seed */
+  Settings active;    /* as of the start, but for the pattern and the seed */
   GfDevice *device;
   GfStream *stream;
   GfPool *staging; /* on the way to a GPU's memory, else NULL */
@@ -57,34 +58,21 @@ typedef GstPushSrcClass GstFrameTestSrcClass;
 G_DEFINE_TYPE(GstFrameTestSrc, gst_frame_test_src, GST_TYPE_PUSH_SRC)
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-  GstFrameTestSrc *self = (GstFrameTestSrc *)object;
-  GST_OBJECT_LOCK(self);
-  gf_property_set(gf_property_of(spec), &self->requested, value);
-  GST_OBJECT_UNLOCK(self);
+  gf_endpoint_set_property(object, id, value, spec);
   if (g_str_equal(spec->name, "is-live"))
-    gst_base_src_set_live(GST_BASE_SRC(self), g_value_get_boolean(value));
+    gst_base_src_set_live(GST_BASE_SRC(object), g_value_get_boolean(value));
 }
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
-  GST_OBJECT_LOCK(object);
-  gf_property_get(gf_property_of(spec), &((GstFrameTestSrc *)object)->requested, value);
-  GST_OBJECT_UNLOCK(object);
-}
-
-static gboolean start(GstBaseSrc *source) {
-  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
-  const Settings *settings = &self->settings;
-  GST_OBJECT_LOCK(self);
-  gf_properties_copy(properties, &self->settings, &self->requested);
-  GST_OBJECT_UNLOCK(self);
-
-  g_autoptr(GError) error = NULL;
-  if (gf_properties_check(properties, settings, &error))
-    self->device = gf_open_device_for(self, settings->backend, settings->device, &error);
-  if (error) {
-    gf_post_error(self, error);
+static gboolean start(GstElement *element, GError **error) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)element;
+  const Settings *settings = &self->active;
+  gf_endpoint_adopt_settings(self);
+  if (!gf_properties_check(properties, settings, error))
     return FALSE;
-  }
+  self->device = gf_open_device_for(self, settings->backend, settings->device, error);
+  if (!self->device)
+    return FALSE;
+  self->repeated = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   GfMemoryKind kind = settings->memory == MEMORY_PINNED     ? GF_MEMORY_PINNED
                       : settings->memory == MEMORY_PAGEABLE ? GF_MEMORY_HOST
                                                             : GF_MEMORY_DEVICE;
@@ -97,13 +85,12 @@ static gboolean start(GstBaseSrc *source) {
   return TRUE;
 }
 
-static gboolean stop(GstBaseSrc *source) {
-  GstFrameTestSrc *self = (GstFrameTestSrc *)source;
-  g_ptr_array_set_size(self->repeated, 0);
+static void stop(GstElement *element) {
+  GstFrameTestSrc *self = (GstFrameTestSrc *)element;
+  g_clear_pointer(&self->repeated, g_ptr_array_unref);
   g_clear_pointer(&self->stream, gf_stream_free);
   g_clear_pointer(&self->staging, gf_pool_close);
   gst_clear_object(&self->allocator);
-  return TRUE;
 }
 
 static void state_if_absent(GstStructure *fields, const char *name, const GValue *value) {
@@ -112,7 +99,7 @@ static void state_if_absent(GstStructure *fields, const char *name, const GValue
 }
 
 static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps) {
-  const Settings *settings = &((GstFrameTestSrc *)source)->settings;
+  const Settings *settings = &((GstFrameTestSrc *)source)->active;
   GfFrameInfo usual = gf_frame_info(GF_UINT16, 1024, 1024);
   usual.frames_per_buffer = settings->frames_per_buffer;
   usual.rate_numerator = 30;
@@ -148,7 +135,7 @@ static GstClockTime time_of(const GstFrameTestSrc *self, guint64 frame) {
 
 static gboolean set_caps(GstBaseSrc *source, GstCaps *caps) {
   GstFrameTestSrc *self = (GstFrameTestSrc *)source;
-  int asked = self->settings.frames_per_buffer;
+  int asked = self->active.frames_per_buffer;
   GfInputInfo info;
   g_autoptr(GError) error = NULL;
   if (gf_input_info_from_caps(&info, caps, &error) && asked > 1 &&
@@ -168,15 +155,8 @@ static gboolean set_caps(GstBaseSrc *source, GstCaps *caps) {
   return TRUE;
 }
 
-/* The frames go in our own memory, so a pool from downstream would only waste some. */
-static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query) {
-  while (gst_query_get_n_allocation_pools(query) > 0)
-    gst_query_remove_nth_allocation_pool(query, 0);
-  return TRUE;
-}
-
 static GstBuffer *simulate(GstFrameTestSrc *self, guint64 first_frame, GError **error) {
-  GfSimulation simulation = {self->settings.pattern, (guint32)self->settings.seed, self->info};
+  GfSimulation simulation = {self->active.pattern, (guint32)self->active.seed, self->info};
   int frames = self->info.frames_per_buffer;
   gsize frame_bytes = gf_frame_bytes(&self->info);
   g_autoptr(GfBlock) block = gf_allocator_take(self->allocator, frames * frame_bytes, error);
@@ -197,15 +177,15 @@ static GstBuffer *simulate(GstFrameTestSrc *self, guint64 first_frame, GError **
 
 static GstBuffer *next_buffer(GstFrameTestSrc *self, GError **error) {
   GST_OBJECT_LOCK(self);
-  gboolean changed = self->settings.pattern != self->requested.pattern ||
-                     self->settings.seed != self->requested.seed;
-  self->settings.pattern = self->requested.pattern;
-  self->settings.seed = self->requested.seed;
+  gboolean changed =
+      self->active.pattern != self->requested.pattern || self->active.seed != self->requested.seed;
+  self->active.pattern = self->requested.pattern;
+  self->active.seed = self->requested.seed;
   GST_OBJECT_UNLOCK(self);
   if (changed)
     g_ptr_array_set_size(self->repeated, 0);
 
-  guint cycle = self->settings.cycle;
+  guint cycle = self->active.cycle;
   if (cycle == 0)
     return simulate(self, self->next_frame, error);
   guint index = self->buffers % cycle;
@@ -245,38 +225,29 @@ static void get_times(GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start
   *end_time = *start_time + GST_BUFFER_DURATION(buffer);
 }
 
-static void finalize(GObject *object) {
-  GstFrameTestSrc *self = (GstFrameTestSrc *)object;
-  gf_properties_clear(properties, &self->requested);
-  gf_properties_clear(properties, &self->settings);
-  g_ptr_array_unref(self->repeated);
-  G_OBJECT_CLASS(gst_frame_test_src_parent_class)->finalize(object);
-}
-
 static void gst_frame_test_src_class_init(GstFrameTestSrcClass *klass) {
-  static GstStaticPadTemplate template =
-      GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GF_FRAME_CAPS));
-  GObjectClass *object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  object_class->finalize = finalize;
-  gf_properties_install(object_class, properties, 1, GST_PARAM_MUTABLE_READY);
-  gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &template);
-  gst_element_class_set_static_metadata(
-      GST_ELEMENT_CLASS(klass), "Simulated frames", "Source/Video",
-      "Makes holograms and detector frames with a known answer", GF_AUTHORS);
+  static const GfEndpointDetails details = {
+      .title = "Simulated frames",
+      .category = "Source/Video",
+      .description = "Makes holograms and detector frames with a known answer",
+      .direction = GST_PAD_SRC,
+      .caps = GF_FRAME_CAPS,
+      .properties = properties,
+      .flags = GST_PARAM_MUTABLE_READY,
+      GF_ENDPOINT_SETTINGS(GstFrameTestSrc),
+      .open = start,
+      .close = stop,
+  };
+  gf_endpoint_class_describe(klass, &details);
+  G_OBJECT_CLASS(klass)->set_property = set_property;
   GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
-  source_class->start = start;
-  source_class->stop = stop;
   source_class->fixate = fixate;
   source_class->set_caps = set_caps;
-  source_class->decide_allocation = decide_allocation;
+  source_class->decide_allocation = gf_source_decline_pools;
   source_class->get_times = get_times;
   klass->create = create;
 }
 
 static void gst_frame_test_src_init(GstFrameTestSrc *self) {
-  gf_properties_init(properties, &self->requested);
-  self->repeated = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
 }

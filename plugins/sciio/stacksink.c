@@ -4,9 +4,9 @@
  *     ! stacksink location=frames.npy
  */
 #include "core/host-memory.h"
+#include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/host-frames.h"
 #include "gst/gpufft/messages.h"
-#include "gst/gpufft/properties.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/files/writer.h"
 #include "plugins/sciio/numbered-path.h"
@@ -27,7 +27,7 @@ static const GfProperty properties[] = {
 
 struct _GstStackSink {
   GstBaseSink parent;
-  Settings settings; /* under the object lock */
+  Settings requested; /* under the object lock */
   Settings active;
 
   gboolean takes_histograms;
@@ -74,8 +74,8 @@ static gboolean finish_file(GstStackSink *self, GError **error) {
 static gboolean apply_settings(GstStackSink *self, GError **error) {
   GST_OBJECT_LOCK(self);
   gboolean same_location =
-      self->active.location && g_strcmp0(self->active.location, self->settings.location) == 0;
-  gf_properties_copy(properties, &self->active, &self->settings);
+      self->active.location && g_strcmp0(self->active.location, self->requested.location) == 0;
+  gf_properties_copy(properties, &self->active, &self->requested);
   GST_OBJECT_UNLOCK(self);
   if (same_location)
     return TRUE;
@@ -242,7 +242,12 @@ static gboolean answer_query(GstElement *element, GstQuery *query) {
          GST_ELEMENT_CLASS(gst_stack_sink_parent_class)->query(element, query);
 }
 
-static void reset(GstStackSink *self) {
+static gboolean start(GstElement *element, GError **error) {
+  return apply_settings(GST_STACK_SINK(element), error);
+}
+
+static void reset(GstElement *element) {
+  GstStackSink *self = GST_STACK_SINK(element);
   g_autoptr(GError) error = NULL;
   if (!finish_file(self, &error) && !self->has_failed)
     report(self, error);
@@ -251,55 +256,21 @@ static void reset(GstStackSink *self) {
   self->has_failed = FALSE;
 }
 
-/* GstBaseSink's start and stop would miss a restart from READY. */
-static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
-  GstStackSink *self = GST_STACK_SINK(element);
-  g_autoptr(GError) error = NULL;
-  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
-  if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !apply_settings(self, &error))
-    report(self, error);
-  else
-    result = GST_ELEMENT_CLASS(gst_stack_sink_parent_class)->change_state(element, change);
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
-      (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
-    reset(self);
-  return result;
-}
-
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-  GST_OBJECT_LOCK(object);
-  gf_property_set(gf_property_of(spec), &GST_STACK_SINK(object)->settings, value);
-  GST_OBJECT_UNLOCK(object);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
-  GST_OBJECT_LOCK(object);
-  gf_property_get(gf_property_of(spec), &GST_STACK_SINK(object)->settings, value);
-  GST_OBJECT_UNLOCK(object);
-}
-
-static void finalize(GObject *object) {
-  gf_properties_clear(properties, &GST_STACK_SINK(object)->settings);
-  gf_properties_clear(properties, &GST_STACK_SINK(object)->active);
-  G_OBJECT_CLASS(gst_stack_sink_parent_class)->finalize(object);
-}
-
 static void gst_stack_sink_class_init(GstStackSinkClass *klass) {
-  static GstStaticPadTemplate template = GST_STATIC_PAD_TEMPLATE(
-      "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GF_INPUT_CAPS "; " GF_HISTOGRAM_CAPS));
-  GObjectClass *object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  object_class->finalize = finalize;
-  gf_properties_install(object_class, properties, 1, GST_PARAM_MUTABLE_PLAYING);
-
-  GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-  element_class->change_state = change_state;
-  element_class->query = answer_query;
-  gst_element_class_add_static_pad_template(element_class, &template);
-  gst_element_class_set_static_metadata(element_class, "Frame stack sink", "Sink/File/Video",
-                                        "Saves frames or histograms as a .npy or TIFF file",
-                                        GF_AUTHORS);
+  static const GfEndpointDetails details = {
+      .title = "Frame stack sink",
+      .category = "Sink/File/Video",
+      .description = "Saves frames or histograms as a .npy or TIFF file",
+      .direction = GST_PAD_SINK,
+      .caps = GF_INPUT_CAPS "; " GF_HISTOGRAM_CAPS,
+      .properties = properties,
+      .flags = GST_PARAM_MUTABLE_PLAYING,
+      GF_ENDPOINT_SETTINGS(GstStackSink),
+      .open = start,
+      .close = reset,
+  };
+  gf_endpoint_class_describe(klass, &details);
+  GST_ELEMENT_CLASS(klass)->query = answer_query;
 
   GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS(klass);
   sink_class->set_caps = set_caps;
@@ -309,8 +280,6 @@ static void gst_stack_sink_class_init(GstStackSinkClass *klass) {
 }
 
 static void gst_stack_sink_init(GstStackSink *self) {
-  gf_properties_init(properties, &self->settings);
-  gf_properties_init(properties, &self->active);
   GstBaseSink *sink = GST_BASE_SINK(self);
   gst_base_sink_set_sync(sink, FALSE);
   gst_base_sink_set_async_enabled(sink, FALSE);

@@ -4,8 +4,8 @@
  */
 #include "gst/gpufft/allocator.h"
 #include "gst/gpufft/caps.h"
+#include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/messages.h"
-#include "gst/gpufft/properties.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/selection.h"
 #include "plugins/sciio/timeline.h"
@@ -29,15 +29,12 @@ static const GfProperty properties[] = {
            .initial = 1, .min = 1, .max = G_MAXINT),
     {0}};
 
-enum { PROPERTY_FRAMERATE = 1, FIRST_TABLE_PROPERTY };
-
 struct _GstStackSrc {
   GstPushSrc parent;
 
   /* Under the object lock. Only the streaming thread, or one that has stopped it, writes the last
    * two. */
-  Settings settings;
-  gboolean settings_changed;
+  Settings requested;
   int rate_numerator, rate_denominator;
   GstCaps *caps; /* NULL until a file is open */
   GfTimeline timeline;
@@ -82,10 +79,6 @@ static void update_length(GstStackSrc *self) {
 }
 
 static gboolean apply_settings(GstStackSrc *self, GError **error) {
-  GST_OBJECT_LOCK(self);
-  gf_properties_copy(properties, &self->active, &self->settings);
-  self->settings_changed = FALSE;
-  GST_OBJECT_UNLOCK(self);
   if (!gf_properties_check(properties, &self->active, error) || !open_reader(self, error) ||
       !gf_count_selected_frames(self->reader, self->active.count, self->active.step,
                                 &self->selected, error))
@@ -103,7 +96,9 @@ static gboolean apply_settings(GstStackSrc *self, GError **error) {
   return TRUE;
 }
 
-static gboolean open_file(GstStackSrc *self, GError **error) {
+static gboolean open_file(GstElement *element, GError **error) {
+  GstStackSrc *self = GST_STACK_SRC(element);
+  gf_endpoint_adopt_settings(self);
   GST_OBJECT_LOCK(self);
   self->timeline = (GfTimeline){.rate_numerator = self->rate_numerator,
                                 .rate_denominator = self->rate_denominator};
@@ -115,27 +110,13 @@ static gboolean open_file(GstStackSrc *self, GError **error) {
   return apply_settings(self, error);
 }
 
-static void close_file(GstStackSrc *self) {
+static void close_file(GstElement *element) {
+  GstStackSrc *self = GST_STACK_SRC(element);
   g_clear_pointer(&self->reader, gf_reader_free);
   gst_clear_object(&self->allocator);
   GST_OBJECT_LOCK(self);
   gst_clear_caps(&self->caps);
   GST_OBJECT_UNLOCK(self);
-}
-
-/* The file is not opened in GstBaseSrc's start, whose failure adds a second, vague error. */
-static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
-  GstStackSrc *self = GST_STACK_SRC(element);
-  g_autoptr(GError) error = NULL;
-  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
-  if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !open_file(self, &error))
-    gf_post_error(self, error);
-  else
-    result = GST_ELEMENT_CLASS(gst_stack_src_parent_class)->change_state(element, change);
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
-      (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
-    close_file(self);
-  return result;
 }
 
 static GstCaps *get_caps(GstBaseSrc *source, GstCaps *filter) {
@@ -164,13 +145,6 @@ static gboolean negotiate(GstBaseSrc *source) {
                   self->reader->path, ours, theirs);
   gf_post_error(self, error);
   return FALSE;
-}
-
-/* Buffers come from our own allocator, so no pool from downstream is set up. */
-static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query) {
-  while (gst_query_get_n_allocation_pools(query) > 0)
-    gst_query_remove_nth_allocation_pool(query, 0);
-  return TRUE;
 }
 
 static gboolean is_seekable(GstBaseSrc *source) {
@@ -283,10 +257,7 @@ static GstFlowReturn end_with_error(GstStackSrc *self, const GError *error) {
 static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   GstStackSrc *self = GST_STACK_SRC(source);
   g_autoptr(GError) error = NULL;
-  GST_OBJECT_LOCK(self);
-  gboolean settings_changed = self->settings_changed;
-  GST_OBJECT_UNLOCK(self);
-  if (settings_changed) {
+  if (gf_endpoint_adopt_settings(self)) {
     if (!apply_settings(self, &error))
       return end_with_error(self, error);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_duration_changed(GST_OBJECT(self)));
@@ -302,59 +273,57 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   return *buffer ? GST_FLOW_OK : end_with_error(self, error);
 }
 
+/* `framerate` is the one property outside the table. */
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
   GstStackSrc *self = GST_STACK_SRC(object);
-  GST_OBJECT_LOCK(self);
-  if (id == PROPERTY_FRAMERATE) {
-    self->rate_numerator = gst_value_get_fraction_numerator(value);
-    self->rate_denominator = gst_value_get_fraction_denominator(value);
-  } else {
-    self->settings_changed |= gf_property_set(gf_property_of(spec), &self->settings, value);
+  if (gf_property_of(spec)) {
+    gf_endpoint_set_property(object, id, value, spec);
+    return;
   }
+  GST_OBJECT_LOCK(self);
+  self->rate_numerator = gst_value_get_fraction_numerator(value);
+  self->rate_denominator = gst_value_get_fraction_denominator(value);
   GST_OBJECT_UNLOCK(self);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
   GstStackSrc *self = GST_STACK_SRC(object);
+  if (gf_property_of(spec)) {
+    gf_endpoint_get_property(object, id, value, spec);
+    return;
+  }
   GST_OBJECT_LOCK(self);
-  if (id == PROPERTY_FRAMERATE)
-    gst_value_set_fraction(value, self->rate_numerator, self->rate_denominator);
-  else
-    gf_property_get(gf_property_of(spec), &self->settings, value);
+  gst_value_set_fraction(value, self->rate_numerator, self->rate_denominator);
   GST_OBJECT_UNLOCK(self);
 }
 
-static void finalize(GObject *object) {
-  GstStackSrc *self = GST_STACK_SRC(object);
-  gf_properties_clear(properties, &self->settings);
-  gf_properties_clear(properties, &self->active);
-  G_OBJECT_CLASS(gst_stack_src_parent_class)->finalize(object);
-}
-
 static void gst_stack_src_class_init(GstStackSrcClass *klass) {
-  static GstStaticPadTemplate template =
-      GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GF_FRAME_CAPS));
+  static const GfEndpointDetails details = {
+      .title = "Frame stack source",
+      .category = "Source/File/Video",
+      .description = "Reads frames from a .npy or TIFF file",
+      .direction = GST_PAD_SRC,
+      .caps = GF_FRAME_CAPS,
+      .properties = properties,
+      .flags = GST_PARAM_MUTABLE_PLAYING,
+      GF_ENDPOINT_SETTINGS(GstStackSrc),
+      .open = open_file,
+      .close = close_file,
+  };
+  guint framerate_id = gf_endpoint_class_describe(klass, &details);
   GObjectClass *object_class = G_OBJECT_CLASS(klass);
   object_class->set_property = set_property;
   object_class->get_property = get_property;
-  object_class->finalize = finalize;
-  gf_properties_install(object_class, properties, FIRST_TABLE_PROPERTY, GST_PARAM_MUTABLE_PLAYING);
   g_object_class_install_property(
-      object_class, PROPERTY_FRAMERATE,
+      object_class, framerate_id,
       gst_param_spec_fraction(
           "framerate", "framerate", "Frames a second (0/1: no timestamps)", -G_MAXINT, 1, G_MAXINT,
           1, 0, 1, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
 
-  GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-  element_class->change_state = change_state;
-  gst_element_class_add_static_pad_template(element_class, &template);
-  gst_element_class_set_static_metadata(element_class, "Frame stack source", "Source/File/Video",
-                                        "Reads frames from a .npy or TIFF file", GF_AUTHORS);
-
   GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
   source_class->get_caps = get_caps;
   source_class->negotiate = negotiate;
-  source_class->decide_allocation = decide_allocation;
+  source_class->decide_allocation = gf_source_decline_pools;
   source_class->is_seekable = is_seekable;
   source_class->do_seek = do_seek;
   source_class->event = handle_event;
@@ -363,8 +332,6 @@ static void gst_stack_src_class_init(GstStackSrcClass *klass) {
 }
 
 static void gst_stack_src_init(GstStackSrc *self) {
-  gf_properties_init(properties, &self->settings);
-  gf_properties_init(properties, &self->active);
   self->rate_denominator = 1;
   gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
   gst_base_src_set_automatic_eos(GST_BASE_SRC(self), FALSE);

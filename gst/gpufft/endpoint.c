@@ -1,0 +1,92 @@
+#include "gst/gpufft/endpoint.h"
+
+#include "gst/gpufft/caps.h"
+#include "gst/gpufft/messages.h"
+
+/* Kept with the type that was described. Nothing derives from it. */
+static GQuark details_quark(void) {
+  return g_quark_from_static_string("gst-gpufft-endpoint");
+}
+
+static const GfEndpointDetails *details_of(gpointer self) {
+  return g_type_get_qdata(G_OBJECT_TYPE(self), details_quark());
+}
+
+static gpointer parent_class_of(gpointer self) {
+  return g_type_class_peek_parent(G_OBJECT_GET_CLASS(self));
+}
+
+static gpointer requested_of(gpointer self) {
+  return G_STRUCT_MEMBER_P(self, details_of(self)->requested_offset);
+}
+
+static gpointer active_of(gpointer self) {
+  return G_STRUCT_MEMBER_P(self, details_of(self)->active_offset);
+}
+
+void gf_endpoint_set_property(GObject *self, guint id, const GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(self);
+  gf_property_set(gf_property_of(spec), requested_of(self), value);
+  GST_OBJECT_UNLOCK(self);
+}
+
+void gf_endpoint_get_property(GObject *self, guint id, GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(self);
+  gf_property_get(gf_property_of(spec), requested_of(self), value);
+  GST_OBJECT_UNLOCK(self);
+}
+
+gboolean gf_endpoint_adopt_settings(gpointer self) {
+  GST_OBJECT_LOCK(self);
+  gboolean changed =
+      gf_properties_copy(details_of(self)->properties, active_of(self), requested_of(self));
+  GST_OBJECT_UNLOCK(self);
+  return changed;
+}
+
+/* Not the base classes' start and stop: a source's failure there adds a second, vague error, and a
+ * sink's would miss a restart from READY. */
+static GstStateChangeReturn change_state(GstElement *self, GstStateChange change) {
+  gboolean starting = change == GST_STATE_CHANGE_READY_TO_PAUSED;
+  g_autoptr(GError) error = NULL;
+  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  if (starting && !details_of(self)->open(self, &error))
+    gf_post_error(self, error);
+  else
+    result = GST_ELEMENT_CLASS(parent_class_of(self))->change_state(self, change);
+  if (starting ? result == GST_STATE_CHANGE_FAILURE : change == GST_STATE_CHANGE_PAUSED_TO_READY)
+    details_of(self)->close(self);
+  return result;
+}
+
+static void constructed(GObject *self) {
+  gf_properties_init(details_of(self)->properties, requested_of(self));
+  gf_properties_init(details_of(self)->properties, active_of(self));
+  G_OBJECT_CLASS(parent_class_of(self))->constructed(self);
+}
+
+static void finalize(GObject *self) {
+  gf_properties_clear(details_of(self)->properties, requested_of(self));
+  gf_properties_clear(details_of(self)->properties, active_of(self));
+  G_OBJECT_CLASS(parent_class_of(self))->finalize(self);
+}
+
+guint gf_endpoint_class_describe(gpointer klass, const GfEndpointDetails *details) {
+  g_type_set_qdata(G_TYPE_FROM_CLASS(klass), details_quark(), (gpointer)details);
+  GObjectClass *object_class = klass;
+  object_class->constructed = constructed;
+  object_class->finalize = finalize;
+  object_class->set_property = gf_endpoint_set_property;
+  object_class->get_property = gf_endpoint_get_property;
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  gf_add_pad_template(klass, details->direction, details->caps);
+  gst_element_class_set_static_metadata(klass, details->title, details->category,
+                                        details->description, GF_AUTHORS);
+  return gf_properties_install(klass, details->properties, 1, details->flags);
+}
+
+gboolean gf_source_decline_pools(GstBaseSrc *source, GstQuery *query) {
+  while (gst_query_get_n_allocation_pools(query) > 0)
+    gst_query_remove_nth_allocation_pool(query, 0);
+  return TRUE;
+}
