@@ -20,6 +20,9 @@ typedef enum {
   GF_OP_CONVERT,
   GF_OP_HISTOGRAM,
   GF_OP_RENDER,
+  GF_OP_SIDEBAND,
+  GF_OP_CARRIER,
+  GF_OP_UNWRAP,
   GF_N_OPS
 } GfOperationId;
 

@@ -64,7 +64,8 @@ typedef enum {
   GF_PART_IMAG,
   GF_PART_AMPLITUDE,
   GF_PART_INTENSITY,
-  GF_PART_PHASE
+  GF_PART_PHASE,
+  GF_PART_UNWRAPPED_PHASE /* needs the whole frame: see GF_OP_UNWRAP */
 } GfPart;
 
 /* The value of an enumeration that the caps do not state, or that a property leaves to `auto`. */

@@ -21,9 +21,11 @@ in_both_precisions = files(
   'propagate-fresnel.c',
   'propagate-general.c',
   'render.c',
+  'sideband.c',
+  'unwrap.c',
 )
 cpu_sources = {
-  'single': in_both_precisions,
+  'single': in_both_precisions + files('carrier.c'),
   'double': in_both_precisions + files('backend.c', 'histogram.c', 'row-loop.c'),
 }
 cpu_parts = []

@@ -9,6 +9,9 @@ GF_DECLARE_OPERATION(cpu_fft);
 GF_DECLARE_OPERATION(cpu_propagate);
 GF_DECLARE_OPERATION(cpu_convert);
 GF_DECLARE_OPERATION(cpu_render);
+GF_DECLARE_OPERATION(cpu_sideband);
+GF_DECLARE_OPERATION(cpu_unwrap);
+extern const GfOperation cpu_carrier;
 extern const GfOperation cpu_histogram;
 
 /* A function compiled for each width of vector, and chosen when the module is loaded. Arm's

@@ -54,8 +54,9 @@ endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
 
 in_both_precisions = ['convert.cu', 'fft.cu', 'optics.cu', 'propagate.cu', 'render.cu']
+in_both_precisions += ['sideband.cu', 'unwrap.cu']
 kernel_sources = {
-  'single': in_both_precisions + ['probe.cu'],
+  'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu'],
 }
 cuda_objects = []
@@ -75,7 +76,9 @@ fused_headers = files(
   '../core/format.h',
   '../core/formulas/optics.h',
   '../core/formulas/sample.h',
+  '../core/formulas/sideband.h',
   '../core/operations/propagate.h',
+  '../core/operations/sideband.h',
   '../core/portable.h',
   '../core/shape.h',
   'fused/arguments.h',
@@ -83,6 +86,8 @@ fused_headers = files(
   'fused/line-layout.h',
   'fused/lines.cuh',
   'fused/passes.cuh',
+  'fused/sideband-arguments.h',
+  'fused/sideband-passes.cuh',
 )
 custom_target('fused-example',
   input: 'fused/example.cu',
@@ -106,6 +111,7 @@ cuda_sources = fused_compiler_sources + files(
   'driver.c',
   'fused/fused.c',
   'fused/kernel.c',
+  'fused/sideband.c',
   'runtime.c',
   'transform.c',
 )

@@ -9,6 +9,9 @@ GF_DECLARE_OPERATION(cuda_fft);
 GF_DECLARE_OPERATION(cuda_propagate);
 GF_DECLARE_OPERATION(cuda_convert);
 GF_DECLARE_OPERATION(cuda_render);
+GF_DECLARE_OPERATION(cuda_sideband);
+GF_DECLARE_OPERATION(cuda_unwrap);
+extern const GfOperation cuda_carrier;
 extern const GfOperation cuda_histogram;
 
 /* Whether this build has code that the current device can run. */

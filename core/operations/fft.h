@@ -13,6 +13,12 @@ typedef struct {
   GfWindow window; /* forward only */
 } GfFftSpec;
 
+/* fft2, or rfft2 for a half layout. */
+GF_INLINE GfFftSpec gf_fft_spec(const GfShape *shape, GfLayout layout) {
+  GfFftSpec spec = {*shape, false, GF_AXES_XY, layout, GF_NORM_BACKWARD, GF_WINDOW_NONE};
+  return spec;
+}
+
 /* An inverse from a half spectrum gives real frames; all else is complex. */
 GF_INLINE GfFormat gf_fft_output_format(const GfFftSpec *spec) {
   return spec->inverse && spec->layout == GF_LAYOUT_HALF ? gf_real_format(spec->shape.precision)

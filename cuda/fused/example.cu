@@ -1,6 +1,7 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
 #include "cuda/fused/passes.cuh"
+#include "cuda/fused/sideband-passes.cuh"
 
 constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   180,
@@ -17,3 +18,10 @@ DEFINE_PASS(filter_to_output, SPEC, LAYOUT, false, filter_to_output)
 DEFINE_PASS(transform_input, SPEC, LAYOUT, false, transform_input)
 DEFINE_PASS(filter_spectrum, SPEC, LAYOUT, true, filter_spectrum)
 DEFINE_PASS(transform_to_output, SPEC, LAYOUT, false, transform_to_output)
+
+constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
+
+DEFINE_SIDEBAND_PASS(transform_rows, SIDEBAND, LAYOUT, false, transform_rows)
+DEFINE_SIDEBAND_PASS(filter_columns, SIDEBAND, LAYOUT, true, filter_columns)
+DEFINE_SIDEBAND_PASS(cut_columns, SIDEBAND, LAYOUT, true, cut_columns)
+DEFINE_SIDEBAND_PASS(transform_to_field, SIDEBAND, LAYOUT, false, transform_to_field)

@@ -25,7 +25,8 @@ struct GfElementPrivate {
   int waiting;    /* other threads that want the lock */
   GfCommonSettings common;
   gboolean has_input, failed, pushed;
-  GstFlowReturn flow; /* of the last push */
+  gboolean holds_events; /* those that must follow the first caps, until a frame settles these */
+  GstFlowReturn flow;    /* of the last push */
   GstSegment segment;
   GfNumbering numbering;
   gsize output_capacity;

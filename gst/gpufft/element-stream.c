@@ -102,13 +102,25 @@ static gboolean check_downstream(GstPad *pad, GstCaps *caps, GError **error) {
                  remedy(caps, wanted), theirs);
 }
 
-static gboolean configure(GfElement *self, GError **error) {
+static gboolean must_follow_caps(const GstEvent *event) {
+  return GST_EVENT_IS_STICKY(event) && GST_EVENT_TYPE(event) > GST_EVENT_CAPS &&
+         GST_EVENT_TYPE(event) != GST_EVENT_EOS;
+}
+
+static gboolean pass_on_held_event(GstPad *pad, GstEvent **event, gpointer self) {
+  if (must_follow_caps(*event))
+    push_event(self, gst_event_ref(*event));
+  return TRUE;
+}
+
+gboolean gf_element_configure(GfElement *self, GError **error) {
   GstPad *pad = self->private->source_pad;
   gst_pad_check_reconfigure(pad);
   g_autoptr(GstCaps) caps = GF_ELEMENT_GET_CLASS(self)->configure(self, error);
   if (!caps) {
     gst_pad_mark_reconfigure(pad);
-    return FALSE;
+    self->private->holds_events = !gst_pad_has_current_caps(pad);
+    return !*error;
   }
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(pad);
   if (current && gst_caps_is_equal(current, caps))
@@ -117,6 +129,9 @@ static gboolean configure(GfElement *self, GError **error) {
     return FALSE;
   self->private->output_capacity = 0;
   push_event(self, gst_event_new_caps(caps));
+  if (self->private->holds_events)
+    gst_pad_sticky_events_foreach(self->private->sink_pad, pass_on_held_event, self);
+  self->private->holds_events = FALSE;
   return TRUE;
 }
 
@@ -139,7 +154,7 @@ static gboolean catch_up(GfElement *self, guint changes, GError **error) {
     return FALSE;
   gboolean stale =
       changes & ~GF_CHANGED_VALUE || gst_pad_needs_reconfigure(self->private->source_pad);
-  return !stale || configure(self, error);
+  return !stale || gf_element_configure(self, error);
 }
 
 /* Posts the error, if there is one, unlocks, and tells upstream how things stand. */
@@ -287,7 +302,10 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   default:
     break;
   }
-  return gst_pad_event_default(pad, parent, event);
+  if (!must_follow_caps(event) || !self->private->holds_events)
+    return gst_pad_event_default(pad, parent, event);
+  gst_event_unref(event); /* the sink pad keeps it */
+  return TRUE;
 }
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {

@@ -144,7 +144,7 @@ void gf_element_close_device(GfElement *self) {
 static gboolean start(GfElement *self) {
   GfElementPrivate *private = self->private;
   gf_element_lock(self);
-  private->has_input = private->failed = FALSE;
+  private->has_input = private->failed = private->holds_events = FALSE;
   private->flow = GST_FLOW_OK;
   private->numbering = (GfNumbering){0};
   private->frames = private->uploads = private->past_downloads = 0;

@@ -42,7 +42,8 @@ typedef struct {
   /* Optional. Refuses settings that no input could make right; ranges are already checked. */
   gboolean (*check)(GfElement *self, GError **error);
   /* Plans for `in` and the settings, and returns the output's caps. It is called again whenever
-   * they or downstream's wishes may have changed, but not for a controllable property. */
+   * they or downstream's wishes may have changed, but not for a controllable property. NULL
+   * with no error says that the caps depend on the frames: see gf_element_configure. */
   GstCaps *(*configure)(GfElement *self, GError **error);
   gboolean (*process)(GfElement *self, GfInput *input, GError **error);
 
@@ -92,6 +93,8 @@ void gf_element_set_latency(GfElement *self, GstClockTime latency);
 
 /* For `process`. */
 
+/* Calls `configure` again and sends its caps, once the frames have told what it needs. */
+gboolean gf_element_configure(GfElement *self, GError **error);
 /* Runs the task on `count` frames of the input, from `first` on, and pushes one buffer. */
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
                               gsize output_frame_bytes, const void *parameters,

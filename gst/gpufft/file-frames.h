@@ -19,5 +19,8 @@ typedef struct {
 
 gboolean gf_file_read_frames(const char *property, const char *location, GfFileFrames *frames,
                              GError **error);
+/* One frame, the mean of them all, as float64 or complex128. */
+gboolean gf_file_read_mean(const char *property, const char *location, GfFileFrames *mean,
+                           GError **error);
 void gf_file_frames_clear(GfFileFrames *frames);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfFileFrames, gf_file_frames_clear)

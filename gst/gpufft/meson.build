@@ -4,6 +4,7 @@ library_sources = files(
   'element.c',
   'element-stream.c',
   'file-frames.c',
+  'file-mean.c',
   'endpoint.c',
   'host-frames.c',
   'intake.c',

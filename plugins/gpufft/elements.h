@@ -6,6 +6,7 @@
 GType gst_gpu_fft_get_type(void);
 GType gst_gpu_ifft_get_type(void);
 GType gst_gpu_fresnel_get_type(void);
+GType gst_gpu_sideband_get_type(void);
 GType gst_pixel_hist_get_type(void);
 GType gst_gpu_convert_get_type(void);
 GType gst_gpu_render_get_type(void);

@@ -1,5 +1,5 @@
 /* gpuconvert: a spectrum's layout, a region, binning, a part, scale and offset, and the format; in
- * that order and in one pass.
+ * that order, and in one pass unless it unwraps the phase.
  *
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpuconvert roi=0,0,512,512 binning=2 ! fakesink
  */
@@ -12,8 +12,8 @@ typedef struct {
   double scale, offset;
 } Settings;
 
-static const char *const part_names[] = {"all",       "real",  "imag", "amplitude",
-                                         "intensity", "phase", NULL};
+static const char *const part_names[] = {
+    "all", "real", "imag", "amplitude", "intensity", "phase", "unwrapped-phase", NULL};
 static const char *const frame_format_names[] = {"uint8",      "uint16",  "uint32",  "int16",
                                                  "int32",      "float32", "float64", "complex64",
                                                  "complex128", NULL};
@@ -25,7 +25,9 @@ static const GfProperty properties[] = {
     GF_STRING("roi", roi, "The region to keep: x,y,width,height"),
     GF_INT("binning", binning, "Take the mean of n by n pixels", .initial = 1, .min = 1,
            .max = GF_MAX_SIDE),
-    GF_CHOICE("part", part, "What to keep of each sample", .names = part_names),
+    GF_CHOICE("part", part,
+              "What to keep of each sample. unwrapped-phase takes real samples as phases",
+              .names = part_names),
     GF_NUMBER("scale", scale, "A factor", GF_FINITE, .initial = 1),
     GF_NUMBER("offset", offset, "Added after the factor", GF_FINITE),
     GF_AUTO_CHOICE("format", format,
@@ -114,7 +116,7 @@ static double converted_max_valid(const Settings *settings, const GfConvertSpec 
 /* A half spectrum is made whole by mirroring it, and nothing would say that these change sign. */
 static gboolean is_odd_part_of_half(const GfConvertSpec *spec, const GfFrameInfo *out) {
   return out->layout == GF_LAYOUT_HALF && gf_format_is_complex(spec->shape.format) &&
-         (spec->part == GF_PART_IMAG || spec->part == GF_PART_PHASE);
+         (spec->part == GF_PART_IMAG || spec->part >= GF_PART_PHASE);
 }
 
 static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameInfo *out,
@@ -141,6 +143,14 @@ static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameIn
   return TRUE;
 }
 
+static gboolean check_unwrapping(const GfConvertSpec *spec, GError **error) {
+  return spec->binning == 1 || gf_format_is_complex(spec->shape.format) ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "binning=%d would average real phases across their jumps, before "
+                 "part=unwrapped-phase. Bin in a second gpuconvert, or pass the complex field",
+                 spec->binning);
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   GfConvertSpec spec = {.shape = gf_element_shape(element, settings->precision),
@@ -148,9 +158,11 @@ static GstCaps *configure(GfElement *element, GError **error) {
                         .part = settings->part};
   GfFrameInfo *out = &((GstGpuConvert *)element)->out;
   *out = element->in.frame;
-  if (!change_layout(element, &spec, out, error) || !change_size(settings, &spec, out, error) ||
-      !change_format(element, &spec, out, error) ||
-      !gf_task_prepare(&element->task, element->device, GF_OP_CONVERT, &spec, sizeof spec, error))
+  gboolean unwraps = spec.part == GF_PART_UNWRAPPED_PHASE;
+  if ((unwraps && !check_unwrapping(&spec, error)) || !change_layout(element, &spec, out, error) ||
+      !change_size(settings, &spec, out, error) || !change_format(element, &spec, out, error) ||
+      !gf_task_prepare(&element->task, element->device, unwraps ? GF_OP_UNWRAP : GF_OP_CONVERT,
+                       &spec, sizeof spec, error))
     return NULL;
   return gf_frame_info_to_caps(out);
 }

@@ -1,0 +1,229 @@
+/* gpusideband: an off-axis hologram to its complex field. It keeps a disc of the spectrum round the
+ * carrier, moves that to zero frequency and transforms back.
+ *
+ *   gst-launch-1.0 frametestsrc pattern=off-axis num-buffers=1 ! gpusideband \
+ *     ! gpurender part=phase colormap=cyclic ! pngenc ! filesink location=phase.png
+ *
+ * A carrier that it finds is posted as the element message gpusideband-carrier, with the ints x
+ * and y. */
+#include "plugins/gpufft/elements.h"
+#include "plugins/gpufft/off-axis.h"
+
+typedef struct {
+  char *carrier, *reference;
+  double radius;
+  gboolean conjugate, crop;
+  int precision;
+} Settings;
+
+static const GfProperty properties[] = {
+    GF_STRING("carrier", carrier,
+              "kx,ky in whole cycles a frame. Unset, it is found in the reference or the first "
+              "frame"),
+    GF_BOOLEAN("conjugate", conjugate, "Take the twin, at -kx,-ky, whose phase has the other sign",
+               .initial = FALSE),
+    GF_NUMBER("radius", radius,
+              "Of the disc that is kept, in cycles a pixel (0: a third of the carrier's distance)",
+              .min = 0, .max = 0.5),
+    GF_STRING("reference", reference, "A file with an empty hologram, whose field is divided out"),
+    GF_BOOLEAN("crop", crop,
+               "Transform back only the disc's bounding box, for smaller frames of larger pixels",
+               .initial = FALSE),
+    GF_PRECISION_PROPERTY,
+    {0}};
+
+typedef struct {
+  GfElement parent;
+  GfFrameInfo out;
+  GfSidebandParameters disc;
+  Reference reference;
+  int width, height; /* of the frames that `found` and `reference` are for */
+  GfCarrier found;
+  gboolean has_found, warned_of_no_fringes;
+} GstGpuSideband;
+typedef GfElementClass GstGpuSidebandClass;
+G_DEFINE_TYPE(GstGpuSideband, gst_gpu_sideband, GF_TYPE_ELEMENT)
+
+static gboolean is_set(const char *text) {
+  return text && *text;
+}
+
+static gboolean parse_carrier(const char *text, GfCarrier *carrier, GError **error) {
+  g_auto(GStrv) parts = g_strsplit(text, ",", 3);
+  gint64 numbers[2] = {0};
+  gboolean well_formed = g_strv_length(parts) == 2;
+  for (int i = 0; well_formed && i < 2; i++)
+    well_formed =
+        g_ascii_string_to_signed(g_strstrip(parts[i]), 10, -G_MAXINT, G_MAXINT, &numbers[i], NULL);
+  *carrier = (GfCarrier){(int)numbers[0], (int)numbers[1]};
+  return well_formed ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "carrier=%s is not a carrier. Write kx,ky in whole cycles a frame, or leave it "
+                 "out to have it found",
+                 text);
+}
+
+static gboolean check(GfElement *element, GError **error) {
+  const Settings *settings = element->settings;
+  GfCarrier carrier;
+  if (!is_set(settings->carrier))
+    return TRUE;
+  return parse_carrier(settings->carrier, &carrier, error) &&
+         (carrier.x != 0 || carrier.y != 0 || settings->radius > 0 ||
+          gf_fail(error, GF_ERROR_SETTINGS,
+                  "carrier=%s is zero frequency, where there is no sideband. Leave it out to have "
+                  "it found, or set radius for a low-pass filter",
+                  settings->carrier));
+}
+
+static void adopt_carrier(GstGpuSideband *self, GfCarrier carrier) {
+  self->found = carrier;
+  self->has_found = TRUE;
+  GstStructure *fields = gst_structure_new("gpusideband-carrier", "x", G_TYPE_INT, carrier.x, "y",
+                                           G_TYPE_INT, carrier.y, NULL);
+  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
+}
+
+static gboolean lacks_carrier(const GstGpuSideband *self) {
+  return !is_set(((const Settings *)self->parent.settings)->carrier) && !self->has_found;
+}
+
+/* A carrier holds for one size of frame and one reference. */
+static gboolean follow_reference(GstGpuSideband *self, GError **error) {
+  GfElement *element = &self->parent;
+  const Settings *settings = element->settings;
+  const char *location = is_set(settings->reference) ? settings->reference : NULL;
+  const GfFrameInfo *in = &element->in.frame;
+  if (in->width != self->width || in->height != self->height ||
+      g_strcmp0(location, self->reference.location) != 0) {
+    self->width = in->width;
+    self->height = in->height;
+    self->has_found = FALSE;
+    reference_clear(&self->reference, element);
+    if (location && !reference_load(&self->reference, element, location, error))
+      return FALSE;
+  }
+  if (!location || !lacks_carrier(self))
+    return TRUE;
+  GfCarrier carrier;
+  if (!reference_find_carrier(&self->reference, element, &carrier, error))
+    return FALSE;
+  adopt_carrier(self, carrier);
+  return TRUE;
+}
+
+static gboolean settle_disc(GstGpuSideband *self, GError **error) {
+  const Settings *settings = self->parent.settings;
+  int width = self->width, height = self->height;
+  /* Until one is found, the frames are flat or not finite: any carrier gives the same field. */
+  GfCarrier carrier = self->has_found ? self->found : (GfCarrier){width / 2, height / 2};
+  if (is_set(settings->carrier) && !parse_carrier(settings->carrier, &carrier, error))
+    return FALSE;
+  if (abs(carrier.x) > width / 2 || abs(carrier.y) > height / 2)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "carrier=%s lies outside the spectrum of %dx%d frames. It counts from zero "
+                   "frequency, up to %d along x and %d along y, with either sign",
+                   settings->carrier, width, height, width / 2, height / 2);
+  self->disc = (GfSidebandParameters){
+      .carrier = settings->conjugate ? (GfCarrier){-carrier.x, -carrier.y} : carrier,
+      .radius = settings->radius > 0 ? settings->radius : gf_usual_radius(carrier, width, height)};
+  return TRUE;
+}
+
+static gboolean check_input(const GfFrameInfo *in, GError **error) {
+  if (gf_frame_is_spectrum(in))
+    return gf_fail(
+        error, GF_ERROR_INPUT,
+        "The input is a spectrum (domain=frequency), but gpusideband takes holograms and "
+        "transforms them itself. Leave gpufft out");
+  return in->width > 2 || in->height > 2 ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "Frames of %dx%d pixels hold no fringes: a side must have 3 or more", in->width,
+                 in->height);
+}
+
+static gboolean size_awaits_carrier(const GstGpuSideband *self) {
+  const Settings *settings = self->parent.settings;
+  return settings->crop && settings->radius == 0 && lacks_carrier(self);
+}
+
+static GstCaps *configure(GfElement *element, GError **error) {
+  GstGpuSideband *self = (GstGpuSideband *)element;
+  const Settings *settings = element->settings;
+  const GfFrameInfo *in = &element->in.frame;
+  if (!check_input(in, error) || !follow_reference(self, error) || size_awaits_carrier(self) ||
+      !settle_disc(self, error))
+    return NULL;
+  GfSidebandSpec spec = {gf_element_shape(element, settings->precision),
+                         settings->crop ? gf_disc_side(self->disc.radius, in->width) : in->width,
+                         settings->crop ? gf_disc_side(self->disc.radius, in->height) : in->height,
+                         is_set(settings->reference)};
+  if ((spec.divides && !reference_make_field(&self->reference, element, spec, self->disc, error)) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_SIDEBAND, &spec, sizeof spec, error))
+    return NULL;
+  self->disc.reference = spec.divides ? self->reference.field->data : NULL;
+
+  self->out = gf_frame_info_derived(in, gf_complex_format(spec.shape.precision), GF_DOMAIN_SPACE);
+  self->out.width = spec.field_width;
+  self->out.height = spec.field_height;
+  self->out.pixel_size_x *= (double)in->width / spec.field_width;
+  self->out.pixel_size_y *= (double)in->height / spec.field_height;
+  return gf_frame_info_to_caps(&self->out);
+}
+
+static gboolean seek_carrier(GstGpuSideband *self, GfInput *input, GError **error) {
+  GfCarrier carrier;
+  gboolean found = FALSE;
+  if (!find_carrier_in_input(&self->parent, input, &carrier, &found, error))
+    return FALSE;
+  if (found) {
+    adopt_carrier(self, carrier);
+    return gf_element_configure(&self->parent, error);
+  }
+  if (size_awaits_carrier(self))
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "Frame %" G_GUINT64_FORMAT " is flat or not finite, and so has no carrier to "
+                   "tell crop its size. Set radius, carrier or reference",
+                   input->first_frame);
+  if (!self->warned_of_no_fringes)
+    gf_post_warning(self,
+                    "Frame %" G_GUINT64_FORMAT " is flat or not finite, and so has no carrier. It "
+                    "will be found in the first frame with fringes",
+                    input->first_frame);
+  self->warned_of_no_fringes = TRUE;
+  return TRUE;
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  GstGpuSideband *self = (GstGpuSideband *)element;
+  return (!lacks_carrier(self) || seek_carrier(self, input, error)) &&
+         gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
+                              &self->disc, sizeof self->disc, error);
+}
+
+static void release(GfElement *element) {
+  reference_clear(&((GstGpuSideband *)element)->reference, element);
+}
+
+static void restart(GfElement *element) {
+  GstGpuSideband *self = (GstGpuSideband *)element;
+  self->has_found = self->warned_of_no_fringes = FALSE;
+}
+
+static void gst_gpu_sideband_class_init(GstGpuSidebandClass *klass) {
+  static const GfElementDetails details = {
+      .title = "Off-axis demodulation",
+      .category = "Filter/Effect/Video",
+      .description = "Takes the complex field out of off-axis holograms",
+      .output_caps = GF_FRAME_CAPS_OF("{complex64,complex128}"),
+      .properties = properties,
+      .settings_size = sizeof(Settings)};
+  gf_element_class_describe(klass, &details);
+  klass->check = check;
+  klass->configure = configure;
+  klass->process = process;
+  klass->release = release;
+  klass->restart = restart;
+}
+
+static void gst_gpu_sideband_init(GstGpuSideband *self) {}

@@ -1,0 +1,104 @@
+#include "plugins/gpufft/off-axis.h"
+
+#include "core/operations/carrier.h"
+#include "gst/gpufft/file-frames.h"
+
+static gboolean find_carrier(GfElement *element, GfShape shape, GfSpan frame, GfCarrier *carrier,
+                             gboolean *found, GError **error) {
+  shape.batch = 1;
+  shape.precision = GF_SINGLE;
+  GfCarrierPeak peak = {0};
+  GfTask task = {0};
+  g_autoptr(GfBlock) result = gf_block_new(element->device, GF_MEMORY_DEVICE, sizeof peak, error);
+  gboolean ok =
+      result &&
+      gf_task_prepare(&task, element->device, GF_OP_CARRIER, &shape, sizeof shape, error) &&
+      gf_task_run(&task, element->stream, frame, gf_span(result, 0), 1, NULL, 0, error) &&
+      gf_stream_read(element->stream, &peak, gf_span(result, 0), sizeof peak, error);
+  gf_task_release(&task);
+  *found = gf_carrier_of_peak(&peak, shape.width, carrier);
+  return ok;
+}
+
+gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
+                               gboolean *found, GError **error) {
+  *found = FALSE;
+  for (int i = 0; i < input->packing.frames && !*found; i++) {
+    GfSpan frame;
+    if (!gf_intake_fetch(element->intake, input, i, 1, &frame, error) ||
+        !find_carrier(element, gf_element_shape(element, GF_SINGLE), frame, carrier, found, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean reference_load(Reference *reference, GfElement *element, const char *location,
+                        GError **error) {
+  const GfFrameInfo *in = &element->in.frame;
+  g_auto(GfFileFrames) mean = {0};
+  if (!gf_file_read_mean("reference", location, &mean, error))
+    return FALSE;
+  if (mean.info.width != in->width || mean.info.height != in->height)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "reference=%s has frames of %dx%d pixels, but the input's are %dx%d. Record it "
+                   "with the same region and binning",
+                   location, mean.info.width, mean.info.height, in->width, in->height);
+  gsize bytes = gf_frame_bytes(&mean.info);
+  reference->location = g_strdup(location);
+  reference->shape = (GfShape){mean.info.format, in->width, in->height, 1, GF_DOUBLE};
+  reference->hologram = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
+  return reference->hologram &&
+         gf_stream_copy(element->stream, gf_span(reference->hologram, 0), (GfSpan){NULL, mean.data},
+                        bytes, error) &&
+         gf_stream_finish(element->stream, error);
+}
+
+gboolean reference_find_carrier(const Reference *reference, GfElement *element, GfCarrier *carrier,
+                                GError **error) {
+  gboolean found = FALSE;
+  return find_carrier(element, reference->shape, gf_span(reference->hologram, 0), carrier, &found,
+                      error) &&
+         (found || gf_fail(error, GF_ERROR_SETTINGS,
+                           "reference=%s is flat or not finite, and so has no carrier. It must be "
+                           "a hologram with fringes, of no object",
+                           reference->location));
+}
+
+/* Queued frames know the field only by its address. */
+static void drop_field(Reference *reference, GfElement *element) {
+  if (reference->field)
+    gf_task_finish(&element->task, element->stream, NULL);
+  g_clear_pointer(&reference->field, gf_block_unref);
+}
+
+gboolean reference_make_field(Reference *reference, GfElement *element, GfSidebandSpec spec,
+                              GfSidebandParameters disc, GError **error) {
+  reference->shape.precision = spec.shape.precision;
+  spec.shape = reference->shape;
+  spec.divides = FALSE;
+  if (reference->field && memcmp(&spec, &reference->spec, sizeof spec) == 0 &&
+      disc.radius == reference->disc.radius && disc.carrier.x == reference->disc.carrier.x &&
+      disc.carrier.y == reference->disc.carrier.y)
+    return TRUE;
+  drop_field(reference, element);
+  reference->spec = spec;
+  reference->disc = disc;
+  gsize bytes =
+      gf_sideband_field_pixels(&spec) * gf_format_size(gf_complex_format(spec.shape.precision));
+  reference->field = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
+  GfTask task = {0};
+  gboolean ok =
+      reference->field &&
+      gf_task_prepare(&task, element->device, GF_OP_SIDEBAND, &spec, sizeof spec, error) &&
+      gf_task_run(&task, element->stream, gf_span(reference->hologram, 0),
+                  gf_span(reference->field, 0), 1, &disc, sizeof disc, error) &&
+      gf_task_finish(&task, element->stream, error);
+  gf_task_release(&task);
+  return ok;
+}
+
+void reference_clear(Reference *reference, GfElement *element) {
+  drop_field(reference, element);
+  g_clear_pointer(&reference->hologram, gf_block_unref);
+  g_clear_pointer(&reference->location, g_free);
+}

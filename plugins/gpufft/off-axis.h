@@ -1,0 +1,31 @@
+/* What gpusideband does once, beside the work on each frame: finding the carrier, and making the
+ * reference's field. Each of these waits for the device. */
+#pragma once
+
+#include "core/operations/sideband.h"
+#include "gst/gpufft/element.h"
+
+/* Looks at the input's frames in turn. `found` is FALSE if each is flat or not finite. */
+gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
+                               gboolean *found, GError **error);
+
+/* An empty hologram. Start it as {0}. */
+typedef struct {
+  char *location;
+  GfShape shape;
+  GfBlock *hologram; /* the mean of the file's frames */
+  GfBlock *field;
+  /* What the field was made with. */
+  GfSidebandSpec spec;
+  GfSidebandParameters disc;
+} Reference;
+
+/* The file must have the size of the element's input. */
+gboolean reference_load(Reference *reference, GfElement *element, const char *location,
+                        GError **error);
+gboolean reference_find_carrier(const Reference *reference, GfElement *element, GfCarrier *carrier,
+                                GError **error);
+/* Brings `field` up to date, for frames that go through `spec` and `disc`. */
+gboolean reference_make_field(Reference *reference, GfElement *element, GfSidebandSpec spec,
+                              GfSidebandParameters disc, GError **error);
+void reference_clear(Reference *reference, GfElement *element);
