@@ -43,13 +43,7 @@ gboolean fused_sideband_run(const FusedSideband *fused, const GfJob *job, GError
 }
 
 static void add_pass(FusedSideband *fused, const char *step, LineLayout layout) {
-  const GfSidebandSpec *spec = fused->spec;
-  char *source = g_strdup_printf(
-      "#include \"cuda/fused/sideband-passes.cuh\"\n"
-      "constexpr GfSidebandSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d, %d};\n"
-      "DEFINE_SIDEBAND_PASS(KERNEL, SPEC, LAYOUT, %s, %s)\n",
-      spec->shape.format, spec->shape.width, spec->shape.height, spec->field_width,
-      spec->field_height, spec->divides, fused->passes == COLUMNS ? "true" : "false", step);
+  char *source = fused_sideband_source(fused->spec, step, fused->passes == COLUMNS);
   fused->kernels[fused->passes++] = (LineKernel){.source = source, .layout = layout};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/backend.h"
+#include "core/operations/sideband.h"
 
 G_BEGIN_DECLS
 
@@ -12,5 +13,16 @@ gboolean fused_sideband_plan(GfPlanBody *plan, FusedSideband **result, GError **
 /* Outputs the fields; but of cropped ones only the spectra, scaled for the inverse transform. */
 gboolean fused_sideband_run(const FusedSideband *fused, const GfJob *job, GError **error);
 void fused_sideband_free(FusedSideband *fused);
+
+/* For line_kernel_compile, and g_free. `step` is a member of SidebandPass. */
+static inline char *fused_sideband_source(const GfSidebandSpec *spec, const char *step,
+                                          gboolean columns) {
+  return g_strdup_printf(
+      "#include \"cuda/fused/sideband-passes.cuh\"\n"
+      "constexpr GfSidebandSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d, %d};\n"
+      "DEFINE_SIDEBAND_PASS(KERNEL, SPEC, LAYOUT, %s, %s)\n",
+      spec->shape.format, spec->shape.width, spec->shape.height, spec->field_width,
+      spec->field_height, spec->divides, columns ? "true" : "false", step);
+}
 
 G_END_DECLS

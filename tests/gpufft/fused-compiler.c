@@ -1,6 +1,8 @@
 /* The half of the fused CUDA path that needs no GPU: choosing passes, and compiling them. */
 #include "cuda/fused/compile.h"
+#include "cuda/fused/layouts.h"
 #include "cuda/fused/schedule.h"
+#include "cuda/fused/sideband.h"
 #include "tests/support/cases.h"
 
 /* The most that a block can have on an H100, an A100 and a desktop card. */
@@ -53,20 +55,35 @@ static const struct {
               {GF_COMPLEX128, 33, 100, GF_METHOD_FRESNEL},
               {GF_UINT8, 2448, 256, GF_METHOD_ANGULAR_SPECTRUM}};
 
+static void assert_compiles(char *source, LineLayout layout) {
+  GError *error = NULL;
+  const char *code = keep(line_kernel_compile(keep(source, g_free), layout, 90, &error), g_free);
+  fail_unless(code != NULL, "%s", error ? error->message : "");
+  fail_unless(memcmp(code, "\177ELF", 4) == 0);
+}
+
 static void compiles_every_pass(int row) {
   GfPropagateSpec spec =
       spec_of(frames[row].format, frames[row].width, frames[row].height, frames[row].method);
   FusedSchedule schedule = fused_schedule(&spec, shared_sizes[0]);
   fail_unless(schedule.count >= 2);
-  for (int i = 0; i < schedule.count; i++) {
-    GError *error = NULL;
-    const char *source = keep(fused_pass_source(&spec, &schedule.passes[i]), g_free);
-    const char *code =
-        keep(line_kernel_compile(source, schedule.passes[i].layout, 90, &error), g_free);
-    fail_unless(code != NULL, "%s", error ? error->message : "");
-    fail_unless(memcmp(code, "\177ELF", 4) == 0);
-  }
+  for (int i = 0; i < schedule.count; i++)
+    assert_compiles(fused_pass_source(&spec, &schedule.passes[i]), schedule.passes[i].layout);
+}
+
+static const char *const sideband_steps[] = {"transform_rows", "filter_columns", "cut_columns",
+                                             "transform_to_field"};
+
+static void compiles_every_sideband_pass(int row) {
+  GfSidebandSpec spec = {{GF_UINT8, 1224, 1224, 1, GF_SINGLE}, 1224, 1224, TRUE};
+  gboolean columns = g_str_has_suffix(sideband_steps[row], "columns");
+  LineLayout layout = {0};
+  fail_unless(line_choose_length(1224, FALSE, &layout));
+  fail_unless(columns ? line_shape_columns(&layout, FALSE, shared_sizes[0])
+                      : line_shape_rows(&layout, shared_sizes[0]));
+  assert_compiles(fused_sideband_source(&spec, sideband_steps[row], columns), layout);
 }
 
 TEST_MAIN(CASES(covers_every_camera_side_with_two_passes, shared_sizes),
-          CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames))
+          CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames),
+          CASES(compiles_every_sideband_pass, sideband_steps))
