@@ -23,6 +23,9 @@ typedef enum {
   GF_OP_SIDEBAND,
   GF_OP_CARRIER,
   GF_OP_UNWRAP,
+  GF_OP_MOMENTS,
+  GF_OP_STATISTIC,
+  GF_OP_CORRECT,
   GF_N_OPS
 } GfOperationId;
 
@@ -103,6 +106,7 @@ typedef struct {
   void (*leave)(void);
   gpointer (*allocate)(GfMemoryKind kind, gsize bytes, GError **error);
   void (*release)(GfMemoryKind kind, gpointer memory);
+  gsize (*free_bytes)(void);
   gboolean (*pin)(gpointer memory, gsize bytes, GError **error);
   void (*unpin)(gpointer memory);
   gboolean (*copy)(gpointer stream, void *to, const void *from, gsize bytes, GError **error);

@@ -1,5 +1,7 @@
 #include "core/device.h"
 
+#include "core/host-memory.h"
+
 #include "core/frame.h"
 
 #include <dlfcn.h>
@@ -175,4 +177,14 @@ gboolean gf_device_enter(const GfDevice *device, GError **error) {
 void gf_device_leave(const GfDevice *device) {
   if (!gf_device_is_host(device))
     device->backend->leave();
+}
+
+gsize gf_device_free_bytes(const GfDevice *device) {
+  if (gf_device_is_host(device))
+    return gf_host_free_bytes();
+  if (!gf_device_enter(device, NULL))
+    return 0;
+  gsize bytes = device->backend->free_bytes();
+  gf_device_leave(device);
+  return bytes;
 }

@@ -30,6 +30,9 @@ static inline gboolean gf_device_is_host(const GfDevice *device) {
   return !device || !device->backend->allocate;
 }
 
+/* Of the memory that it computes in. */
+gsize gf_device_free_bytes(const GfDevice *device);
+
 /* Brackets calls into the back end's table. */
 gboolean gf_device_enter(const GfDevice *device, GError **error);
 void gf_device_leave(const GfDevice *device);

@@ -36,6 +36,13 @@ GfFrameInfo gf_frame_info_derived(const GfFrameInfo *in, GfFormat format, GfDoma
   return info;
 }
 
+GfFrameInfo gf_frame_info_revalued(const GfFrameInfo *in, GfFormat format) {
+  GfFrameInfo info = *in;
+  info.format = format;
+  info.max_valid = INFINITY;
+  return info;
+}
+
 gboolean gf_frame_is_spectrum(const GfFrameInfo *info) {
   return info->domain == GF_DOMAIN_FREQUENCY ||
          (info->domain == GF_DOMAIN_UNSTATED && info->layout != GF_LAYOUT_UNSTATED);
@@ -70,6 +77,13 @@ gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error) {
                  "A frame of %" G_GINT64_FORMAT "x%" G_GINT64_FORMAT " pixels is outside the "
                  "limits: 1 to %d pixels a side, and 2^28 pixels a frame",
                  width, height, GF_MAX_SIDE);
+}
+
+gboolean gf_check_real(GfFormat format, const char *element, GError **error) {
+  return !gf_format_is_complex(format) ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "%s takes real samples, and these are %s. Put gpuconvert part=amplitude before it",
+                 element, gf_format_names[format]);
 }
 
 gboolean gf_check_layout(GfLayout layout, GfAxes axes, GError **error) {

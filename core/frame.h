@@ -48,6 +48,8 @@ int gf_name_index(const char *const *names, const char *name);
 GfFrameInfo gf_frame_info(GfFormat format, int width, int height);
 /* Frames computed from those of `in`: of its size, rate and pixel size, and no more. */
 GfFrameInfo gf_frame_info_derived(const GfFrameInfo *in, GfFormat format, GfDomain domain);
+/* The same, where each sample keeps its place: a spectrum keeps its layout. */
+GfFrameInfo gf_frame_info_revalued(const GfFrameInfo *in, GfFormat format);
 gboolean gf_frame_is_spectrum(const GfFrameInfo *info);
 /* Also sets the width, for a spectrum that is `full_width` wide in full. */
 void gf_frame_info_set_layout(GfFrameInfo *info, GfLayout layout, int full_width);
@@ -58,6 +60,9 @@ gsize gf_histogram_bytes(const GfHistogramInfo *info);
 
 /* Refuses an empty frame, or one over the limits. */
 gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error);
+
+/* Refuses complex samples for the element so named. */
+gboolean gf_check_real(GfFormat format, const char *element, GError **error);
 
 /* The columns in full of a spectrum whose layout is stated; an error if `full_width` is missing
  * or does not go with the width of a half spectrum. */

@@ -19,7 +19,7 @@ static gsize read_figure(const char *path, const char *key, gsize unit) {
   return end == found + strlen(key) ? G_MAXSIZE : figure * unit;
 }
 
-static gsize available_bytes(void) {
+gsize gf_host_free_bytes(void) {
   gsize machine = read_figure("/proc/meminfo", "MemAvailable:", 1024);
   gsize container = read_figure("/sys/fs/cgroup/memory.max", "", 1);
   gsize used = read_figure("/sys/fs/cgroup/memory.stat", "anon ", 1);
@@ -35,7 +35,7 @@ gboolean gf_fail_memory(GError **error, const char *where, gsize needed, gsize a
 }
 
 gboolean gf_host_memory_check(gsize bytes, GError **error) {
-  gsize available = bytes <= UNCHECKED_BYTES ? bytes : available_bytes();
+  gsize available = bytes <= UNCHECKED_BYTES ? bytes : gf_host_free_bytes();
   return bytes <= available || gf_fail_memory(error, "host", bytes, available);
 }
 
@@ -47,7 +47,7 @@ gpointer gf_host_memory_new(gsize bytes, GError **error) {
     g_set_error(error, GF_ERROR, GF_ERROR_MEMORY,
                 "Out of host memory: %" G_GSIZE_FORMAT " bytes are needed, and a limit on this "
                 "process (see ulimit) refuses them though %" G_GSIZE_FORMAT " are free",
-                bytes, available_bytes());
+                bytes, gf_host_free_bytes());
     return NULL;
   }
   /* Walking down columns or across histograms touches a new small page at every step. */

@@ -5,6 +5,7 @@
 
 G_BEGIN_DECLS
 
+gsize gf_host_free_bytes(void);
 /* Refuses what the machine cannot hold now, rather than be killed when the pages are touched. */
 gboolean gf_host_memory_check(gsize bytes, GError **error);
 

@@ -1,6 +1,7 @@
 core_sources = files(
   'binning-plan.c',
   'block.c',
+  'calibration.c',
   'colormap.c',
   'device.c',
   'error.c',

@@ -222,8 +222,9 @@ void gf_plan_cache_drop_idle(GfDevice *device) {
 }
 
 char *gf_plan_cache_describe(GfDevice *device) {
-  static const char *const operation_names[GF_N_OPS] = {"fft", "propagate", "convert", "histogram",
-                                                        "render"};
+  static const char *const operation_names[GF_N_OPS] = {
+      "fft",       "propagate", "convert", "histogram", "render", [GF_OP_MOMENTS] = "moments",
+      "statistic", "correct"};
   const Cache *cache = lock_cache(device);
   const GfPlanCacheStats *stats = &cache->stats;
   GString *text = g_string_new(NULL);

@@ -104,10 +104,10 @@ typedef struct {
 
 static gboolean fill(gpointer stream, gpointer data, GError **error) {
   const Fill *job = data;
-  const GfBackend *backend = job->device->backend;
-  if (!gf_device_is_host(job->device))
-    return job->from ? backend->copy(stream, job->to, job->from, job->bytes, error)
-                     : backend->clear(stream, job->to, job->bytes, error);
+  const GfDevice *device = job->device;
+  if (!gf_device_is_host(device))
+    return job->from ? device->backend->copy(stream, job->to, job->from, job->bytes, error)
+                     : device->backend->clear(stream, job->to, job->bytes, error);
   if (job->from)
     gf_parallel_copy(job->to, job->from, job->bytes);
   else

@@ -11,4 +11,7 @@ const GfBackend gf_backend = {.version = VERSION,
                                              [GF_OP_UNWRAP] = GF_BOTH_PRECISIONS(cpu_unwrap),
                                              [GF_OP_CONVERT] = GF_BOTH_PRECISIONS(cpu_convert),
                                              [GF_OP_HISTOGRAM] = {[GF_DOUBLE] = &cpu_histogram},
+                                             [GF_OP_MOMENTS] = {[GF_DOUBLE] = &cpu_moments},
+                                             [GF_OP_STATISTIC] = {[GF_DOUBLE] = &cpu_statistic},
+                                             [GF_OP_CORRECT] = GF_BOTH_PRECISIONS(cpu_correct),
                                              [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cpu_render)}};

@@ -13,6 +13,7 @@ endif
 
 in_both_precisions = files(
   'convert.c',
+  'correct.c',
   'fft.c',
   'lane-filter.c',
   'line-fft.c',
@@ -26,7 +27,7 @@ in_both_precisions = files(
 )
 cpu_sources = {
   'single': in_both_precisions + files('carrier.c'),
-  'double': in_both_precisions + files('backend.c', 'histogram.c', 'row-loop.c'),
+  'double': in_both_precisions + files('backend.c', 'histogram.c', 'moments.c', 'row-loop.c'),
 }
 cpu_parts = []
 foreach precision, sources : cpu_sources

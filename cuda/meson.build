@@ -54,10 +54,10 @@ endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
 
 in_both_precisions = ['convert.cu', 'fft.cu', 'optics.cu', 'propagate.cu', 'render.cu']
-in_both_precisions += ['sideband.cu', 'unwrap.cu']
+in_both_precisions += ['correct.cu', 'sideband.cu', 'unwrap.cu']
 kernel_sources = {
   'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
-  'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu'],
+  'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'fused/fresnel-tables.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources

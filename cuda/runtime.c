@@ -18,18 +18,18 @@ gboolean cuda_check_launch(const char *kernel, GError **error) {
   return cuda_check(status, action, error);
 }
 
-static gsize free_device_bytes(void) {
+gsize cuda_free_bytes(void) {
   size_t available = 0, total = 0;
   return cuda_check(cudaMemGetInfo(&available, &total), "", NULL) ? available : G_MAXSIZE;
 }
 
 gboolean cuda_fail_memory(gsize bytes, GError **error) {
-  return gf_fail_memory(error, "device", bytes, free_device_bytes());
+  return gf_fail_memory(error, "device", bytes, cuda_free_bytes());
 }
 
 static gboolean allocate_on_device(gpointer *memory, gsize bytes, GError **error) {
   cudaError_t status =
-      bytes > free_device_bytes() ? cudaErrorMemoryAllocation : cudaMalloc(memory, bytes);
+      bytes > cuda_free_bytes() ? cudaErrorMemoryAllocation : cudaMalloc(memory, bytes);
   if (status != cudaErrorMemoryAllocation)
     return cuda_check(status, "allocate device memory", error);
   (void)cudaGetLastError();

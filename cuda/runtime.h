@@ -14,6 +14,7 @@ gboolean cuda_check_launch(const char *kernel, GError **error);
 /* The error for `bytes` of device memory that are not to be had. */
 gboolean cuda_fail_memory(gsize bytes, GError **error);
 
+gsize cuda_free_bytes(void);
 gpointer cuda_allocate(GfMemoryKind kind, gsize bytes, GError **error);
 void cuda_release(GfMemoryKind kind, gpointer memory);
 /* A plan's table: a copy in device memory, ready for any stream. */

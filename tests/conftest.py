@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -60,6 +61,24 @@ def launch(backend, tmp_path):
         assert done.returncode in ((1, 255) if fails else (0,)), done.stdout
         assert "CRITICAL" not in done.stdout, done.stdout
         return Launch(done.returncode, done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def run_branches(launch, tmp_path):
+    """Sends a file or an array down several lines in one process, since CUDA is slow to start."""
+
+    def run(source, *lines, frames_per_buffer=1):
+        if isinstance(source, np.ndarray):
+            np.save(tmp_path / "in.npy", source)
+            source = "in.npy"
+        arguments = ["stacksrc", f"location={source}", f"frames-per-buffer={frames_per_buffer}"]
+        arguments += ["!", "tee", "name=t"]
+        for index, line in enumerate(lines):
+            arguments += f"t. ! queue ! {line} ! stacksink location={index}.npy".split()
+        result = launch(arguments)
+        return [np.load(tmp_path / f"{index}.npy") for index in range(len(lines))], result
 
     return run
 

@@ -10,6 +10,7 @@ static gboolean register_elements(GstPlugin *plugin) {
       {"gpufresnel", gst_gpu_fresnel_get_type},   {"pixelhist", gst_pixel_hist_get_type},
       {"gpuconvert", gst_gpu_convert_get_type},   {"gpurender", gst_gpu_render_get_type},
       {"framebatch", gst_frame_batch_get_type},   {"frametestsrc", gst_frame_test_src_get_type},
+      {"pixelstats", gst_pixel_stats_get_type},   {"gpucorrect", gst_gpu_correct_get_type},
       {"gpusideband", gst_gpu_sideband_get_type},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(elements); i++)

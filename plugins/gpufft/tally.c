@@ -3,69 +3,59 @@
 #define LEAST_BATCH_BYTES ((gsize)32 << 20)
 #define MOST_BATCH_BYTES ((gsize)512 << 20)
 #define MOST_BATCH_FRAMES 4096
+/* Batches that may be on their way at once. */
+#define BATCHES_IN_FLIGHT 3
 
-static gsize counts_bytes(const GfHistogramSpec *spec) {
-  return gf_format_size(spec->counter) * spec->roi.width * spec->roi.height * spec->bins;
+/* The most that a copy of the sums could take, and leave memory for frames and for others. */
+static gsize room_for_sums(const GfTally *tally, gsize held, int copies) {
+  gsize available = gf_device_free_bytes(tally->element->device) + held;
+  gsize for_frames = MIN(BATCHES_IN_FLIGHT * MOST_BATCH_BYTES, available / 2);
+  return (available - for_frames) / 10 * 9 / copies;
 }
 
-/* Makes `counts` a block that nobody else looks at. */
-static gboolean own_counts(GfTally *tally, GError **error) {
-  if (tally->counts && !gf_block_is_shared(tally->counts))
-    return TRUE;
-  GfStream *stream = tally->element->stream;
-  gsize bytes = counts_bytes(&tally->spec);
-  g_autoptr(GfBlock) fresh = gf_allocator_take(tally->element->allocator, bytes, error);
-  if (!fresh) {
-    g_autofree char *shortage = error ? g_strdup((*error)->message) : NULL;
-    g_clear_error(error);
-    return gf_fail(error, GF_ERROR_MEMORY,
-                   "%s, for %d bins of %s in %dx%d pixels. Choose a roi, fewer bins or a smaller "
-                   "counter",
-                   shortage, tally->spec.bins, gf_format_names[tally->spec.counter],
-                   tally->spec.roi.width, tally->spec.roi.height);
-  }
-  if (!(tally->counts
-            ? gf_stream_copy(stream, gf_span(fresh, 0), gf_span(tally->counts, 0), bytes, error)
-            : gf_stream_clear(stream, gf_span(fresh, 0), bytes, error)))
-    return FALSE;
-  g_clear_pointer(&tally->counts, gf_block_unref);
-  tally->counts = g_steal_pointer(&fresh);
-  return TRUE;
+static gboolean explain_shortage(const GfTally *tally, const GError *shortage, GError **error) {
+  gboolean is_copy = tally->has_had_sums;
+  g_autofree char *advice = tally->kind->advise(
+      tally, is_copy ? room_for_sums(tally, tally->sums_bytes, 2) : room_for_sums(tally, 0, 1));
+  return gf_fail(error, GF_ERROR_MEMORY, "%s, %s%s", shortage->message,
+                 is_copy ? "to go on in a second copy while the last output is still in use, " : "",
+                 advice);
 }
 
-/* Moves the device's totals to the host. */
-static gboolean read_totals(GfTally *tally, GError **error) {
-  if (!tally->totals_are_stale)
+static gboolean take_spare(GfTally *tally, GError **error) {
+  if (!tally->spare)
+    tally->spare = gf_allocator_take(tally->element->allocator, tally->sums_bytes, error);
+  return tally->spare != NULL;
+}
+
+gboolean gf_tally_reserve_copy(GfTally *tally) {
+  return take_spare(tally, NULL);
+}
+
+/* Makes `sums` a block that nobody else looks at. */
+static gboolean own_sums(GfTally *tally, GError **error) {
+  if (tally->sums && !gf_block_is_shared(tally->sums))
     return TRUE;
+  g_autoptr(GError) shortage = NULL;
+  if (!take_spare(tally, &shortage))
+    return explain_shortage(tally, shortage, error);
   GfStream *stream = tally->element->stream;
-  GfSpan on_device = gf_span(tally->element->task.lanes[0].work, 0);
-  GfHistogramTotals more = {0};
-  if (!gf_stream_read(stream, &more, on_device, sizeof more, error) ||
-      !gf_stream_clear(stream, on_device, sizeof more, error))
+  GfSpan fresh = gf_span(tally->spare, 0);
+  if (!(tally->sums
+            ? gf_stream_copy(stream, fresh, gf_span(tally->sums, 0), tally->sums_bytes, error)
+            : gf_stream_clear(stream, fresh, tally->sums_bytes, error)))
     return FALSE;
-  tally->totals.under += more.under;
-  tally->totals.over += more.over;
-  tally->totals.nan += more.nan;
-  tally->totals.overflowed |= more.overflowed;
-  tally->totals_are_stale = FALSE;
+  g_clear_pointer(&tally->sums, gf_block_unref);
+  tally->sums = g_steal_pointer(&tally->spare);
+  tally->has_had_sums = TRUE;
   return TRUE;
 }
 
 static gboolean fill(GfTally *tally, GfSpan frames, int count, GError **error) {
-  GfHistogramParameters parameters = {tally->frames_in_counts >
-                                      gf_counter_limit(tally->spec.counter)};
-  /* Looking at the fill before this one, which has had time to finish, stalls nothing. */
-  if ((parameters.may_overflow && !tally->totals.overflowed && !read_totals(tally, error)) ||
-      !own_counts(tally, error) ||
-      !gf_task_run(&tally->element->task, tally->element->stream, frames, gf_span(tally->counts, 0),
-                   count, &parameters, sizeof parameters, error))
-    return FALSE;
-  tally->samples += (guint64)count * tally->spec.roi.width * tally->spec.roi.height;
-  tally->totals_are_stale = TRUE;
-  return TRUE;
+  return own_sums(tally, error) && tally->kind->fill(tally, frames, count, error);
 }
 
-static gboolean fill_gathered(GfTally *tally, GError **error) {
+gboolean gf_tally_fill_gathered(GfTally *tally, GError **error) {
   if (tally->gathered_frames > 0 &&
       !fill(tally, gf_span(tally->gathered, 0), tally->gathered_frames, error))
     return FALSE;
@@ -75,22 +65,23 @@ static gboolean fill_gathered(GfTally *tally, GError **error) {
 }
 
 static gboolean gather(GfTally *tally, GfInput *input, int first, int count, GError **error) {
-  gsize frame_bytes = gf_shape_frame_bytes(&tally->spec.shape);
+  gsize bytes = tally->frame_bytes;
   if (!tally->gathered)
-    tally->gathered = gf_pool_take(tally->gather_pool, tally->batch * frame_bytes, error);
+    tally->gathered = gf_pool_take(tally->gather_pool, tally->batch * bytes, error);
   if (!tally->gathered ||
       !gf_intake_copy(tally->element->intake, input, first, count,
-                      gf_span(tally->gathered, tally->gathered_frames * frame_bytes), error))
+                      gf_span(tally->gathered, tally->gathered_frames * bytes), error))
     return FALSE;
   tally->gathered_frames += count;
-  return tally->gathered_frames < tally->batch || fill_gathered(tally, error);
+  return tally->gathered_frames < tally->batch || gf_tally_fill_gathered(tally, error);
 }
 
 gboolean gf_tally_add(GfTally *tally, GfInput *input, int first, int count, GError **error) {
-  tally->frames_in_counts += count;
+  tally->frames += count;
   if (count > (tally->batch - 1) / 2) {
     GfSpan frames;
-    return gf_intake_fetch(tally->element->intake, input, first, count, &frames, error) &&
+    return gf_tally_fill_gathered(tally, error) &&
+           gf_intake_fetch(tally->element->intake, input, first, count, &frames, error) &&
            fill(tally, frames, count, error);
   }
   int fitting = MIN(count, tally->batch - tally->gathered_frames);
@@ -99,29 +90,25 @@ gboolean gf_tally_add(GfTally *tally, GfInput *input, int first, int count, GErr
 }
 
 gboolean gf_tally_set_batch(GfTally *tally, int batch, GError **error) {
-  /* As many bytes of frames as of counters, so that a pass over the counters is not most of it. */
-  gsize bytes = CLAMP(counts_bytes(&tally->spec), LEAST_BATCH_BYTES, MOST_BATCH_BYTES);
+  /* As many bytes of frames as of sums, so that a pass over the sums is not most of it. */
+  gsize bytes = CLAMP(tally->sums_bytes, LEAST_BATCH_BYTES, MOST_BATCH_BYTES);
   if (batch == 0)
-    batch = (int)CLAMP(bytes / gf_shape_frame_bytes(&tally->spec.shape), 1, MOST_BATCH_FRAMES);
-  if (batch != tally->batch && !fill_gathered(tally, error))
+    batch = (int)CLAMP(bytes / tally->frame_bytes, 1, MOST_BATCH_FRAMES);
+  if (batch != tally->batch && !gf_tally_fill_gathered(tally, error))
     return FALSE;
   tally->batch = batch;
   return TRUE;
 }
 
-GfBlock *gf_tally_counts(GfTally *tally, GError **error) {
-  return fill_gathered(tally, error) && (tally->counts || own_counts(tally, error)) ? tally->counts
-                                                                                    : NULL;
+GfBlock *gf_tally_sums(GfTally *tally, GError **error) {
+  gboolean ok = gf_tally_fill_gathered(tally, error) && (tally->sums || own_sums(tally, error));
+  return ok ? tally->sums : NULL;
 }
 
-gboolean gf_tally_update_totals(GfTally *tally, GError **error) {
-  return fill_gathered(tally, error) && read_totals(tally, error);
-}
-
-gboolean gf_tally_zero_counts(GfTally *tally, GError **error) {
-  gboolean ok = fill_gathered(tally, error);
-  g_clear_pointer(&tally->counts, gf_block_unref);
-  tally->frames_in_counts = 0;
+gboolean gf_tally_zero(GfTally *tally, GError **error) {
+  gboolean ok = gf_tally_fill_gathered(tally, error);
+  g_clear_pointer(&tally->sums, gf_block_unref);
+  tally->frames = 0;
   return ok;
 }
 
@@ -130,22 +117,19 @@ gboolean gf_tally_is_open(const GfTally *tally) {
 }
 
 void gf_tally_close(GfTally *tally) {
-  gf_tally_update_totals(tally, NULL);
-  g_clear_pointer(&tally->counts, gf_block_unref);
+  g_clear_pointer(&tally->sums, gf_block_unref);
+  g_clear_pointer(&tally->spare, gf_block_unref);
   g_clear_pointer(&tally->gathered, gf_block_unref);
   g_clear_pointer(&tally->gather_pool, gf_pool_close);
-  *tally = (GfTally){.element = tally->element, .samples = tally->samples, .totals = tally->totals};
+  *tally = (GfTally){.kind = tally->kind, .element = tally->element};
 }
 
-gboolean gf_tally_open(GfTally *tally, const GfHistogramSpec *spec, GError **error) {
-  GfElement *element = tally->element;
+gboolean gf_tally_open(GfTally *tally, const GfShape *shape, gsize sums_bytes, GError **error) {
   gf_tally_close(tally);
-  tally->spec = *spec;
-  /* The counters come now, so that too large a histogram is refused before any frame. */
-  if (!gf_task_prepare(&element->task, element->device, GF_OP_HISTOGRAM, spec, sizeof *spec,
-                       error) ||
-      !own_counts(tally, error))
+  tally->frame_bytes = gf_shape_frame_bytes(shape);
+  tally->sums_bytes = sums_bytes;
+  if (!own_sums(tally, error))
     return FALSE;
-  tally->gather_pool = gf_pool_new(element->device, GF_MEMORY_DEVICE);
-  return TRUE;
+  tally->gather_pool = gf_pool_new(tally->element->device, GF_MEMORY_DEVICE);
+  return gf_tally_set_batch(tally, 0, error);
 }

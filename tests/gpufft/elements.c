@@ -8,10 +8,11 @@
 #define FILTERS "gpufft", "gpuifft", FRESNEL, "gpuconvert scale=2", "gpurender"
 
 static const char *const filters[] = {FILTERS};
-static const char *const collectors[] = {"pixelhist bins=4 min=0 max=65536",
-                                         "framebatch frames=50"};
+static const char *const collectors[] = {"pixelhist bins=4 min=0 max=65536", "framebatch frames=50",
+                                         "pixelstats", "gpucorrect pedestal-frames=49"};
 static const char *const elements[] = {FILTERS, "pixelhist bins=4 min=0 max=65536 interval=1",
-                                       "framebatch"};
+                                       "framebatch", "pixelstats interval=1 cumulative=false",
+                                       "gpucorrect background=divide"};
 
 static GBytes *pull_bytes(Rig *rig) {
   GstBuffer *buffer = gst_sample_get_buffer(rig_pull_sample(rig, "out"));

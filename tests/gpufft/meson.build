@@ -3,6 +3,6 @@ foreach name : ['convert', 'elements', 'errors', 'fft', 'framebatch', 'frametest
                 'histogram-playing', 'ifft', 'memory', 'plan-cache', 'render', 'stock-video']
   test_programs += {name: files(name + '.c')}
 endforeach
-foreach name : ['sideband', 'unwrap']
+foreach name : ['correct-playing', 'pixelstats-playing', 'sideband', 'unwrap']
   test_programs += {name: files(name + '.c')}
 endforeach

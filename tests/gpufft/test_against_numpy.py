@@ -23,23 +23,6 @@ def propagate(field, wavelength, pixel_size, distance, method="fresnel"):
 
 
 @pytest.fixture
-def run_branches(launch, tmp_path):
-    """Sends a file or an array down several lines in one process, since CUDA is slow to start."""
-
-    def run(source, *lines):
-        if isinstance(source, np.ndarray):
-            np.save(tmp_path / "in.npy", source)
-            source = "in.npy"
-        arguments = ["stacksrc", f"location={source}", "!", "tee", "name=t"]
-        for index, line in enumerate(lines):
-            arguments += f"t. ! queue ! {line} ! stacksink location={index}.npy".split()
-        result = launch(arguments)
-        return [np.load(tmp_path / f"{index}.npy") for index in range(len(lines))], result
-
-    return run
-
-
-@pytest.fixture
 def frames():
     return np.random.default_rng(1).normal(size=(3, 30, 45))
 

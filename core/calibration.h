@@ -1,0 +1,41 @@
+/* Calibration maps on the host: from the frames of a file to the tables of a correction. */
+#pragma once
+
+#include "core/frame.h"
+#include "core/operations/correct.h"
+
+typedef enum { GF_MAP_DARK, GF_MAP_FLAT, GF_MAP_GAIN, GF_MAP_MASK, GF_N_MAPS } GfMapId;
+
+/* {0} is no map. */
+typedef struct {
+  int width, height, planes;
+  double *values;
+} GfMap;
+
+/* Of zeros. */
+gboolean gf_map_allocate(GfMap *map, int width, int height, int planes, GError **error);
+gsize gf_map_bytes(const GfMap *map);
+void gf_map_clear(GfMap *map);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfMap, gf_map_clear)
+
+/* Takes a stack frame by frame. It is averaged, less NaN and samples over its `max_valid`; but a
+ * mask marks what any frame marks, and a Jungfrau's dark and gain have a frame for each gain. */
+typedef struct {
+  GfMapId id;
+  gboolean is_jungfrau;
+
+  /* private */
+  GfMap sums, counts;
+  guint64 frames;
+} GfMapBuilder;
+
+gboolean gf_map_builder_add(GfMapBuilder *builder, const GfFrameInfo *info, const void *frame,
+                            GError **error);
+gboolean gf_map_builder_finish(GfMapBuilder *builder, GfMap *map, GError **error);
+void gf_map_builder_clear(GfMapBuilder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfMapBuilder, gf_map_builder_clear)
+
+/* The `scales` of GfCorrectParameters, or no map if they would all be 1. `dark` is the plane to
+ * take off the flat field, or NULL. */
+gboolean gf_make_scales(const GfMap maps[GF_N_MAPS], const double *dark, const GfShape *shape,
+                        int planes, GfMap *scales, GError **error);

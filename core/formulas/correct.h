@@ -1,0 +1,169 @@
+/* The steps of a correction, for one sample. Pedestals and sums are doubles in either precision,
+ * and a pixel takes its frames in order, so batching changes no result. The steps that every
+ * sample takes have no branches, so that they become vector instructions. */
+#pragma once
+
+#include "core/formulas/sample.h"
+#include "core/operations/correct.h"
+
+/* Stands for a masked sample between the steps. NaN cannot: a sample that is NaN stays so. */
+#define GF_MASKED ((GfReal)(GF_IN_DOUBLE ? -0x1.fffffffffffffp1023 : -0x1.fffffep127))
+
+GF_INLINE bool gf_is_valid(GfReal value) {
+  return (value > GF_MASKED) & (value < (GfReal)INFINITY);
+}
+
+/* One pixel's entries of the maps, in the first gain. */
+typedef struct {
+  double dark, scale;
+  double reach; /* a sample this near to `dark` moves it */
+} GfCalibration;
+
+GF_INLINE GfCalibration gf_calibration(double dark, double scale, double reach) {
+  GfCalibration calibration = {dark, fabs(dark) < INFINITY ? scale : NAN, reach};
+  return calibration;
+}
+
+GF_INLINE GfReal gf_scaled(double difference, double scale) {
+  GfReal value = (GfReal)(GF_IN_DOUBLE ? difference / scale : difference * scale);
+  return isnan(scale) ? GF_MASKED : value;
+}
+
+GF_INLINE GfReal gf_in_first_gain(const GfCorrectParameters *parameters, GfCalibration pixel,
+                                  double sample) {
+  GfReal value = gf_scaled(sample - pixel.dark, pixel.scale);
+  return sample > parameters->first_gain_max ? GF_MASKED : value;
+}
+
+/* The pedestal after a sample. */
+GF_INLINE double gf_tracked(const GfCorrectParameters *parameters, GfCalibration pixel,
+                            double sample) {
+  double difference = sample - pixel.dark;
+  bool is_dark = (fabs(difference) <= pixel.reach) & (sample <= parameters->first_gain_max);
+  return is_dark ? pixel.dark + difference * parameters->track_rate : pixel.dark;
+}
+
+/* For a Jungfrau sample whose gain bits are not 00. */
+GF_INLINE GfReal gf_in_lower_gain(const GfCorrectParameters *parameters, size_t pixels,
+                                  size_t pixel, unsigned sample) {
+  unsigned bits = sample >> GF_JUNGFRAU_VALUE_BITS;
+  if (bits == 2 || sample == 0xc000 || sample == 0xffff || sample > parameters->max_valid)
+    return GF_MASKED;
+  size_t place = (bits == 1 ? 0 : pixels) + pixel;
+  GfCalibration lower =
+      gf_calibration(parameters->lower_darks ? parameters->lower_darks[place] : 0,
+                     parameters->scales ? parameters->scales[pixels + place] : 1, 0);
+  return gf_scaled((sample & GF_JUNGFRAU_LARGEST_VALUE) - lower.dark, lower.scale);
+}
+
+/* The planes behind the mean of the last frames. */
+typedef struct {
+  double *sums, *fresh_sums;
+  GfReal *values; /* a ring of frames */
+  int *counts;
+} GfHistory;
+
+GF_INLINE GfHistory gf_history(const GfCorrectSpec *spec, void *memory) {
+  size_t pixels = gf_shape_pixels(&spec->shape);
+  double *sums = (double *)memory;
+  GfReal *values = (GfReal *)(sums + 2 * pixels);
+  GfHistory history = {sums, sums + pixels, values,
+                       (int *)(values + spec->background_frames * pixels)};
+  return history;
+}
+
+/* A frame's place in the ring. */
+typedef struct {
+  int slot;
+  bool replaces; /* the slot holds an older frame */
+  bool ends_lap;
+} GfTurn;
+
+GF_INLINE GfTurn gf_turn(const GfCorrectSpec *spec, unsigned long long frames_before) {
+  unsigned long long slots = spec->background_frames, slot = frames_before % slots;
+  GfTurn turn = {(int)slot, frames_before >= slots, slot + 1 == slots};
+  return turn;
+}
+
+GF_INLINE GfTurn gf_next_turn(const GfCorrectSpec *spec, GfTurn last) {
+  int slot = last.ends_lap ? 0 : last.slot + 1;
+  GfTurn turn = {slot, last.replaces || last.ends_lap, slot + 1 == spec->background_frames};
+  return turn;
+}
+
+/* One pixel's valid values in the ring. `fresh_sum` has only this lap's, and replaces `sum` at the
+ * lap's end: so rounding errors, and those left by a huge value, do not build up. */
+typedef struct {
+  double sum, fresh_sum;
+  int count;
+} GfWindow;
+
+GF_INLINE GfWindow gf_window_slide(GfWindow window, GfTurn turn, GfReal oldest, GfReal newest) {
+  bool leaves = turn.replaces & gf_is_valid(oldest), enters = gf_is_valid(newest);
+  double gone = leaves ? oldest : 0, come = enters ? newest : 0;
+  double fresh_sum = window.fresh_sum + come;
+  GfWindow slid = {turn.ends_lap ? fresh_sum : window.sum - gone + come,
+                   turn.ends_lap ? 0 : fresh_sum, window.count + enters - leaves};
+  return slid;
+}
+
+GF_INLINE GfReal gf_without_background(GfBackground background, GfReal value, double mean) {
+  bool divides = background == GF_BACKGROUND_DIVIDE;
+  GfReal result = (GfReal)(divides ? value / mean : value - mean);
+  result = divides & (mean == 0) ? GF_MASKED : result;
+  return gf_is_valid(value) ? result : value;
+}
+
+/* The last step: what a masked sample becomes, and the threshold. */
+typedef struct {
+  GfReal masked, threshold;
+} GfFinish;
+
+/* Before a second pass, it changes nothing. */
+GF_INLINE GfFinish gf_finish_of(const GfCorrectSpec *spec, const GfCorrectParameters *parameters,
+                                bool is_last_pass) {
+  GfFinish none = {GF_MASKED, (GfReal)-INFINITY};
+  GfFinish last = {spec->masked == GF_MASKED_NAN ? (GfReal)NAN : 0, (GfReal)parameters->threshold};
+  return is_last_pass ? last : none;
+}
+
+GF_INLINE GfReal gf_finished(GfFinish finish, GfReal value) {
+  GfReal kept = value < finish.threshold ? 0 : value;
+  return value == GF_MASKED ? finish.masked : kept;
+}
+
+/* A part of a mean. */
+typedef struct {
+  double sum, count;
+} GfValidSum;
+
+GF_INLINE GfValidSum gf_valid_sum_add(GfValidSum so_far, GfReal value) {
+  GfValidSum more = {so_far.sum + (gf_is_valid(value) ? value : 0),
+                     so_far.count + (gf_is_valid(value) ? 1.0 : 0.0)};
+  return more;
+}
+
+GF_INLINE GfValidSum gf_valid_sum_join(GfValidSum a, GfValidSum b) {
+  GfValidSum both = {a.sum + b.sum, a.count + b.count};
+  return both;
+}
+
+/* Of the eight round a masked pixel; masked if none of them is valid. */
+GF_INLINE GfReal gf_mean_of_neighbors(const GfShape *shape, const GfReal *frame, unsigned pixel) {
+  int x = (int)(pixel % shape->width), y = (int)(pixel / shape->width);
+  GfValidSum near = {0, 0};
+  for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < shape->height; row++)
+    for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < shape->width; column++)
+      near = gf_valid_sum_add(near, frame[(size_t)row * shape->width + column]);
+  return near.count > 0 ? (GfReal)(near.sum / near.count) : GF_MASKED;
+}
+
+/* The second pass, for the `value` of a pixel in the first one's frame. */
+GF_INLINE GfReal gf_second_pass(const GfCorrectSpec *spec, GfFinish finish, const GfReal *frame,
+                                double frame_mean, GfReal value, unsigned pixel) {
+  if (value == GF_MASKED && spec->masked == GF_MASKED_NEIGHBORS)
+    value = gf_mean_of_neighbors(&spec->shape, frame, pixel);
+  if (gf_correct_uses_own_mean(spec))
+    value = gf_without_background(spec->background, value, frame_mean);
+  return gf_finished(finish, value);
+}

@@ -1,0 +1,68 @@
+/* GF_OP_CORRECT: raw counts to real values in the working precision.
+ *
+ * What outlasts a plan (the maps, the tracked pedestal and the background's history) is the
+ * caller's, which names it in the parameters and uses it on one stream only. */
+#pragma once
+
+#include "core/shape.h"
+
+/* A Jungfrau sample is two bits of gain over 14 of value. */
+#define GF_JUNGFRAU_VALUE_BITS 14
+#define GF_JUNGFRAU_LARGEST_VALUE ((1 << GF_JUNGFRAU_VALUE_BITS) - 1)
+#define GF_JUNGFRAU_GAINS 3
+
+typedef enum { GF_MASKED_ZERO, GF_MASKED_NAN, GF_MASKED_NEIGHBORS } GfMasked;
+typedef enum { GF_BACKGROUND_NONE, GF_BACKGROUND_SUBTRACT, GF_BACKGROUND_DIVIDE } GfBackground;
+
+typedef struct {
+  GfShape shape;
+  GfMasked masked;
+  GfBackground background;
+  int background_frames; /* 0 without a background, and for the frame's own mean */
+} GfCorrectSpec;
+
+/* The maps are planes of doubles in the device's memory. */
+typedef struct {
+  double *dark;         /* NULL: zeros. Tracking writes it */
+  const double *noise;  /* NULL: no tracking */
+  const double *scales; /* see gf_correct_scale; NULL: ones */
+  double track, track_rate;
+
+  /* Larger samples are masked, unless they are in one of a Jungfrau's two lower gains. */
+  double first_gain_max;
+  int has_lower_gains;       /* then `scales` has three planes */
+  const double *lower_darks; /* two planes; NULL: zeros */
+  double max_valid;
+
+  double threshold;
+  void *history;                     /* gf_history_bytes, which start as zeros */
+  unsigned long long history_frames; /* that went into it before this run */
+} GfCorrectParameters;
+
+/* What `scales` holds for a divisor; NaN masks the pixel. A product in double that is rounded to
+ * single precision is as good as the quotient, and much quicker. */
+GF_INLINE double gf_correct_scale(double divisor, GfPrecision precision) {
+  if (divisor == 0 || !isfinite(divisor))
+    return NAN;
+  return precision == GF_DOUBLE ? divisor : 1 / divisor;
+}
+
+GF_INLINE bool gf_correct_uses_own_mean(const GfCorrectSpec *spec) {
+  return spec->background != GF_BACKGROUND_NONE && spec->background_frames == 0;
+}
+
+/* Whether a value depends on other pixels, and so has to wait for the whole frame. */
+GF_INLINE bool gf_correct_takes_two_passes(const GfCorrectSpec *spec) {
+  return spec->masked == GF_MASKED_NEIGHBORS || gf_correct_uses_own_mean(spec);
+}
+
+GF_INLINE const char *gf_correct_path(const GfCorrectSpec *spec) {
+  return gf_correct_takes_two_passes(spec) ? "two passes" : "one pass";
+}
+
+/* Two planes of doubles, the last frames, and a plane of ints: see GfHistory. */
+GF_INLINE size_t gf_history_bytes(const GfCorrectSpec *spec) {
+  size_t value_bytes = gf_format_size(gf_real_format(spec->shape.precision));
+  return gf_shape_pixels(&spec->shape) *
+         (2 * sizeof(double) + spec->background_frames * value_bytes + sizeof(int));
+}

@@ -1,0 +1,117 @@
+#include "plugins/gpufft/correction-maps.h"
+
+#include "gst/gpufft/file-frames.h"
+
+static const char *const property_names[GF_N_MAPS] = {"dark", "flat", "gain", "mask"};
+
+static void forget_file(GfCorrectionMaps *self, GfMapId id) {
+  g_clear_pointer(&self->locations[id], g_free);
+  gf_map_clear(&self->maps[id]);
+  self->are_stale = TRUE;
+}
+
+static gboolean add_frame(const GfFrameInfo *info, const void *frame, gpointer builder,
+                          GError **error) {
+  return gf_map_builder_add(builder, info, frame, error);
+}
+
+static gboolean read_file(GfCorrectionMaps *self, GfMapId id, const char *location,
+                          GError **error) {
+  g_auto(GfMapBuilder) builder = {.id = id, .is_jungfrau = self->is_jungfrau};
+  if (!gf_file_visit_frames(property_names[id], location, add_frame, &builder, error))
+    return FALSE;
+  if (!gf_map_builder_finish(&builder, &self->maps[id], error)) {
+    g_prefix_error(error, "%s: ", property_names[id]);
+    return FALSE;
+  }
+  self->locations[id] = g_strdup(location);
+  return TRUE;
+}
+
+gboolean gf_correction_maps_read(GfCorrectionMaps *self, char *const locations[GF_N_MAPS],
+                                 gboolean is_jungfrau, GError **error) {
+  gboolean means_otherwise = is_jungfrau != self->is_jungfrau;
+  self->is_jungfrau = is_jungfrau;
+  for (int id = 0; id < GF_N_MAPS; id++) {
+    const char *location = locations[id] && *locations[id] ? locations[id] : NULL;
+    if (!means_otherwise && g_strcmp0(location, self->locations[id]) == 0)
+      continue;
+    forget_file(self, id);
+    if (location && !read_file(self, id, location, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean gf_correction_maps_check_size(const GfCorrectionMaps *self, const GfShape *shape,
+                                       GError **error) {
+  for (int id = 0; id < GF_N_MAPS; id++) {
+    const GfMap *map = &self->maps[id];
+    if (map->planes > 0 && (map->width != shape->width || map->height != shape->height))
+      return gf_fail(error, GF_ERROR_INPUT,
+                     "%s=%s is %dx%d, but the frames are %dx%d (width x height). Give a file of "
+                     "the frames' size",
+                     property_names[id], self->locations[id], map->width, map->height, shape->width,
+                     shape->height);
+  }
+  return TRUE;
+}
+
+/* Replaces `*table`, with NULL if the map has no planes. */
+static gboolean upload(GfElement *element, const GfMap *map, GfBlock **table, GError **error) {
+  g_clear_pointer(table, gf_block_unref);
+  if (map->planes == 0)
+    return TRUE;
+  gsize bytes = gf_map_bytes(map);
+  *table = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
+  return *table &&
+         gf_stream_copy(element->stream, gf_span(*table, 0), (GfSpan){NULL, (guint8 *)map->values},
+                        bytes, error) &&
+         gf_stream_finish(element->stream, error);
+}
+
+static gboolean make_tables(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,
+                            int planes, GfBlock *learned_dark, GError **error) {
+  g_auto(GfMap) learned = {0};
+  if (learned_dark && self->maps[GF_MAP_FLAT].planes > 0 &&
+      !(gf_map_allocate(&learned, shape->width, shape->height, 1, error) &&
+        gf_stream_read(element->stream, learned.values, gf_span(learned_dark, 0),
+                       gf_map_bytes(&learned), error)))
+    return FALSE;
+  const GfMap *dark = &self->maps[GF_MAP_DARK];
+  g_auto(GfMap) scales = {0};
+  return gf_stream_finish(element->stream, error) &&
+         gf_make_scales(self->maps, learned_dark ? learned.values : dark->values, shape, planes,
+                        &scales, error) &&
+         upload(element, dark, &self->darks, error) &&
+         upload(element, &scales, &self->scales, error);
+}
+
+/* The lower gains count where some file gives them, and no source of a map lacks them. */
+static gboolean has_lower_gains(const GfCorrectionMaps *self, gboolean is_learned) {
+  int darks = MAX(self->maps[GF_MAP_DARK].planes, is_learned);
+  int gains = self->maps[GF_MAP_GAIN].planes;
+  return darks != 1 && gains != 1 && darks + gains > 0;
+}
+
+gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,
+                                  GfBlock *learned_dark, GfCorrectParameters *parameters,
+                                  GError **error) {
+  parameters->has_lower_gains = has_lower_gains(self, learned_dark != NULL);
+  int planes = parameters->has_lower_gains ? GF_JUNGFRAU_GAINS : 1;
+  if (self->are_stale && !make_tables(self, element, shape, planes, learned_dark, error))
+    return FALSE;
+  self->are_stale = FALSE;
+  double *darks = self->darks ? (double *)self->darks->data : NULL;
+  parameters->dark = learned_dark ? (double *)learned_dark->data : darks;
+  parameters->lower_darks = darks && planes > 1 ? darks + gf_shape_pixels(shape) : NULL;
+  parameters->scales = self->scales ? (const double *)self->scales->data : NULL;
+  return TRUE;
+}
+
+void gf_correction_maps_clear(GfCorrectionMaps *self) {
+  for (int id = 0; id < GF_N_MAPS; id++)
+    forget_file(self, id);
+  g_clear_pointer(&self->darks, gf_block_unref);
+  g_clear_pointer(&self->scales, gf_block_unref);
+}

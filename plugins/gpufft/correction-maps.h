@@ -1,0 +1,27 @@
+/* The maps that gpucorrect reads from files, and the tables on the device that it makes of them. */
+#pragma once
+
+#include "core/calibration.h"
+#include "gst/gpufft/element.h"
+
+typedef struct {
+  char *locations[GF_N_MAPS]; /* that `maps` were read from; NULL for none */
+  GfMap maps[GF_N_MAPS];
+  gboolean is_jungfrau;
+
+  GfBlock *darks, *scales; /* NULL where no file calls for them */
+  gboolean are_stale;
+} GfCorrectionMaps;
+
+/* Reads the files that are not at hand yet. A NULL or empty location is no file. */
+gboolean gf_correction_maps_read(GfCorrectionMaps *self, char *const locations[GF_N_MAPS],
+                                 gboolean is_jungfrau, GError **error);
+gboolean gf_correction_maps_check_size(const GfCorrectionMaps *self, const GfShape *shape,
+                                       GError **error);
+/* Makes the tables if they are stale, and enters them in `parameters`. `learned_dark`, unless it
+ * is NULL, stands in for the first plane of the file's. */
+gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,
+                                  GfBlock *learned_dark, GfCorrectParameters *parameters,
+                                  GError **error);
+/* No queued work uses the tables. */
+void gf_correction_maps_clear(GfCorrectionMaps *self);

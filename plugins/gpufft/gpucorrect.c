@@ -1,0 +1,311 @@
+/* gpucorrect: raw counts to physical values, (x - dark) / (flat - dark) or (x - dark) / gain.
+ *
+ *   gst-launch-1.0 frametestsrc pattern=darks num-buffers=2000 \
+ *     ! video/x-sciframe,width=256,height=128 ! gpucorrect pedestal-frames=1000 track=3 \
+ *     ! pixelhist bins=200 min=-100 max=100 ! stacksink location=noise-peaks.npy
+ */
+#include "plugins/gpufft/correction-maps.h"
+#include "plugins/gpufft/elements.h"
+#include "plugins/gpufft/pedestal.h"
+
+typedef enum { ENCODING_PLAIN, ENCODING_JUNGFRAU } Encoding;
+
+typedef struct {
+  char *files[GF_N_MAPS];
+  int masked, encoding, pedestal_frames, background, background_frames, precision;
+  double max_valid, track, threshold;
+} Settings;
+
+static const char *const masked_names[] = {"zero", "nan", "neighbors", NULL};
+static const char *const encoding_names[] = {"plain", "jungfrau", NULL};
+static const char *const background_names[] = {"none", "subtract", "divide", NULL};
+
+static const GfProperty properties[] = {
+    GF_STRING("dark", files[GF_MAP_DARK], "A file of the pedestal; a stack is averaged"),
+    GF_STRING("flat", files[GF_MAP_FLAT], "A file of a flat field: divide by flat - dark"),
+    GF_STRING("gain", files[GF_MAP_GAIN], "A file of the gain: divide by it"),
+    GF_STRING("mask", files[GF_MAP_MASK], "A file that is not 0 at bad pixels"),
+    GF_NUMBER("max-valid", max_valid, "A larger sample is masked (inf: as the caps say)", GF_FINITE,
+              .initial = INFINITY),
+    GF_AUTO_CHOICE("masked", masked,
+                   "What a masked pixel becomes; auto is nan with encoding=jungfrau, else zero",
+                   .names = masked_names),
+    GF_CHOICE("encoding", encoding,
+              "jungfrau: a sample's top two bits choose one of three frames of dark and gain",
+              .names = encoding_names),
+    GF_INT("pedestal-frames", pedestal_frames,
+           "Learn the pedestal and its noise from so many frames, which are not output", .min = 0,
+           .max = G_MAXINT),
+    GF_NUMBER("track", track,
+              "Follow drift: a sample within so many sigma moves the learned pedestal (0: never)",
+              .min = 0, .max = G_MAXDOUBLE),
+    GF_CHOICE("background", background, "What to do with the mean of the last frames",
+              .names = background_names),
+    GF_INT("background-frames", background_frames,
+           "Frames in that mean, this one included (0: the frame's own mean)", .min = 0,
+           .max = 1 << 30),
+    GF_NUMBER("threshold", threshold, "Results under it become 0", GF_FINITE, .initial = -INFINITY),
+    GF_PRECISION_PROPERTY,
+    {0}};
+
+/* What a pedestal is learned for: a change starts it afresh. */
+typedef struct {
+  GfFormat format;
+  int width, height, encoding, frames;
+} Lesson;
+
+typedef struct {
+  GfElement parent;
+  GfCorrectSpec spec;
+  GfCorrectParameters parameters;
+  GfCorrectionMaps maps;
+  GfPedestal pedestal;
+  Lesson lesson;
+  GfBlock *history;
+  guint64 learned_frames;
+} GstGpuCorrect;
+typedef GfElementClass GstGpuCorrectClass;
+G_DEFINE_TYPE(GstGpuCorrect, gst_gpu_correct, GF_TYPE_ELEMENT)
+
+static const char *contradiction(const Settings *settings) {
+  gboolean has[GF_N_MAPS], is_jungfrau = settings->encoding == ENCODING_JUNGFRAU;
+  for (int i = 0; i < GF_N_MAPS; i++)
+    has[i] = settings->files[i] && *settings->files[i];
+  if (has[GF_MAP_FLAT] && has[GF_MAP_GAIN])
+    return "flat and gain both give the divisor. Set one of them";
+  if (has[GF_MAP_FLAT] && is_jungfrau)
+    return "flat does not go with encoding=jungfrau, whose gains differ. Set gain instead";
+  if (has[GF_MAP_DARK] && settings->pedestal_frames > 0 && !is_jungfrau)
+    return "dark and pedestal-frames both give the pedestal. Set one of them";
+  if (settings->track > 0 && settings->pedestal_frames < 2)
+    return "track needs each pixel's noise, from 2 frames or more. Set pedestal-frames=1000, say";
+  return NULL;
+}
+
+static gboolean read_files(GstGpuCorrect *self, GError **error) {
+  const Settings *settings = self->parent.settings;
+  return gf_correction_maps_read(&self->maps, settings->files,
+                                 settings->encoding == ENCODING_JUNGFRAU, error);
+}
+
+/* The files are read as the element starts, so that a live stream does not wait for them. */
+static gboolean check(GfElement *element, GError **error) {
+  const char *problem = contradiction(element->settings);
+  return problem ? gf_fail(error, GF_ERROR_SETTINGS, "%s", problem)
+                 : read_files((GstGpuCorrect *)element, error);
+}
+
+static gboolean check_input(const Settings *settings, const GfFrameInfo *in, GError **error) {
+  if (settings->encoding == ENCODING_JUNGFRAU && in->format != GF_UINT16)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "encoding=jungfrau takes raw uint16 samples, and these are %s. Use "
+                   "encoding=plain",
+                   gf_format_names[in->format]);
+  return gf_check_real(in->format, "gpucorrect", error);
+}
+
+static void warn_of_unfinished_learning(GstGpuCorrect *self, const char *cause) {
+  const GfPedestal *pedestal = &self->pedestal;
+  if (gf_pedestal_is_learning(pedestal) && pedestal->frames > 0)
+    gf_post_warning(self,
+                    "%s after %d of pedestal-frames=%d, so none of those frames was corrected",
+                    cause, pedestal->frames, pedestal->frames_wanted);
+}
+
+static gboolean prepare_pedestal(GstGpuCorrect *self, GError **error) {
+  const Settings *settings = self->parent.settings;
+  const GfFrameInfo *in = &self->parent.in.frame;
+  Lesson lesson = {in->format, in->width, in->height, settings->encoding,
+                   settings->pedestal_frames};
+  if (memcmp(&lesson, &self->lesson, sizeof lesson) == 0)
+    return TRUE;
+  warn_of_unfinished_learning(self, "The frames or the settings changed");
+  self->lesson = lesson;
+  self->maps.are_stale = TRUE;
+  return gf_stream_finish(self->parent.stream, error) &&
+         gf_pedestal_start(&self->pedestal, lesson.frames, error);
+}
+
+static gboolean forget_history(GstGpuCorrect *self, GError **error) {
+  self->parameters.history_frames = 0;
+  return !self->history || gf_stream_clear(self->parent.stream, gf_span(self->history, 0),
+                                           self->history->size, error);
+}
+
+static gboolean prepare_history(GstGpuCorrect *self, const GfCorrectSpec *spec, GError **error) {
+  const GfShape *old = &self->spec.shape, *shape = &spec->shape;
+  if (spec->background_frames == self->spec.background_frames && shape->width == old->width &&
+      shape->height == old->height && shape->precision == old->precision)
+    return TRUE;
+  if (!gf_stream_finish(self->parent.stream, error))
+    return FALSE;
+  g_clear_pointer(&self->history, gf_block_unref);
+  if (spec->background_frames == 0)
+    return TRUE;
+  self->history =
+      gf_block_new(self->parent.device, GF_MEMORY_DEVICE, gf_history_bytes(spec), error);
+  if (!self->history)
+    g_prefix_error(error, "background-frames=%d is too many: ", spec->background_frames);
+  return self->history && forget_history(self, error);
+}
+
+static gboolean prepare_maps(GstGpuCorrect *self, GError **error) {
+  GfCorrectParameters *parameters = &self->parameters;
+  const GfPedestal *pedestal = &self->pedestal;
+  if (gf_pedestal_is_learning(pedestal))
+    return TRUE;
+  parameters->noise = parameters->track > 0 ? (const double *)pedestal->noise->data : NULL;
+  parameters->history = self->history ? self->history->data : NULL;
+  return gf_correction_maps_place(&self->maps, &self->parent, &self->spec.shape, pedestal->dark,
+                                  parameters, error);
+}
+
+static void set_numbers(GfCorrectParameters *parameters, const Settings *settings,
+                        const GfFrameInfo *in) {
+  parameters->max_valid = isfinite(settings->max_valid) ? settings->max_valid : in->max_valid;
+  parameters->first_gain_max = settings->encoding == ENCODING_JUNGFRAU
+                                   ? MIN(parameters->max_valid, GF_JUNGFRAU_LARGEST_VALUE)
+                                   : parameters->max_valid;
+  parameters->track = settings->track;
+  parameters->track_rate = 1.0 / MAX(settings->pedestal_frames, 1);
+  parameters->threshold = settings->threshold;
+}
+
+static GstCaps *configure(GfElement *element, GError **error) {
+  GstGpuCorrect *self = (GstGpuCorrect *)element;
+  const Settings *settings = element->settings;
+  const GfFrameInfo *in = &element->in.frame;
+  GfMasked usual = settings->encoding == ENCODING_JUNGFRAU ? GF_MASKED_NAN : GF_MASKED_ZERO;
+  GfCorrectSpec spec = {
+      gf_element_shape(element, settings->precision),
+      settings->masked == GF_UNSTATED ? usual : (GfMasked)settings->masked, settings->background,
+      settings->background == GF_BACKGROUND_NONE ? 0 : settings->background_frames};
+  if (!check_input(settings, in, error) || !read_files(self, error) ||
+      !gf_correction_maps_check_size(&self->maps, &spec.shape, error) ||
+      !prepare_pedestal(self, error) || !prepare_history(self, &spec, error) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_CORRECT, &spec, sizeof spec, error))
+    return NULL;
+  self->maps.are_stale |= spec.shape.precision != self->spec.shape.precision;
+  self->spec = spec;
+  set_numbers(&self->parameters, settings, in);
+  GfFrameInfo out = gf_frame_info_revalued(in, gf_real_format(spec.shape.precision));
+  return prepare_maps(self, error) ? gf_frame_info_to_caps(&out) : NULL;
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  GstGpuCorrect *self = (GstGpuCorrect *)element;
+  int learned = 0;
+  if (gf_pedestal_is_learning(&self->pedestal) &&
+      !(gf_pedestal_learn(&self->pedestal, input, self->parameters.first_gain_max, &learned,
+                          error) &&
+        prepare_maps(self, error)))
+    return FALSE;
+  self->learned_frames += learned;
+  int count = input->packing.frames - learned;
+  if (count == 0)
+    return TRUE;
+  const GfShape *shape = &self->spec.shape;
+  GfCorrectParameters parameters = self->parameters;
+  self->parameters.history_frames += count;
+  /* No table is made of the parameters, so none of their bytes need be compared. */
+  return gf_element_transform(element, input, learned, count,
+                              gf_shape_pixels(shape) *
+                                  gf_format_size(gf_real_format(shape->precision)),
+                              &parameters, 0, error);
+}
+
+static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
+  if (ending == GF_STREAM_ENDS)
+    warn_of_unfinished_learning((GstGpuCorrect *)element, "The stream ended");
+  return TRUE;
+}
+
+/* After a seek the last frames are others, but the detector is the same. */
+static void discard(GfElement *element) {
+  forget_history((GstGpuCorrect *)element, NULL);
+}
+
+static void release(GfElement *element) {
+  GstGpuCorrect *self = (GstGpuCorrect *)element;
+  gf_stream_finish(element->stream, NULL);
+  gf_correction_maps_clear(&self->maps);
+  gf_pedestal_clear(&self->pedestal);
+  g_clear_pointer(&self->history, gf_block_unref);
+  self->spec = (GfCorrectSpec){0};
+  self->parameters = (GfCorrectParameters){0};
+  self->lesson = (Lesson){0};
+}
+
+static void restart(GfElement *element) {
+  GstGpuCorrect *self = (GstGpuCorrect *)element;
+  gf_correction_maps_clear(&self->maps);
+  self->learned_frames = 0;
+}
+
+static void add_stats(GfElement *element, GstStructure *stats) {
+  gf_stats_add(stats, "learned", ((GstGpuCorrect *)element)->learned_frames);
+}
+
+/* A copy on the device, which is downloaded when the caller maps it. The element is locked. */
+static GstSample *sample_of(GfElement *element, GfBlock *map) {
+  const Lesson *size = &((GstGpuCorrect *)element)->lesson;
+  GfFrameInfo info = gf_frame_info(GF_FLOAT64, size->width, size->height);
+  gsize bytes = gf_frame_bytes(&info);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GfAllocator) allocator = gf_allocator_new(element->device, GF_MEMORY_DEVICE);
+  g_autoptr(GfBlock) copy = gf_allocator_take(allocator, bytes, &error);
+  if (!copy || !gf_stream_copy(element->stream, gf_span(copy, 0), gf_span(map, 0), bytes, &error)) {
+    gf_post_warning(element, "The map cannot be read out. %s", error->message);
+    return NULL;
+  }
+  g_autoptr(GstBuffer) buffer = gf_allocator_wrap(allocator, copy, bytes);
+  g_autoptr(GstCaps) caps = gf_frame_info_to_caps(&info);
+  return gst_sample_new(buffer, caps, NULL, NULL);
+}
+
+static GstSample *get_map(GstGpuCorrect *self, gboolean is_noise) {
+  gf_element_lock(&self->parent);
+  GfBlock *map = is_noise ? self->pedestal.noise : self->pedestal.dark;
+  GstSample *sample = map ? sample_of(&self->parent, map) : NULL;
+  gf_element_unlock(&self->parent);
+  return sample;
+}
+
+static GstSample *get_dark(GstGpuCorrect *self) {
+  return get_map(self, FALSE);
+}
+
+static GstSample *get_noise(GstGpuCorrect *self) {
+  return get_map(self, TRUE);
+}
+
+static void finalize(GObject *object) {
+  gf_correction_maps_clear(&((GstGpuCorrect *)object)->maps);
+  G_OBJECT_CLASS(gst_gpu_correct_parent_class)->finalize(object);
+}
+
+static void gst_gpu_correct_class_init(GstGpuCorrectClass *klass) {
+  static const GfElementDetails details = {
+      .title = "Detector correction",
+      .category = "Filter/Effect/Video",
+      .description = "Takes pedestals, gains, bad pixels and backgrounds out of frames",
+      .output_caps = GF_FRAME_CAPS_OF("{float32,float64}"),
+      .properties = properties,
+      .settings_size = sizeof(Settings)};
+  gf_element_class_describe(klass, &details);
+  G_OBJECT_CLASS(klass)->finalize = finalize;
+  klass->check = check;
+  klass->configure = configure;
+  klass->process = process;
+  klass->drain = drain;
+  klass->discard = discard;
+  klass->release = release;
+  klass->restart = restart;
+  klass->add_stats = add_stats;
+  GF_ADD_ACTION(klass, "get-dark", get_dark, GST_TYPE_SAMPLE, 0);
+  GF_ADD_ACTION(klass, "get-noise", get_noise, GST_TYPE_SAMPLE, 0);
+}
+
+static void gst_gpu_correct_init(GstGpuCorrect *self) {
+  gf_pedestal_init(&self->pedestal, &self->parent);
+}

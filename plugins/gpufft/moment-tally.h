@@ -1,0 +1,26 @@
+/* A tally whose sums give each pixel's mean, variance and range. */
+#pragma once
+
+#include "core/operations/moments.h"
+#include "plugins/gpufft/tally.h"
+
+typedef struct {
+  GfTally tally;
+  GfShape shape;
+  GfTask *adding; /* the owner's */
+  GfTask evaluating;
+  GfMomentsParameters parameters;
+} GfMomentTally;
+
+void gf_moment_tally_init(GfMomentTally *moments, GfElement *element, GfTask *adding);
+/* Whether it is open for frames of the size and format that the element now gets. */
+gboolean gf_moment_tally_suits_input(const GfMomentTally *moments);
+/* Starts afresh, for those frames. */
+gboolean gf_moment_tally_open(GfMomentTally *moments, GError **error);
+void gf_moment_tally_close(GfMomentTally *moments);
+
+/* Larger samples are skipped from now on. */
+gboolean gf_moment_tally_set_max_valid(GfMomentTally *moments, double max_valid, GError **error);
+/* Writes a float64 frame. */
+gboolean gf_moment_tally_evaluate(GfMomentTally *moments, GfStatistic statistic, GfBlock *frame,
+                                  GError **error);
