@@ -197,34 +197,59 @@ GfPlanCacheStats gf_plan_cache_stats(GfDevice *device) {
 
 void gf_plan_cache_set_limits(GfDevice *device, gint64 max_plans, gint64 max_bytes) {
   Cache *cache = lock_cache(device);
-  cache->stats.max_plans = max_plans;
-  cache->stats.max_bytes = max_bytes;
+  if (max_plans != GF_SAME_LIMIT)
+    cache->stats.max_plans = max_plans;
+  if (max_bytes != GF_SAME_LIMIT)
+    cache->stats.max_bytes = max_bytes;
   unlock_and_release(evict_to_limits(cache));
 }
 
-static void evict_all(GfDevice *device, gboolean held_ones_too) {
-  Cache *cache = lock_cache(device);
+static GList *evict_all(Cache *cache, gboolean held_ones_too) {
   GList *evicted = NULL;
   for (GList *link = cache->plans.head, *next = NULL; link; link = next) {
     next = link->next;
     if (held_ones_too || ((GfPlan *)link->data)->references == 1)
       evicted = evict(cache, link, evicted);
   }
-  unlock_and_release(evicted);
+  return evicted;
 }
 
 void gf_plan_cache_clear(GfDevice *device) {
-  evict_all(device, TRUE);
+  Cache *cache = lock_cache(device);
+  GList *evicted = evict_all(cache, TRUE);
+  cache->stats.hits = cache->stats.misses = cache->stats.evictions = 0;
+  unlock_and_release(evicted);
 }
 
 void gf_plan_cache_drop_idle(GfDevice *device) {
-  evict_all(device, FALSE);
+  unlock_and_release(evict_all(lock_cache(device), FALSE));
 }
 
-char *gf_plan_cache_describe(GfDevice *device) {
+static void visit_entries(const Cache *cache, GfPlanVisitor visit, gpointer data) {
   static const char *const operation_names[GF_N_OPS] = {
       "fft",       "propagate", "convert", "histogram", "render", [GF_OP_MOMENTS] = "moments",
       "statistic", "correct"};
+  for (const GList *link = cache->plans.head; link; link = link->next) {
+    const GfPlan *plan = link->data;
+    visit(&(GfPlanEntry){operation_names[plan->id], plan->body.path, plan->body.spec,
+                         plan_bytes(plan)},
+          data);
+  }
+}
+
+void gf_plan_cache_visit(GfDevice *device, GfPlanVisitor visit, gpointer data) {
+  visit_entries(lock_cache(device), visit, data);
+  g_mutex_unlock(&lock);
+}
+
+static void describe_entry(const GfPlanEntry *entry, gpointer text) {
+  const GfShape *shape = entry->shape;
+  g_string_append_printf(text, "  %s of %d x %dx%d %s, on %s: %" G_GSIZE_FORMAT " bytes\n",
+                         entry->operation, shape->batch, shape->width, shape->height,
+                         gf_format_names[shape->format], entry->path, entry->bytes);
+}
+
+char *gf_plan_cache_describe(GfDevice *device) {
   const Cache *cache = lock_cache(device);
   const GfPlanCacheStats *stats = &cache->stats;
   GString *text = g_string_new(NULL);
@@ -234,13 +259,7 @@ char *gf_plan_cache_describe(GfDevice *device) {
                   " hits, %" G_GUINT64_FORMAT " misses, %" G_GUINT64_FORMAT " evictions\n",
                   device->name.name, stats->plans, stats->max_plans, stats->bytes, stats->max_bytes,
                   stats->hits, stats->misses, stats->evictions);
-  for (const GList *link = cache->plans.head; link; link = link->next) {
-    const GfPlan *plan = link->data;
-    const GfShape *shape = plan->body.spec;
-    g_string_append_printf(text, "  %s of %d x %dx%d %s, on %s: %" G_GSIZE_FORMAT " bytes\n",
-                           operation_names[plan->id], shape->batch, shape->width, shape->height,
-                           gf_format_names[shape->format], plan->body.path, plan_bytes(plan));
-  }
+  visit_entries(cache, describe_entry, text);
   g_mutex_unlock(&lock);
   return g_string_free(text, FALSE);
 }

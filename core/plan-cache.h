@@ -35,11 +35,23 @@ typedef struct {
 } GfPlanCacheStats;
 
 GfPlanCacheStats gf_plan_cache_stats(GfDevice *device);
+#define GF_SAME_LIMIT G_MININT64
 /* Evicts at once what no longer fits. */
 void gf_plan_cache_set_limits(GfDevice *device, gint64 max_plans, gint64 max_bytes);
+/* Also zeroes the counts, as CuPy's cache does. */
 void gf_plan_cache_clear(GfDevice *device);
 /* Evicts the plans that nobody holds. */
 void gf_plan_cache_drop_idle(GfDevice *device);
+
+typedef struct {
+  const char *operation, *path;
+  const GfShape *shape;
+  gsize bytes;
+} GfPlanEntry;
+
+/* In order, with the cache locked. */
+typedef void (*GfPlanVisitor)(const GfPlanEntry *entry, gpointer data);
+void gf_plan_cache_visit(GfDevice *device, GfPlanVisitor visit, gpointer data);
 /* The figures, and a line for each entry in order. */
 char *gf_plan_cache_describe(GfDevice *device);
 

@@ -24,6 +24,10 @@ has_library() {
   has pkg-config && pkg-config --exists "$@"
 }
 
+has_header() {
+  has cc && cc -E -include "$1" -x c /dev/null
+}
+
 wanted_packages=()
 
 # want PACKAGE TEST...: asks for a Debian package unless the test finds what it would bring. So a
@@ -92,6 +96,7 @@ install_build_tools() {
   want libjson-glib-dev has_library json-glib-1.0
   want libzmq3-dev has_library libzmq
   want libcbor-dev has_library libcbor
+  want libdlpack-dev has_header dlpack/dlpack.h
   want gstreamer1.0-tools has gst-launch-1.0
   want gstreamer1.0-plugins-base has_element videoconvert
   want gstreamer1.0-plugins-good has_element pngenc

@@ -187,6 +187,7 @@ static GfAllocator *allocator_of_foreign_blocks(GfDevice *device) {
   if (!allocator) {
     allocator = gf_allocator_new(device, GF_MEMORY_DEVICE);
     GST_OBJECT_FLAG_SET(allocator, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
     g_hash_table_insert(allocators, device, allocator);
   }
   return allocator;
@@ -221,6 +222,28 @@ gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span) {
   const Memory *root = root_of(memory);
   *span = gf_span(root->host_wrote ? root->mirror : root->block, memory->offset);
   return TRUE;
+}
+
+gboolean gf_buffer_get_host_span(GstBuffer *buffer, GfSpan *span, GError **error) {
+  GstMemory *memory = our_only_memory(buffer);
+  GfBlock *block = host_side(GF_ALLOCATOR(memory->allocator), root_of(memory), GF_READ, error);
+  if (!block || !gf_block_wait(block, GF_READ, error))
+    return FALSE;
+  *span = gf_span(block, memory->offset);
+  return TRUE;
+}
+
+gboolean gf_buffer_download(GstBuffer *buffer, GfBlock *to, GError **error) {
+  GfSpan from;
+  if (!gf_buffer_get_span(buffer, &from) || from.block->kind != GF_MEMORY_DEVICE)
+    return gst_buffer_extract(buffer, 0, to->data, to->size) == to->size ||
+           gf_fail(error, GF_ERROR_INPUT, "The buffer's memory cannot be read from the host");
+  GfAllocator *self = GF_ALLOCATOR(our_only_memory(buffer)->allocator);
+  g_mutex_lock(&self->lock);
+  gboolean ok = gf_stream_copy(self->download_stream, gf_span(to, 0), from, to->size, error);
+  self->downloads += ok;
+  g_mutex_unlock(&self->lock);
+  return ok && gf_block_wait(to, GF_READ, error);
 }
 
 GError *gf_buffer_dup_map_error(GstBuffer *buffer) {

@@ -33,6 +33,11 @@ guint64 gf_allocator_downloads(GfAllocator *self);
 /* Where the buffer's bytes lie, if it is one piece of our memory: on the device, unless the host
  * has written to it. The span lasts as long as the buffer. */
 gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span);
+/* For such a buffer: where a map would find them, ready to be read. */
+gboolean gf_buffer_get_host_span(GstBuffer *buffer, GfSpan *span, GError **error);
+
+/* Fills a block of host memory with the bytes of any buffer of its size, and waits for that. */
+gboolean gf_buffer_download(GstBuffer *buffer, GfBlock *to, GError **error);
 
 /* Why a map of the buffer has failed, or NULL. */
 GError *gf_buffer_dup_map_error(GstBuffer *buffer);

@@ -115,6 +115,19 @@ gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError 
          read_double(fields, "max-valid", &frame->max_valid, error);
 }
 
+gboolean gf_caps_are(const GstCaps *caps, const char *media_type) {
+  return caps && gst_caps_is_fixed(caps) &&
+         gst_structure_has_name(gst_caps_get_structure(caps, 0), media_type);
+}
+
+gboolean gf_input_info_from_any_caps(GfInputInfo *info, const GstCaps *caps, GError **error) {
+  if (gf_caps_are(caps, GF_FRAME_MEDIA_TYPE) || gf_caps_are(caps, "video/x-raw"))
+    return gf_input_info_from_caps(info, caps, error);
+  g_autofree char *text = gst_caps_to_string(caps);
+  return gf_fail(error, GF_ERROR_INPUT,
+                 "These are not fixed caps of " GF_FRAME_MEDIA_TYPE " or video/x-raw: %s", text);
+}
+
 static void write_choice(GstCaps *caps, const char *name, const char *const *names, int value) {
   if (value != GF_UNSTATED)
     gst_caps_set_simple(caps, name, G_TYPE_STRING, names[value], NULL);

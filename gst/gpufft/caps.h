@@ -24,6 +24,9 @@
   ", format=(string){uint32,uint8,uint16,uint64,float32,float64}, " GF_ANY_SIZE                    \
   ", bins=(int)[1,MAX]"
 
+/* Whether there are caps, fixed and of this media type. */
+gboolean gf_caps_are(const GstCaps *caps, const char *media_type);
+
 /* Incoming frames: ours, or the luma of stock video. */
 typedef struct {
   GfFrameInfo frame;
@@ -33,6 +36,8 @@ typedef struct {
 
 /* `caps` are fixed, and match GF_INPUT_CAPS. */
 gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError **error);
+/* The same for caps from an application, which may be anything. */
+gboolean gf_input_info_from_any_caps(GfInputInfo *info, const GstCaps *caps, GError **error);
 /* States every field that `info` knows. */
 GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info);
 

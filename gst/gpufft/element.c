@@ -119,7 +119,7 @@ gboolean gf_element_open_device(GfElement *self, GError **error) {
   if (!self->device)
     return FALSE;
   private->last_device = self->device;
-  self->stream = gf_stream_new(self->device);
+  self->stream = gf_open_stream_for(self, self->device);
   self->intake = gf_intake_new(self->device, self->stream);
   self->allocator = gf_allocator_new(self->device, GF_MEMORY_DEVICE);
   return TRUE;

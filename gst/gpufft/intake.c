@@ -115,19 +115,26 @@ gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count,
  * queue downstream would starve the source. */
 #define LEAST_POOL_BUFFERS 2
 
-static void propose_pool(GstQuery *query, GstCaps *caps, const GfInputInfo *info,
-                         GstAllocator *allocator) {
-  gsize size = info->is_video ? info->video.size
-                              : gf_frame_bytes(&info->frame) * info->frame.frames_per_buffer;
-  if (size > G_MAXINT)
-    return;
+static gsize pool_buffer_bytes(const GfInputInfo *info) {
+  return info->is_video ? info->video.size
+                        : gf_frame_bytes(&info->frame) * info->frame.frames_per_buffer;
+}
+
+GstBufferPool *gf_input_pool_new(GstCaps *caps, const GfInputInfo *info, GstAllocator *allocator,
+                                 GError **error) {
+  gsize size = pool_buffer_bytes(info);
   g_autoptr(GstBufferPool) pool =
       info->is_video ? gst_video_buffer_pool_new() : gst_buffer_pool_new();
   GstStructure *config = gst_buffer_pool_get_config(pool);
   gst_buffer_pool_config_set_params(config, caps, (guint)size, LEAST_POOL_BUFFERS, 0);
   gst_buffer_pool_config_set_allocator(config, allocator, NULL);
-  if (gst_buffer_pool_set_config(pool, config))
-    gst_query_add_allocation_pool(query, pool, (guint)size, LEAST_POOL_BUFFERS, 0);
+  if (gst_buffer_pool_set_config(pool, config) && size <= G_MAXINT)
+    return g_steal_pointer(&pool);
+  g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
+              "A pool's buffers have under 2 GiB, and these would have %" G_GSIZE_FORMAT
+              " bytes. Lower frames-per-buffer",
+              size);
+  return NULL;
 }
 
 void gf_propose_allocation(GfDevice *device, GstQuery *query) {
@@ -142,5 +149,8 @@ void gf_propose_allocation(GfDevice *device, GstQuery *query) {
     return;
   g_autoptr(GfAllocator) pinned = gf_allocator_new(device, GF_MEMORY_PINNED);
   gst_query_add_allocation_param(query, GST_ALLOCATOR(pinned), NULL);
-  propose_pool(query, caps, &info, GST_ALLOCATOR(pinned));
+  g_autoptr(GstBufferPool) pool = gf_input_pool_new(caps, &info, GST_ALLOCATOR(pinned), NULL);
+  if (pool)
+    gst_query_add_allocation_pool(query, pool, (guint)pool_buffer_bytes(&info), LEAST_POOL_BUFFERS,
+                                  0);
 }

@@ -35,5 +35,9 @@ gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, 
 gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count, GfSpan *frames,
                          GError **error);
 
+/* A configured pool of buffers for `caps`, which `info` describes. */
+GstBufferPool *gf_input_pool_new(GstCaps *caps, const GfInputInfo *info, GstAllocator *allocator,
+                                 GError **error);
+
 /* Answers an allocation query: rows may be padded, and a GPU offers pinned memory. */
 void gf_propose_allocation(GfDevice *device, GstQuery *query);

@@ -1,5 +1,6 @@
 library_sources = files(
   'allocator.c',
+  'array-shape.c',
   'caps.c',
   'element.c',
   'element-stream.c',
@@ -9,12 +10,35 @@ library_sources = files(
   'host-frames.c',
   'intake.c',
   'messages.c',
+  'open-pipeline.c',
   'placement.c',
   'properties.c',
   'stamp.c',
 )
 
-gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources,
+api_sources = files(
+  'api/device.c',
+  'api/dlpack-export.c',
+  'api/dlpack-import.c',
+  'api/error.c',
+  'api/frames.c',
+  'api/memory.c',
+  'api/plans.c',
+)
+api_headers = files(
+  'gpufft.h',
+  'gpufft-device.h',
+  'gpufft-dlpack.h',
+  'gpufft-error.h',
+  'gpufft-frames.h',
+  'gpufft-memory.h',
+  'gpufft-plans.h',
+)
+if not cc.has_header('dlpack/dlpack.h')
+  error('dlpack/dlpack.h is missing: install libdlpack-dev (on conda-forge, dlpack)')
+endif
+
+gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources, api_sources,
   include_directories: root_include,
   dependencies: [gmodule_dep, gst_dep, gst_base_dep, gst_video_dep, m_dep, dependency('dl')],
   # The types and threads that it makes cannot be unloaded.
@@ -28,3 +52,34 @@ gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources,
 core_dep = declare_dependency(link_with: gpufft_library, include_directories: root_include,
                               dependencies: [glib_dep, m_dep])
 gpufft_dep = declare_dependency(dependencies: [core_dep, gst_dep, gst_base_dep, gst_video_dep])
+
+install_headers(api_headers, subdir: 'gstreamer-1.0/gst/gpufft')
+import('pkgconfig').generate(gpufft_library,
+  filebase: 'gstreamer-gpufft-1.0',
+  name: 'gst-gpufft',
+  description: 'Embeds the gpufft elements: device buffers, DLPack, pinning, the plan cache',
+  requires: 'gstreamer-1.0',
+  subdirs: 'gstreamer-1.0',
+  variables: {'pluginsdir': '${libdir}/gstreamer-1.0'})
+
+gir_scanner = find_program('g-ir-scanner', required: get_option('introspection'))
+gir_dep = dependency('gobject-introspection-1.0', required: get_option('introspection'))
+gst_gir = gst_dep.get_variable('girdir', default_value: '') / 'Gst-1.0.gir'
+if (gir_scanner.found() and gir_dep.found() and get_option('b_sanitize') == 'none'
+    and get_option('introspection').require(import('fs').exists(gst_gir),
+                                            error_message: gst_gir + ' is missing').allowed())
+  import('gnome').generate_gir(gpufft_library,
+    sources: api_headers,
+    namespace: 'GstGpuFft',
+    nsversion: '1.0',
+    identifier_prefix: 'GstGpuFft',
+    symbol_prefix: 'gst_gpufft',
+    includes: 'Gst-1.0',
+    header: 'gst/gpufft/gpufft.h',
+    export_packages: 'gstreamer-gpufft-1.0',
+    include_directories: root_include,
+    dependencies: gst_dep,
+    fatal_warnings: get_option('werror'),
+    extra_args: '--quiet',
+    install: true)
+endif

@@ -2,10 +2,28 @@
 
 #include "gst/gpufft/messages.h"
 
+#define STREAM_CONTEXT "gst.gpufft.stream"
+
 GfDevice *gf_open_device_for(gpointer element, int backend, const char *device, GError **error) {
   g_autofree char *warning = NULL;
   GfDevice *opened = gf_device_open(backend, device, &warning, error);
   if (warning)
     gf_post_warning(element, "%s", warning);
   return opened;
+}
+
+void gf_lend_stream(GstElement *element, GfDevice *device, gpointer stream) {
+  g_autoptr(GstContext) context = gst_context_new(STREAM_CONTEXT, TRUE);
+  gst_structure_set(gst_context_writable_structure(context), "device", G_TYPE_POINTER, device,
+                    "stream", G_TYPE_POINTER, stream, NULL);
+  gst_element_set_context(element, context);
+}
+
+GfStream *gf_open_stream_for(gpointer element, GfDevice *device) {
+  g_autoptr(GstContext) context = gst_element_get_context(element, STREAM_CONTEXT);
+  gpointer lender = NULL, stream = NULL;
+  if (context)
+    gst_structure_get(gst_context_get_structure(context), "device", G_TYPE_POINTER, &lender,
+                      "stream", G_TYPE_POINTER, &stream, NULL);
+  return lender == device ? gf_stream_new_foreign(device, stream) : gf_stream_new(device);
 }

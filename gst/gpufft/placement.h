@@ -1,7 +1,7 @@
 /* The properties `backend` and `device`: where an element computes. */
 #pragma once
 
-#include "core/device.h"
+#include "core/stream.h"
 #include "gst/gpufft/properties.h"
 
 /* Rows for a `Settings` with the fields `int backend` and `char *device`. */
@@ -14,3 +14,8 @@
 
 /* gf_device_open, with its warning posted by `element`. */
 GfDevice *gf_open_device_for(gpointer element, int backend, const char *device, GError **error);
+
+/* Offers a foreign stream to an element, or to all in a bin, for when they start. */
+void gf_lend_stream(GstElement *element, GfDevice *device, gpointer stream);
+/* The stream that was lent to `element` for that device, or else one of its own. */
+GfStream *gf_open_stream_for(gpointer element, GfDevice *device);

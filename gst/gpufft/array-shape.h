@@ -1,0 +1,17 @@
+/* The array that a sample's bytes are. */
+#pragma once
+
+#include "gst/gpufft/caps.h"
+
+#define GF_MOST_AXES 4
+
+typedef struct {
+  GfFormat format;
+  int axes;
+  gint64 shape[GF_MOST_AXES], strides[GF_MOST_AXES]; /* in samples */
+  gsize offset;                                      /* in bytes */
+} GfArrayShape;
+
+/* Frames and video have their number in front; histograms only if there are several. What is none
+ * of these is a row of bytes. */
+gboolean gf_array_shape_of(GfArrayShape *array, GstSample *sample, GError **error);
