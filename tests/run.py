@@ -129,10 +129,12 @@ def run_pytest(options, env, obstacle, scratch):
 
 
 def run_backend(options, backend, scratch):
+    python_path = [str(options.build / "python"), os.environ.get("PYTHONPATH")]
     env = os.environ | {
         "GST_GPUFFT_BACKEND": backend,
         "GST_PLUGIN_PATH": str(options.build / "plugins"),
         "GST_REGISTRY": str(scratch / "registry.bin"),
+        "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"

@@ -1,0 +1,122 @@
+"""Devices, their plan caches, and pinned memory."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from . import _native
+from ._errors import ArrayError
+
+HostArray = TypeVar("HostArray")
+
+
+@dataclass(frozen=True)
+class Device:
+    backend: str  # "cuda" or "cpu"
+    index: int
+    name: str
+    uuid: str
+    _handle: _native.Device = field(repr=False, compare=False)
+
+    @property
+    def plan_cache(self) -> PlanCache:
+        return PlanCache(self)
+
+
+def devices() -> list[Device]:
+    """The GPUs, and then the CPU."""
+    return [Device(*found) for found in _native.list_devices()]
+
+
+def find_device(device: int | str | None = None, *, backend: str = "auto") -> Device:
+    """The one that an element with these properties takes: by index, UUID or part of a name."""
+    return Device(*_native.find_device(backend, None if device is None else str(device)))
+
+
+@contextlib.contextmanager
+def pinned(array: HostArray) -> Iterator[HostArray]:
+    """Pins a NumPy array, so that a GPU copies straight from and to any part of it."""
+    address = _native.pin(find_device()._handle, array)
+    try:
+        yield array
+    finally:
+        _native.unpin(address)
+
+
+class PlanCache:
+    """The plans of one device, which all threads and pipelines of the process share.
+
+    A limit of 0 turns caching off, and -1 lifts it. Lowering one evicts at once.
+    """
+
+    __slots__ = ("_device",)
+
+    def __init__(self, device: Device | None = None) -> None:
+        self._device = device
+
+    @property
+    def _handle(self) -> _native.Device:
+        return (self._device or find_device())._handle
+
+    @property
+    def max_plans(self) -> int:
+        return _native.cache_stats(self._handle)["max_plans"]
+
+    @max_plans.setter
+    def max_plans(self, limit: int) -> None:
+        _native.set_max_plans(self._handle, limit)
+
+    @property
+    def max_bytes(self) -> int:
+        return _native.cache_stats(self._handle)["max_bytes"]
+
+    @max_bytes.setter
+    def max_bytes(self, limit: int) -> None:
+        _native.set_max_bytes(self._handle, limit)
+
+    @property
+    def plans(self) -> int:
+        return _native.cache_stats(self._handle)["plans"]
+
+    @property
+    def bytes(self) -> int:
+        return _native.cache_stats(self._handle)["bytes"]
+
+    @property
+    def hits(self) -> int:
+        return _native.cache_stats(self._handle)["hits"]
+
+    @property
+    def misses(self) -> int:
+        return _native.cache_stats(self._handle)["misses"]
+
+    @property
+    def evictions(self) -> int:
+        return _native.cache_stats(self._handle)["evictions"]
+
+    @property
+    def entries(self) -> list[dict[str, Any]]:
+        """The most recently used first."""
+        return _native.list_plans(self._handle)
+
+    def clear(self) -> None:
+        """Forgets every plan, and zeroes the counts. An element keeps the plan that it is using."""
+        _native.clear_cache(self._handle)
+
+    @staticmethod
+    def plan(description: str, shape: Sequence[int], dtype: Any) -> None:
+        """Plans ahead for arrays of this shape and dtype, on the devices that the elements name."""
+        if len(shape) not in (2, 3) or min(shape) < 1:
+            raise ArrayError(f"The shape {shape} is not (height, width) or (n, height, width)")
+        name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
+        _native.plan_ahead(description, name, (1, *shape)[-3:])
+
+    def __str__(self) -> str:
+        return _native.describe_cache(self._handle).rstrip()
+
+
+plan_cache = PlanCache()
+"""That of the device which elements take by default."""

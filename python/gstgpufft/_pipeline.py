@@ -1,0 +1,176 @@
+from __future__ import annotations
+
+import contextlib
+import math
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self, cast
+
+from . import _native
+from ._arrays import PER_THREAD_STREAM, Array, stream_number, to_tensor
+from ._devices import find_device
+from ._element import Element
+from ._output import Output, join
+
+Properties = Mapping[str, Mapping[str, object]]
+Place = Literal["auto", "host", "device"]
+LARGEST_BACKLOG = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Message:
+    name: str  # "warning", "info", or that of an element message, such as "gpufft-stats"
+    source: str  # the element's name
+    fields: dict[str, Any]  # a warning or an info has "text"
+
+
+@dataclass
+class _Placement:
+    """Where outputs are given. The elements share it, and so need not refer to the pipeline."""
+
+    asked: Place
+    input_is_on_gpu: bool = False
+
+    def wants_gpu(self) -> bool:
+        return self.asked == "device" or (self.asked == "auto" and self.input_is_on_gpu)
+
+
+class Pipeline:
+    """Starts the elements of a gst-launch-1.0 line. `push` stands in for a source that the line
+    lacks, and `pull` for a sink.
+
+    properties: values to set before the start, for each element: {"stacksrc": {"location": path}}.
+    device: an index, a UUID or part of a name, for the elements that name none.
+    stream: a CUDA stream on that device, for all the kernels. It must outlast the pipeline.
+    output: "auto" gives outputs on the GPU only where the pushed frames were on one.
+    backlog: the outputs that may wait to be pulled.
+    """
+
+    def __init__(
+        self,
+        description: str,
+        properties: Properties | None = None,
+        *,
+        device: int | str | None = None,
+        stream: Any = None,
+        output: Place = "auto",
+        backlog: int = 64,
+    ) -> None:
+        if output not in ("auto", "host", "device"):
+            raise ValueError(f"output={output!r} must be 'auto', 'host' or 'device'")
+        if backlog < 1:
+            raise ValueError(f"backlog={backlog} must be at least 1")
+        self._runner = _native.parse(description, min(backlog, LARGEST_BACKLOG))
+        self._placement = _Placement(output)
+        self._input_lock = threading.Lock()
+        self.elements: list[Element] = []
+        for handle, name, factory, is_ours in _native.elements(self._runner):
+            element = Element(handle, name, factory, self._placement.wants_gpu)
+            self.elements.append(element)
+            if is_ours and device is not None and element["backend"] != "cpu":
+                element["device"] = element["device"] or device
+        for name, values in (properties or {}).items():
+            for key, value in values.items():
+                self[name][key] = value
+        if stream is not None:
+            self._use_stream(stream, device)
+        self._stop = weakref.finalize(self, _native.stop, self._runner)
+        try:
+            _native.start(self._runner)
+        except BaseException:
+            self.close()
+            raise
+
+    def _use_stream(self, stream: Any, device: int | str | None) -> None:
+        if stream_number(stream) == PER_THREAD_STREAM:
+            raise ValueError("A pipeline has several threads, so give it a stream of its own")
+        self._stream = stream  # keeps it alive
+        _native.set_stream(self._runner, find_device(device)._handle, stream_number(stream))
+
+    def __getitem__(self, name: str) -> Element:
+        """An element by its name, or by its factory's where there is just one such."""
+        found = [e for e in self.elements if e.name == name]
+        found = found or [e for e in self.elements if e.factory == name]
+        if len(found) != 1:
+            names = ", ".join(element.name for element in self.elements)
+            raise KeyError(f"{name} names {len(found)} elements, and not one. There are: {names}")
+        return found[0]
+
+    def push(self, frames: Array, *, stream: Any = None, timeout: float | None = 2) -> None:
+        """Sends one buffer: a C-contiguous (n, height, width) or (height, width).
+
+        The array may be rewritten as soon as this returns. On a GPU that is in the order of
+        `stream`, which by default is CuPy's or PyTorch's current one; the host does not wait.
+        Raises BacklogError if the backlog stays full for `timeout` seconds.
+        """
+        tensor, number, in_stream_order, on_gpu = to_tensor(frames, stream)
+        with self._input_lock:
+            self._placement.input_is_on_gpu = on_gpu
+            _native.push(self._runner, tensor, number, in_stream_order, _seconds(timeout))
+
+    # With Any, a caller who knows that an output is due need not test for None.
+    def pull(self, timeout: float | None = None) -> Output | Any:
+        """The next output, or None at the end. Raises TimeoutError after `timeout` seconds."""
+        pulled = _native.pull(self._runner, _seconds(timeout))
+        if pulled is None:
+            return None
+        sample, input_was_on_gpu = pulled
+        asked = self._placement.asked
+        return Output(sample, input_was_on_gpu if asked == "auto" else asked == "device")
+
+    def __iter__(self) -> Iterator[Output]:
+        """The outputs, until the end."""
+        return iter(self.pull, None)
+
+    def finish(self) -> None:
+        """Ends the input, and waits until the last output can be pulled and files are whole."""
+        with self._input_lock:
+            _native.finish(self._runner)
+
+    def messages(self) -> list[Message]:
+        """Those since the last call, but no more than the last 10000."""
+        popped = iter(lambda: _native.pop_message(self._runner), None)
+        return [Message(*message) for message in popped]
+
+    def close(self) -> None:
+        """Stops at once, and drops the outputs that were not pulled."""
+        self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """Finishes first, unless an exception ends the block."""
+        with contextlib.closing(self):
+            if failure is None and not _native.is_settled(self._runner):
+                self.finish()
+
+
+def _seconds(timeout: float | None) -> float:
+    return math.inf if timeout is None else timeout
+
+
+def run(
+    description: str,
+    frames: Array | Iterable[Array] | None = None,
+    properties: Properties | None = None,
+    *,
+    device: int | str | None = None,
+    output: Place = "auto",
+) -> Output | Any:
+    """Runs a pipeline to its end: on an array, on several in turn, or on its own source.
+
+    Returns all the output as one array, or None if there is none.
+    """
+    arrays = [frames] if hasattr(frames, "__dlpack__") else frames
+    with Pipeline(
+        description, properties, device=device, output=output, backlog=LARGEST_BACKLOG
+    ) as pipeline:
+        for array in cast(Iterable[Array], () if arrays is None else arrays):
+            pipeline.push(array)
+        if _native.takes_frames(pipeline._runner):
+            pipeline.finish()
+        outputs = list(pipeline)
+    return join(outputs) if outputs else None

@@ -1,0 +1,258 @@
+/* Pushing, pulling and waiting. The GIL is released meanwhile, and signals are looked for. */
+#include "python/native/native.h"
+
+#include "core/foreign.h"
+#include "gst/gpufft/allocator.h"
+#include "python/native/feeder.h"
+
+#define CAPSULE_NAME "gstgpufft.runner"
+#define SECONDS_BETWEEN_SIGNAL_CHECKS 0.02
+
+static int to_runner(PyObject *capsule, void *runner) {
+  return (*(gpointer *)runner = PyCapsule_GetPointer(capsule, CAPSULE_NAME)) != NULL;
+}
+
+static void free_runner(PyObject *capsule) {
+  Runner *runner = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+  WITHOUT_GIL(runner_free(runner));
+  run_releases();
+}
+
+typedef enum { MET, TIMED_OUT, INTERRUPTED } Outcome;
+
+static Outcome wait_for(Runner *runner, RunnerCondition condition, double seconds) {
+  if (runner_wait(runner, condition, 0))
+    return MET;
+  for (gint64 start = g_get_monotonic_time();;) {
+    double left = seconds - (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    if (left <= 0)
+      return TIMED_OUT;
+    gint64 slice = (gint64)(MIN(left, SECONDS_BETWEEN_SIGNAL_CHECKS) * G_USEC_PER_SEC);
+    gboolean met = FALSE;
+    WITHOUT_GIL(met = runner_wait(runner, condition, slice));
+    if (met)
+      return MET;
+    if (PyErr_CheckSignals() < 0)
+      return INTERRUPTED;
+  }
+}
+
+static gboolean check(Runner *runner) {
+  g_autoptr(GError) error = NULL;
+  return runner_check(runner, &error) || raise_error(pipeline_error, error);
+}
+
+/* Ends a call: gives the application its arrays back, and issues the elements' warnings. */
+static PyObject *conclude(Runner *runner, gboolean ok) {
+  run_releases();
+  while (ok) {
+    g_autoptr(GstMessage) message = runner_pop(runner, &runner->warnings);
+    if (!message)
+      Py_RETURN_NONE;
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    ok = PyErr_WarnFormat(pipeline_warning, 2, "%s: %s", GST_MESSAGE_SRC_NAME(message),
+                          warning->message) == 0;
+  }
+  return NULL;
+}
+
+static PyObject *parse(PyObject *module, PyObject *arguments) {
+  const char *description = NULL;
+  guint backlog = 0;
+  if (!PyArg_ParseTuple(arguments, "sI", &description, &backlog))
+    return NULL;
+  g_autoptr(GError) error = NULL;
+  Runner *runner = NULL;
+  WITHOUT_GIL(runner = runner_new(description, backlog, &error));
+  return runner ? PyCapsule_New(runner, CAPSULE_NAME, free_runner)
+                : raise_error(pipeline_error, error);
+}
+
+static PyObject *elements(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  g_autoptr(PyObject) list = to_runner(capsule, &runner) ? PyList_New(0) : NULL;
+  if (!list)
+    return NULL;
+  /* A bin has its newest child first. */
+  for (GList *child = GST_BIN_CHILDREN(runner->open.pipeline); child; child = child->next) {
+    g_autoptr(PyObject) element = wrap_element(child->data);
+    if (!element || PyList_Insert(list, 0, element) < 0)
+      return NULL;
+  }
+  return g_steal_pointer(&list);
+}
+
+static PyObject *set_stream(PyObject *module, PyObject *arguments) {
+  Runner *runner = NULL;
+  GstGpuFftDevice *device = NULL;
+  gpointer stream = NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_runner, &runner, to_device, &device, to_stream,
+                        &stream))
+    return NULL;
+  gst_gpufft_set_stream(runner->open.pipeline, device, stream);
+  Py_RETURN_NONE;
+}
+
+static PyObject *takes_frames(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  return to_runner(capsule, &runner) ? PyBool_FromLong(runner->open.feed != NULL) : NULL;
+}
+
+static PyObject *start(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner))
+    return NULL;
+  g_autoptr(GError) error = NULL;
+  WITHOUT_GIL(runner_start(runner, &error));
+  return conclude(runner, !error || raise_error(pipeline_error, error));
+}
+
+static gboolean await_turn(Runner *runner, double seconds) {
+  if (!runner->open.feed) {
+    PyErr_SetString(pipeline_error, "The pipeline has a source of its own, and takes no frames");
+    return FALSE;
+  }
+  /* A push that was interrupted may still be under way. */
+  Outcome outcome = wait_for(runner, runner_has_fed, INFINITY);
+  if (outcome == MET)
+    outcome = wait_for(runner, runner_has_room, seconds);
+  if (outcome == TIMED_OUT)
+    PyErr_Format(backlog_error,
+                 "%u outputs wait and nobody pulls them, so these frames were not taken. Call "
+                 "pull() between pushes, or raise the pipeline's backlog",
+                 runner->backlog);
+  if (outcome != MET || !check(runner))
+    return FALSE;
+  if (runner->finishing)
+    PyErr_SetString(pipeline_error, "finish() has ended the input, and no frames can follow it");
+  return !runner->finishing;
+}
+
+/* Afterwards the application may rewrite the block: at once, or in the order of `stream`. */
+static gboolean hand_back(GfBlock *block, gpointer stream, gboolean in_stream_order) {
+  g_autoptr(GError) error = NULL;
+  if (in_stream_order && block->kind == GF_MEMORY_DEVICE)
+    gf_block_precede(block, GF_WRITE, stream, &error);
+  else if (block->kind != GF_MEMORY_HOST)
+    WITHOUT_GIL(gf_block_wait(block, GF_WRITE, &error));
+  return !error || raise_error(pipeline_error, error);
+}
+
+static gboolean feed(Runner *runner, PyObject *tensor, gpointer stream, gboolean in_stream_order) {
+  GstSample *sample = sample_of_tensor(tensor, stream);
+  if (!sample)
+    return FALSE;
+  GfSpan span;
+  gf_buffer_get_span(gst_sample_get_buffer(sample), &span);
+  g_autoptr(GfBlock) block = gf_block_ref(span.block);
+  g_mutex_lock(&runner->lock);
+  runner->input_is_on_gpu = block->kind == GF_MEMORY_DEVICE;
+  g_mutex_unlock(&runner->lock);
+  WITHOUT_GIL(feeder_send(runner->feeder, sample));
+  return wait_for(runner, runner_has_fed, INFINITY) == MET &&
+         hand_back(block, stream, in_stream_order) && check(runner);
+}
+
+static PyObject *push(PyObject *module, PyObject *arguments) {
+  Runner *runner = NULL;
+  PyObject *tensor = NULL;
+  gpointer stream = NULL;
+  int in_stream_order = FALSE;
+  double seconds = 0;
+  if (!PyArg_ParseTuple(arguments, "O&OO&pd", to_runner, &runner, &tensor, to_stream, &stream,
+                        &in_stream_order, &seconds))
+    return NULL;
+  return conclude(runner,
+                  await_turn(runner, seconds) && feed(runner, tensor, stream, in_stream_order));
+}
+
+/* A sample and whether its input was on a GPU, or None at the end. */
+static PyObject *pull(PyObject *module, PyObject *arguments) {
+  Runner *runner = NULL;
+  double seconds = 0;
+  if (!PyArg_ParseTuple(arguments, "O&d", to_runner, &runner, &seconds))
+    return NULL;
+  /* Another thread may take the output first. */
+  while (TRUE) {
+    Outcome outcome = wait_for(runner, runner_can_answer_pull, seconds);
+    if (outcome == TIMED_OUT)
+      PyErr_SetString(PyExc_TimeoutError,
+                      "No output came in time. An element that gathers frames gives its last "
+                      "output only after finish()");
+    g_autoptr(PyObject) none = conclude(runner, outcome == MET);
+    if (!none)
+      return NULL;
+    gboolean is_over = runner_wait(runner, runner_has_ended, 0);
+    /* What was output before an error is still good. */
+    g_autofree Output *output = runner_pop(runner, &runner->outputs);
+    if (output)
+      return Py_BuildValue("NN", wrap_sample(output->sample),
+                           PyBool_FromLong(output->input_was_on_gpu));
+    if (is_over)
+      return check(runner) ? g_steal_pointer(&none) : NULL;
+  }
+}
+
+static PyObject *finish(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner) || wait_for(runner, runner_has_fed, INFINITY) != MET ||
+      !check(runner))
+    return NULL;
+  g_mutex_lock(&runner->lock);
+  gboolean is_first = !runner->finishing;
+  runner->finishing = TRUE;
+  g_mutex_unlock(&runner->lock);
+  if (is_first)
+    feeder_send_end(runner->feeder);
+  return conclude(runner, wait_for(runner, runner_has_ended, INFINITY) == MET && check(runner));
+}
+
+/* Whether finishing could tell the application nothing new. */
+static PyObject *is_settled(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner))
+    return NULL;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+  return PyBool_FromLong(runner->stopped || runner->error_was_told);
+}
+
+static PyObject *stop(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner))
+    return NULL;
+  WITHOUT_GIL(runner_stop(runner); gf_finish_releases());
+  return conclude(runner, TRUE);
+}
+
+/* Its name, its element's name and its fields; or None. */
+static PyObject *pop_message(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner))
+    return NULL;
+  g_autoptr(GstMessage) message = runner_pop(runner, &runner->messages);
+  if (!message)
+    Py_RETURN_NONE;
+  const char *kind = GST_MESSAGE_TYPE_NAME(message), *source = GST_MESSAGE_SRC_NAME(message);
+  const GstStructure *fields = gst_message_get_structure(message);
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ELEMENT)
+    return Py_BuildValue("ssN", gst_structure_get_name(fields), source, from_structure(fields));
+  g_autoptr(GError) remark = NULL;
+  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_INFO
+       ? gst_message_parse_info
+       : gst_message_parse_warning)(message, &remark, NULL);
+  return Py_BuildValue("ss{sN}", kind, source, "text", PyUnicode_FromFormat("%s", remark->message));
+}
+
+PyMethodDef pipeline_methods[] = {{"parse", parse, METH_VARARGS, NULL},
+                                  {"elements", elements, METH_O, NULL},
+                                  {"set_stream", set_stream, METH_VARARGS, NULL},
+                                  {"takes_frames", takes_frames, METH_O, NULL},
+                                  {"start", start, METH_O, NULL},
+                                  {"push", push, METH_VARARGS, NULL},
+                                  {"pull", pull, METH_VARARGS, NULL},
+                                  {"finish", finish, METH_O, NULL},
+                                  {"is_settled", is_settled, METH_O, NULL},
+                                  {"stop", stop, METH_O, NULL},
+                                  {"pop_message", pop_message, METH_O, NULL},
+                                  {0}};

@@ -1,0 +1,189 @@
+/* Samples, to and from DLPack's capsules. */
+#include "python/native/native.h"
+
+#include "gst/gpufft/allocator.h"
+#include "gst/gpufft/api/tensor.h"
+#include "gst/gpufft/array-shape.h"
+
+/* Whoever takes a tensor out of its capsule renames that. */
+#define LEGACY "dltensor"
+#define VERSIONED "dltensor_versioned"
+
+static void free_sample(PyObject *capsule) {
+  GstSample *sample = NULL;
+  to_sample(capsule, &sample);
+  gst_sample_unref(sample);
+}
+
+PyObject *wrap_sample(GstSample *sample) {
+  return PyCapsule_New(sample, "gstgpufft.sample", free_sample);
+}
+
+/* Stands in for a tensor, whose own deleter would take the GIL. */
+typedef struct {
+  struct DLManagedTensorVersioned tensor;
+  GDestroyNotify deleter;
+  gpointer original;
+} StandIn;
+
+static void delete_stand_in(struct DLManagedTensorVersioned *tensor) {
+  g_autofree StandIn *stand_in = (StandIn *)tensor;
+  if (stand_in->deleter)
+    release_with_gil(stand_in->deleter, stand_in->original);
+}
+
+GstSample *sample_of_tensor(PyObject *capsule, gpointer stream) {
+  gboolean is_versioned = PyCapsule_IsValid(capsule, VERSIONED);
+  gpointer original = PyCapsule_GetPointer(capsule, is_versioned ? VERSIONED : LEGACY);
+  if (!original)
+    return NULL;
+  const struct DLManagedTensorVersioned *versioned = original;
+  const struct DLManagedTensor *legacy = original;
+  StandIn *stand_in = g_new(StandIn, 1);
+  *stand_in =
+      is_versioned
+          ? (StandIn){*versioned, (GDestroyNotify)versioned->deleter, original}
+          : (StandIn){{.version = {GF_DLPACK_MAJOR_VERSION, 0}, .dl_tensor = legacy->dl_tensor},
+                      (GDestroyNotify)legacy->deleter,
+                      original};
+  stand_in->tensor.deleter = delete_stand_in;
+
+  g_autoptr(GError) error = NULL;
+  GstSample *sample = gst_gpufft_sample_from_dlpack_versioned(&stand_in->tensor, stream, &error);
+  if (sample) {
+    PyCapsule_SetName(capsule, is_versioned ? "used_" VERSIONED : "used_" LEGACY);
+    return sample;
+  }
+  g_free(stand_in);
+  raise_error(error->code == GST_GPUFFT_ERROR_INPUT ? array_error : pipeline_error, error);
+  return NULL;
+}
+
+static void delete_if_unused(PyObject *capsule) {
+  if (PyCapsule_IsValid(capsule, VERSIONED)) {
+    struct DLManagedTensorVersioned *tensor = PyCapsule_GetPointer(capsule, VERSIONED);
+    tensor->deleter(tensor);
+  } else if (PyCapsule_IsValid(capsule, LEGACY)) {
+    struct DLManagedTensor *tensor = PyCapsule_GetPointer(capsule, LEGACY);
+    tensor->deleter(tensor);
+  }
+}
+
+static PyObject *to_tensor(PyObject *module, PyObject *arguments) {
+  GstSample *sample = NULL;
+  gpointer stream = NULL, tensor = NULL;
+  int is_versioned = FALSE, on_host = FALSE, copies = FALSE;
+  if (!PyArg_ParseTuple(arguments, "O&O&ppp", to_sample, &sample, to_stream, &stream, &is_versioned,
+                        &on_host, &copies))
+    return NULL;
+  GstGpuFftTensorFlags flags =
+      (on_host ? GST_GPUFFT_TENSOR_ON_HOST : 0) | (copies ? GST_GPUFFT_TENSOR_COPY : 0);
+  g_autoptr(GError) error = NULL;
+  if (is_versioned)
+    WITHOUT_GIL(tensor = gst_gpufft_sample_to_dlpack_versioned(sample, flags, stream, &error));
+  else
+    WITHOUT_GIL(tensor = gst_gpufft_sample_to_dlpack(sample, flags, stream, &error));
+  return tensor ? PyCapsule_New(tensor, is_versioned ? VERSIONED : LEGACY, delete_if_unused)
+                : raise_error(pipeline_error, error);
+}
+
+/* The index of the GPU that holds it, or -1. */
+static PyObject *locate(PyObject *module, PyObject *capsule) {
+  GstSample *sample = NULL;
+  if (!to_sample(capsule, &sample))
+    return NULL;
+  GstGpuFftDevice *device = gst_gpufft_buffer_get_device(gst_sample_get_buffer(sample));
+  return PyLong_FromLong(device ? gst_gpufft_device_get_index(device) : -1);
+}
+
+/* Its dtype, its shape, the fields of its caps, and the number of its first frame or -1. */
+static PyObject *describe(PyObject *module, PyObject *capsule) {
+  GstSample *sample = NULL;
+  GfArrayShape array;
+  g_autoptr(GError) error = NULL;
+  if (!to_sample(capsule, &sample))
+    return NULL;
+  if (!gf_array_shape_of(&array, sample, &error))
+    return raise_error(pipeline_error, error);
+  PyObject *shape = PyTuple_New(array.axes);
+  for (int i = 0; shape && i < array.axes; i++)
+    PyTuple_SetItem(shape, i, PyLong_FromLongLong(array.shape[i]));
+  const GstCaps *caps = gst_sample_get_caps(sample);
+  return Py_BuildValue("sNNL", gf_format_names[array.format], shape,
+                       caps ? from_structure(gst_caps_get_structure(caps, 0)) : PyDict_New(),
+                       (long long)GST_BUFFER_OFFSET(gst_sample_get_buffer(sample)));
+}
+
+static PyObject *download(PyObject *module, PyObject *arguments) {
+  GstSample *sample = NULL;
+  PyObject *array = NULL;
+  Py_buffer *view =
+      PyArg_ParseTuple(arguments, "O&O", to_sample, &sample, &array) ? borrow_view(array) : NULL;
+  if (!view)
+    return NULL;
+  g_autoptr(GError) error = NULL;
+  WITHOUT_GIL(
+      gst_gpufft_buffer_download(gst_sample_get_buffer(sample), view->buf, view->len, &error));
+  return_view(view);
+  run_releases();
+  return error ? raise_error(pipeline_error, error) : Py_NewRef(Py_None);
+}
+
+static gboolean copy_part(GfStream *stream, GstBuffer *part, GfSpan to, GError **error) {
+  gsize size = gst_buffer_get_size(part);
+  GfSpan from;
+  if (to.block->kind == GF_MEMORY_HOST)
+    return gst_gpufft_buffer_download(part, to.data, size, error);
+  gf_buffer_get_span(part, &from);
+  return gf_stream_copy(stream, to, from, size, error);
+}
+
+/* On the GPU if all the parts are on one, and `on_host` is FALSE. */
+static GstSample *join_samples(GstSample *const *parts, gsize count, gboolean on_host,
+                               GError **error) {
+  GstBuffer *first = gst_sample_get_buffer(parts[0]);
+  GstGpuFftDevice *gpu = on_host ? NULL : gst_gpufft_buffer_get_device(first);
+  gsize size = 0;
+  for (gsize i = 0; i < count; i++) {
+    GstBuffer *part = gst_sample_get_buffer(parts[i]);
+    size += gst_buffer_get_size(part);
+    gpu = gst_gpufft_buffer_get_device(part) == gpu ? gpu : NULL;
+  }
+  g_autoptr(GfAllocator) allocator = gf_allocator_new((GfDevice *)gpu, GF_MEMORY_DEVICE);
+  g_autoptr(GfBlock) block = gf_allocator_take(allocator, size, error);
+  GfStream *stream = gf_stream_new((GfDevice *)gpu);
+  gboolean ok = block != NULL;
+  for (gsize i = 0, done = 0; ok && i < count; i++) {
+    GstBuffer *part = gst_sample_get_buffer(parts[i]);
+    ok = copy_part(stream, part, gf_span(block, done), error);
+    done += gst_buffer_get_size(part);
+  }
+  gf_stream_free(stream);
+  if (!ok)
+    return NULL;
+  g_autoptr(GstBuffer) joined = gf_allocator_wrap(allocator, block, size);
+  GST_BUFFER_OFFSET(joined) = GST_BUFFER_OFFSET(first);
+  return gst_sample_new(joined, gst_sample_get_caps(parts[0]), NULL, NULL);
+}
+
+/* Of a tuple of samples with like caps. */
+static PyObject *join(PyObject *module, PyObject *arguments) {
+  PyObject *capsules = NULL;
+  int on_host = FALSE;
+  if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &capsules, &on_host))
+    return NULL;
+  Py_ssize_t count = PyTuple_Size(capsules);
+  g_autofree GstSample **parts = g_new0(GstSample *, count + 1);
+  for (Py_ssize_t i = 0; i < MAX(count, 1); i++)
+    if (!to_sample(PyTuple_GetItem(capsules, i), &parts[i]))
+      return NULL;
+  g_autoptr(GError) error = NULL;
+  GstSample *joined = NULL;
+  WITHOUT_GIL(joined = join_samples(parts, count, on_host, &error));
+  return joined ? wrap_sample(joined) : raise_error(pipeline_error, error);
+}
+
+PyMethodDef sample_methods[] = {
+    {"to_tensor", to_tensor, METH_VARARGS, NULL}, {"locate", locate, METH_O, NULL},
+    {"describe", describe, METH_O, NULL},         {"download", download, METH_VARARGS, NULL},
+    {"join", join, METH_VARARGS, NULL},           {0}};
