@@ -96,10 +96,7 @@ install_build_tools() {
   want libjson-glib-dev has_library json-glib-1.0
   want libzmq3-dev has_library libzmq
   want libcbor-dev has_library libcbor
-<<<<<<< Updated upstream
-=======
   want python3-dev has python3-config
->>>>>>> Stashed changes
   want libdlpack-dev has_header dlpack/dlpack.h
   want gstreamer1.0-tools has gst-launch-1.0
   want gstreamer1.0-plugins-base has_element videoconvert
