@@ -17,6 +17,7 @@ typedef enum {
 typedef enum {
   GF_OP_FFT,
   GF_OP_PROPAGATE,
+  GF_OP_PLANES,
   GF_OP_CONVERT,
   GF_OP_HISTOGRAM,
   GF_OP_RENDER,

@@ -7,6 +7,7 @@ core_sources = files(
   'error.c',
   'fence.c',
   'foreign.c',
+  'focus-search.c',
   'frame.c',
   'host-memory.c',
   'parallel.c',

@@ -8,6 +8,9 @@
 #define load_field GF_PRECISE(load_field)
 #define pad_line GF_PRECISE(pad_line)
 #define output_rows GF_PRECISE(output_rows)
+#define padding_constant GF_PRECISE(padding_constant)
+#define pass_field_on GF_PRECISE(pass_field_on)
+#define single_fft_method GF_PRECISE(single_fft_method)
 #define fresnel_method GF_PRECISE(fresnel_method)
 #define general_method GF_PRECISE(general_method)
 
@@ -30,10 +33,13 @@ typedef struct {
   void (*destroy)(gpointer state);
 } Method;
 
-extern const Method fresnel_method, general_method;
+extern const Method fresnel_method, general_method, single_fft_method;
 
 void load_field(const Field *field, int x, int y, int count, GfComplex *line);
 /* Fills the margins round the `n` samples, each of `bytes`, in the middle of `line`. */
 void pad_line(GfPadding padding, void *line, gsize bytes, int n, int padded, const void *constant);
 /* A dense piece of the output, with its corner at (x, y). Spoils `samples`. */
 void output_rows(const Field *field, int x, int y, int columns, int rows, GfComplex *samples);
+GfComplex padding_constant(const Field *field);
+/* Outputs the field as it came. */
+void pass_field_on(Field *field);

@@ -7,6 +7,7 @@
 
 GF_DECLARE_OPERATION(cpu_fft);
 GF_DECLARE_OPERATION(cpu_propagate);
+GF_DECLARE_OPERATION(cpu_planes);
 GF_DECLARE_OPERATION(cpu_convert);
 GF_DECLARE_OPERATION(cpu_render);
 GF_DECLARE_OPERATION(cpu_sideband);

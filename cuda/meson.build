@@ -54,7 +54,7 @@ endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
 
 in_both_precisions = ['convert.cu', 'fft.cu', 'optics.cu', 'propagate.cu', 'render.cu']
-in_both_precisions += ['correct.cu', 'sideband.cu', 'unwrap.cu']
+in_both_precisions += ['correct.cu', 'planes.cu', 'sideband.cu', 'unwrap.cu']
 kernel_sources = {
   'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
   'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'fused/fresnel-tables.cu'],
@@ -75,8 +75,10 @@ endforeach
 fused_headers = files(
   '../core/format.h',
   '../core/formulas/optics.h',
+  '../core/formulas/planes.h',
   '../core/formulas/sample.h',
   '../core/formulas/sideband.h',
+  '../core/operations/planes.h',
   '../core/operations/propagate.h',
   '../core/operations/sideband.h',
   '../core/portable.h',
@@ -88,6 +90,7 @@ fused_headers = files(
   'fused/passes.cuh',
   'fused/sideband-arguments.h',
   'fused/sideband-passes.cuh',
+  'fused/plane-passes.cuh',
 )
 custom_target('fused-example',
   input: 'fused/example.cu',
@@ -109,7 +112,7 @@ fused_compiler_sources = files(
 cuda_sources = fused_compiler_sources + files(
   'backend.c',
   'driver.c',
-  'fused/fused.c',
+  'fused/fused.c', 'fused/fused-planes.c',
   'fused/kernel.c',
   'fused/sideband.c',
   'runtime.c',

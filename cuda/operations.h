@@ -7,6 +7,7 @@ G_BEGIN_DECLS
 
 GF_DECLARE_OPERATION(cuda_fft);
 GF_DECLARE_OPERATION(cuda_propagate);
+GF_DECLARE_OPERATION(cuda_planes);
 GF_DECLARE_OPERATION(cuda_convert);
 GF_DECLARE_OPERATION(cuda_render);
 GF_DECLARE_OPERATION(cuda_sideband);

@@ -1,8 +1,9 @@
 /* Propagation: on the fused kernels where they cover the frame, and else by cuFFT, between passes
  * that pad, multiply and cut out. */
+#include "core/formulas/chirps.h"
+#include "cuda/field-steps.cuh"
 #include "cuda/fused/fused.h"
 #include "cuda/optics.h"
-#include "cuda/pointwise.cuh"
 #include "cuda/transform.h"
 
 namespace {
@@ -13,72 +14,37 @@ struct State {
   size_t transfer, sums, padded, cufft_work; /* offsets into the work area */
 };
 
-/* The frames that the steps below work on. */
-struct Frames {
-  GfFormat format;
-  GfPropagateSpec spec;
-  const void *in;
-  void *out;
-  GfComplex *padded = nullptr;
-  const GfComplex *transfer = nullptr;
-  const GfComplex128 *sums = nullptr;
-
-  __device__ size_t index(int x, int y, size_t frame) const {
-    return (frame * spec.shape.height + y) * spec.shape.width + x;
-  }
-
-  __device__ GfComplex &padded_at(int x, int y, size_t frame) const {
-    return padded[(frame * spec.padded_height + y) * spec.padded_width + x];
-  }
-
-  __device__ GfComplex load_field(GfFormat known, int x, int y, size_t frame) const {
-    return gf_field(spec.input, gf_load(known, in, index(x, y, frame)));
-  }
-
-  __device__ void store_output(GfComplex u, int x, int y, size_t frame) const {
-    if (spec.output == GF_PART_ALL)
-      gf_store(COMPLEX_FORMAT, out, index(x, y, frame), u);
-    else
-      gf_store(REAL_FORMAT, out, index(x, y, frame), gf_part(spec.output, u));
-  }
-};
-
-struct Pad : Frames {
-  __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
-    int column = gf_padding_source(spec.padding, x, spec.shape.width, spec.padded_width);
-    int row = gf_padding_source(spec.padding, y, spec.shape.height, spec.padded_height);
-    return column < 0 || row < 0
-               ? gf_padding_constant(spec.padding, sums + frame, gf_shape_pixels(&spec.shape))
-               : load_field(known, column, row, frame);
-  }
-
-  __device__ void write(GfComplex u, int x, int y, size_t frame) const {
-    padded_at(x, y, frame) = u;
-  }
-};
-
 struct Multiply : Pad {
   __device__ GfComplex read(GfFormat /*known*/, int x, int y, size_t frame) const {
-    size_t row = (size_t)gf_fold(y, spec.padded_height) * gf_folded_length(spec.padded_width);
-    return gf_multiply(padded_at(x, y, frame), transfer[row + gf_fold(x, spec.padded_width)]);
+    return gf_multiply(padded_at(x, y, frame), transfer[table_place(x, y)]);
   }
 };
 
-/* At a distance of 0. */
-struct PassOn : Frames {
+struct TabulateChirps {
+  GfFormat format;
+  GfShape shape;
+  GfOptics optics;
+  GfComplex *table;
+
+  __device__ GfComplex read(GfFormat /*known*/, int x, int /*y*/, size_t /*frame*/) const {
+    return gf_chirp_table_entry(&shape, &optics, x);
+  }
+
+  __device__ void write(GfComplex factor, int x, int /*y*/, size_t /*frame*/) const {
+    table[x] = factor;
+  }
+};
+
+struct NearChirp : Pad {
   __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
-    return load_field(known, x, y, frame);
-  }
-
-  __device__ void write(GfComplex u, int x, int y, size_t frame) const {
-    store_output(u, x, y, frame);
+    return gf_multiply(load_field(known, x, y, frame),
+                       gf_chirp(&spec.shape, transfer, false, x, y));
   }
 };
 
-struct CutOut : PassOn {
+struct FarChirp : PassOn {
   __device__ GfComplex read(GfFormat /*known*/, int x, int y, size_t frame) const {
-    return padded_at(x + gf_padding_start(spec.shape.width, spec.padded_width),
-                     y + gf_padding_start(spec.shape.height, spec.padded_height), frame);
+    return gf_multiply(padded_at(x, y, frame), gf_chirp(&spec.shape, transfer, true, x, y));
   }
 };
 
@@ -90,6 +56,10 @@ gboolean run_chunk(const State *state, const GfJob *job, const Frames &frames, i
     return transform_run(state->transform, inverse, frames.padded, frames.padded, count,
                          (char *)job->work + state->cufft_work, (cudaStream_t)job->stream, error);
   };
+  if (spec.method == GF_METHOD_SINGLE_FFT)
+    return launch_pointwise<>(NearChirp{{frames}}, width, height, count, job->stream, error) &&
+           transform(((const GfOptics *)job->parameters)->distance < 0) &&
+           launch_pointwise<>(FarChirp{{frames}}, width, height, count, job->stream, error);
   return (spec.padding != GF_PADDING_MEAN ||
           sum_fields(&spec, frames.in, count, (GfComplex128 *)frames.sums, job->stream, error)) &&
          launch_pointwise<GF_UINT16>(Pad{frames}, width, height, count, job->stream, error) &&
@@ -100,6 +70,14 @@ gboolean run_chunk(const State *state, const GfJob *job, const Frames &frames, i
                             job->stream, error);
 }
 
+gboolean tabulate(const GfPropagateSpec *spec, const GfJob *job, GfComplex *table, GError **error) {
+  const auto *optics = (const GfOptics *)job->parameters;
+  if (spec->method != GF_METHOD_SINGLE_FFT)
+    return tabulate_transfer(spec, optics, FALSE, table, job->stream, error);
+  return launch_pointwise<>(TabulateChirps{COMPLEX_FORMAT, spec->shape, *optics, table},
+                            gf_chirp_table_length(&spec->shape), 1, 1, job->stream, error);
+}
+
 gboolean run_on_cufft(const State *state, const GfJob *job, Frames frames, GError **error) {
   const GfPropagateSpec *spec = &frames.spec;
   char *work = (char *)job->work;
@@ -107,8 +85,7 @@ gboolean run_on_cufft(const State *state, const GfJob *job, Frames frames, GErro
   frames.transfer = transfer;
   frames.padded = (GfComplex *)(work + state->padded);
   frames.sums = (GfComplex128 *)(work + state->sums);
-  if (job->parameters_changed && !tabulate_transfer(spec, (const GfOptics *)job->parameters, FALSE,
-                                                    transfer, job->stream, error))
+  if (job->parameters_changed && !tabulate(spec, job, transfer, error))
     return FALSE;
   for (int done = 0, count = 0; done < job->frames; done += count) {
     count = transform_chunk(state->transform, job->frames - done);
@@ -123,8 +100,9 @@ gboolean run_on_cufft(const State *state, const GfJob *job, Frames frames, GErro
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfPropagateSpec *)plan->spec;
   const auto *state = (const State *)plan->state;
-  Frames frames = {spec->shape.format, *spec, job->in, job->out};
-  if (((const GfOptics *)job->parameters)->distance == 0)
+  const auto *optics = (const GfOptics *)job->parameters;
+  Frames frames = {spec->shape.format, *spec, job->in, job->out, (GfReal)optics->delta_beta};
+  if (gf_transfer_is_one(spec->method, optics->distance))
     return launch_pointwise<>(PassOn{frames}, spec->shape.width, spec->shape.height, job->frames,
                               job->stream, error);
   return state->fused ? fused_run(state->fused, job, error)
@@ -140,9 +118,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   if (state->fused)
     return TRUE;
 
-  GfShape padded = spec->shape;
-  padded.width = spec->padded_width;
-  padded.height = spec->padded_height;
+  GfShape padded = padded_shape(*spec, spec->shape.batch);
   state->transform =
       transform_new(&padded, GF_AXES_XY, COMPLEX_TO_COMPLEX, CACHED_CHUNK_BYTES, error);
   if (!state->transform)
@@ -150,7 +126,10 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   size_t chunk = transform_chunk(state->transform, G_MAXINT);
   plan->path = "cufft";
   plan->overlaps = TRUE;
-  state->transfer = gf_reserve_work(plan, gf_transfer_table_bytes(spec));
+  state->transfer =
+      gf_reserve_work(plan, spec->method == GF_METHOD_SINGLE_FFT
+                                ? sizeof(GfComplex) * gf_chirp_table_length(&spec->shape)
+                                : gf_transfer_table_bytes(spec));
   state->sums = gf_reserve_work(plan, chunk * sizeof(GfComplex128));
   state->padded = gf_reserve_work(plan, chunk * gf_shape_pixels(&padded) * sizeof(GfComplex));
   state->cufft_work = gf_reserve_work(plan, transform_work_bytes(state->transform));

@@ -1,9 +1,16 @@
-/* GF_OP_PROPAGATE: ifft2(fft2(u) * H) on a padded frame. The parameters are GfOptics. */
+/* GF_OP_PROPAGATE: ifft2(fft2(u) * H) on a padded frame, or for GF_METHOD_SINGLE_FFT one transform
+ * between two chirps. The parameters are GfOptics. */
 #pragma once
 
 #include "core/shape.h"
 
-typedef enum { GF_METHOD_FRESNEL, GF_METHOD_ANGULAR_SPECTRUM } GfMethod;
+typedef enum {
+  GF_METHOD_FRESNEL,
+  GF_METHOD_ANGULAR_SPECTRUM,
+  GF_METHOD_PAGANIN,    /* from real frames to a real part */
+  GF_METHOD_SINGLE_FFT, /* with no padding */
+  GF_METHOD_GIVEN       /* the user's own H */
+} GfMethod;
 
 typedef enum { GF_INPUT_FIELD, GF_INPUT_INTENSITY } GfFieldInput;
 
@@ -24,10 +31,40 @@ typedef struct {
   GfPart output; /* GF_PART_ALL is the complex field */
 } GfPropagateSpec;
 
+/* H for GF_METHOD_GIVEN. Plans are shared, so it stays in the caller's memory. */
+typedef struct {
+  const void *samples; /* on the device: a whole frame of the padded size */
+  size_t edition;      /* tells new samples from old ones at the same address */
+  GfFormat format;
+  int conjugate;
+} GfGivenTransfer;
+
 /* In metres. The wavelength is that in the medium. */
 typedef struct {
   double distance, wavelength, pixel_size_x, pixel_size_y;
+  double delta_beta;
+  GfGivenTransfer given;
 } GfOptics;
+
+/* Then no transform runs, so that the frames come back exactly. */
+GF_INLINE bool gf_transfer_is_one(GfMethod method, double distance) {
+  return distance == 0 && method != GF_METHOD_GIVEN;
+}
+
+/* A real H leaves the spectrum of a real frame symmetric, so half of its columns are enough. */
+GF_INLINE GF_CONSTEXPR int gf_filtered_columns(GfMethod method, int padded_width) {
+  return method == GF_METHOD_PAGANIN ? padded_width / 2 + 1 : padded_width;
+}
+
+/* Of GF_METHOD_SINGLE_FFT's output, along a side of `n` samples. */
+GF_INLINE double gf_far_pixel_size(const GfOptics *optics, int n, double pixel_size) {
+  return optics->wavelength * fabs(optics->distance) / (n * pixel_size);
+}
+
+/* Of a photon in vacuum, from its energy in electronvolts. */
+GF_INLINE double gf_wavelength_of(double energy) {
+  return 6.62607015e-34 * 299792458 / 1.602176634e-19 / energy;
+}
 
 GF_INLINE GfFormat gf_propagate_output_format(const GfPropagateSpec *spec) {
   return spec->output == GF_PART_ALL ? gf_complex_format(spec->shape.precision)

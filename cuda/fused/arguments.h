@@ -9,16 +9,39 @@ typedef struct {
   GfComplex64 *between; /* the frames between passes */
   void *out;
   const GfComplex64 *twiddles; /* of the pass's lines */
-  /* Fresnel: H along the pass's axis, at each frequency. Else H at [folded kx][folded ky]. */
+  /* Fresnel in two passes: H along the pass's axis, at each frequency. Else H's table by columns,
+   * or one for each plane. */
   const GfComplex64 *transfer;
   const GfComplex128 *sums; /* of each frame's field, for padding with the mean */
+  float delta_beta;
+
+  /* For a stack of planes. */
+  int first_row; /* a multiple of the rows in a block */
+  GfComplex64 *spectrum;
 } FusedArguments;
 
+/* The columns that pass through a transform along the rows. */
+GF_INLINE GF_CONSTEXPR int spectrum_width(GfPropagateSpec spec) {
+  return gf_filtered_columns(spec.method, spec.padded_width);
+}
+
 GF_INLINE GF_CONSTEXPR int between_width(GfPropagateSpec spec) {
-  return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spec.padded_width;
+  return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spectrum_width(spec);
 }
 
 /* Rows start on cache lines. */
-GF_INLINE GF_CONSTEXPR int between_pitch(GfPropagateSpec spec) {
-  return (between_width(spec) + 15) / 16 * 16;
+GF_INLINE GF_CONSTEXPR int between_pitch(int width) {
+  return (width + 15) / 16 * 16;
+}
+
+/* Between its two passes a plane lies in tiles, so that a block of columns writes whole cache
+ * lines. */
+#ifndef TILE_WIDTH
+#define TILE_WIDTH 4
+#define TILE_HEIGHT 4
+#endif
+
+GF_INLINE GF_CONSTEXPR size_t tiled_plane_samples(GfPropagateSpec spec) {
+  return (size_t)between_pitch(spectrum_width(spec)) * TILE_HEIGHT *
+         ((spec.shape.height + TILE_HEIGHT - 1) / TILE_HEIGHT);
 }

@@ -1,6 +1,6 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
-#include "cuda/fused/passes.cuh"
+#include "cuda/fused/plane-passes.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
 constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
@@ -12,12 +12,15 @@ constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   GF_PART_AMPLITUDE};
 constexpr LineLayout LAYOUT = {4, 9, 5, 4, 64, 1, 4};
 
-DEFINE_PASS(filter_input, SPEC, LAYOUT, true, filter_input)
-DEFINE_PASS(filter_real_input, SPEC, LAYOUT, true, filter_real_input)
-DEFINE_PASS(filter_to_output, SPEC, LAYOUT, false, filter_to_output)
-DEFINE_PASS(transform_input, SPEC, LAYOUT, false, transform_input)
-DEFINE_PASS(filter_spectrum, SPEC, LAYOUT, true, filter_spectrum)
-DEFINE_PASS(transform_to_output, SPEC, LAYOUT, false, transform_to_output)
+DEFINE_PASS(filter_input, Pass, SPEC, LAYOUT, true, filter_input)
+DEFINE_PASS(filter_real_input, Pass, SPEC, LAYOUT, true, filter_real_input)
+DEFINE_PASS(filter_to_output, Pass, SPEC, LAYOUT, false, filter_to_output)
+DEFINE_PASS(transform_input, Pass, SPEC, LAYOUT, false, transform_input)
+DEFINE_PASS(filter_spectrum, Pass, SPEC, LAYOUT, true, filter_spectrum)
+DEFINE_PASS(transform_to_output, Pass, SPEC, LAYOUT, false, transform_to_output)
+DEFINE_PASS(keep_spectrum, PlanePass, SPEC, LAYOUT, true, keep_spectrum)
+DEFINE_PASS(filter_kept, PlanePass, SPEC, LAYOUT, true, filter_kept)
+DEFINE_PASS(tiles_to_output, PlanePass, SPEC, LAYOUT, false, tiles_to_output)
 
 constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
 

@@ -52,7 +52,8 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
                                     first * gf_shape_frame_bytes(&spec->shape),
                               .between = (GfComplex64 *)(work + fused->between),
                               .out = (char *)job->out + first * gf_propagate_output_bytes(spec),
-                              .sums = sums};
+                              .sums = sums,
+                              .delta_beta = (float)((const GfOptics *)job->parameters)->delta_beta};
   if (spec->padding == GF_PADDING_MEAN &&
       !sum_fields(spec, arguments.in, frames, sums, job->stream, error))
     return FALSE;
@@ -80,7 +81,8 @@ gboolean fused_run(const Fused *fused, const GfJob *job, GError **error) {
 
 static void lay_out_work(Fused *fused, GfPlanBody *plan) {
   const GfPropagateSpec *spec = fused->spec;
-  gsize frame_bytes = sizeof(GfComplex64) * between_pitch(*spec) * spec->shape.height;
+  gsize frame_bytes =
+      sizeof(GfComplex64) * between_pitch(between_width(*spec)) * spec->shape.height;
   /* Any length runs at full speed here, so the chunks take up what would be left over. */
   int chunks = spec->shape.batch / gf_chunk_frames(&spec->shape, frame_bytes, CHUNK_BYTES);
   fused->chunk = (int)gf_divide_up(spec->shape.batch, chunks);

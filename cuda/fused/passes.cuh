@@ -19,14 +19,20 @@ template <> struct PositionFor<true> {
   using Type = int;
 };
 
-template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> class Pass {
+/* Between passes a frame is BETWEEN_WIDTH samples wide. */
+template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS,
+          int BETWEEN_WIDTH = between_width(SPEC)>
+class Pass {
+protected:
   using Position = typename PositionFor<line_length(LAYOUT) !=
                                         (COLUMNS ? SPEC.shape.height : SPEC.shape.width)>::Type;
 
 public:
   DEVICE explicit Pass(const FusedArguments &arguments)
       : given(arguments), lines{arguments.twiddles}, first_line((int)blockIdx.x * LAYOUT.lines),
-        constant(gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)) {}
+        constant(arguments.sums
+                     ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
+                     : gf_complex(0, 0)) {}
 
   DEVICE void filter_input() const {
     lines.filter([&](int line, Position p) { return load_input(line, p); },
@@ -56,38 +62,31 @@ public:
   DEVICE void transform_input() const {
     lines.forward([&](int line, Position p) { return load_input(line, p); },
                   [&](int line, Position k, GfComplex u) {
-                    if (exists(line))
+                    if (exists(line) && (BETWEEN_WIDTH == LENGTH || k < BETWEEN_WIDTH))
                       between(line, k) = u;
                   });
   }
 
-  /* The spectrum of a constant row is all at zero frequency. */
   DEVICE void filter_spectrum() const {
-    lines.filter(
-        [&](int line, Position p) {
-          return load_between(line, p, gf_scale(constant, first_line + line == 0 ? COUNT : 0));
-        },
-        [&](int line, Position k) {
-          int kx = gf_fold(exists(line) ? first_line + line : 0, COUNT);
-          return load_constant(
-              &given.transfer[kx * gf_folded_length(LENGTH) + gf_fold((int)k, LENGTH)]);
-        },
-        [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
+    lines.filter([&](int line, Position p) { return load_row_spectra(line, p); },
+                 [&](int line, Position k) {
+                   return load_transfer(given.transfer, exists(line) ? first_line + line : 0,
+                                        (int)k);
+                 },
+                 [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
   }
 
   DEVICE void transform_to_output() const {
-    lines.inverse(
-        [&](int line, Position k) { return exists(line) ? between(line, k) : gf_complex(0, 0); },
-        [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
+    output_from([&](int line, Position k) { return between(line, k); });
   }
 
-private:
+protected:
   static constexpr int WIDTH = SPEC.shape.width, HEIGHT = SPEC.shape.height;
   static constexpr size_t PIXELS = (size_t)WIDTH * HEIGHT;
-  static constexpr int PITCH = between_pitch(SPEC);
+  static constexpr int PITCH = between_pitch(BETWEEN_WIDTH);
   /* There are COUNT lines of SAMPLES, padded to PADDED. A LENGTH over that is for a side with a
    * large prime factor: zeros follow the line, and the table of H does the wrapping round. */
-  static constexpr int COUNT = COLUMNS ? between_width(SPEC) : HEIGHT;
+  static constexpr int COUNT = COLUMNS ? BETWEEN_WIDTH : HEIGHT;
   static constexpr int SAMPLES = COLUMNS ? HEIGHT : WIDTH;
   static constexpr int PADDED = COLUMNS ? SPEC.padded_height : SPEC.padded_width;
   static constexpr int LENGTH = line_length(LAYOUT), START = (PADDED - SAMPLES) / 2;
@@ -147,6 +146,29 @@ private:
     return sample < 0 ? outside : between(line, sample);
   }
 
+  /* The spectrum of a constant row is all at zero frequency. */
+  DEVICE GfComplex load_row_spectra(int line, Position p) const {
+    return load_between(line, p,
+                        gf_scale(constant, first_line + line == 0 ? SPEC.padded_width : 0));
+  }
+
+  DEVICE static GfComplex load_transfer(const GfComplex *table, int kx, int ky) {
+    return load_constant(&table[gf_table_index(SPEC.method, kx, SPEC.padded_width) *
+                                    gf_table_length(SPEC.method, LENGTH) +
+                                gf_table_index(SPEC.method, ky, LENGTH)]);
+  }
+
+  /* Transforms rows back. `stored(line, k)` gives their spectra, or the half that was filtered. */
+  template <typename Stored> DEVICE void output_from(Stored stored) const {
+    lines.inverse(
+        [&](int line, Position k) {
+          bool mirrored = BETWEEN_WIDTH < LENGTH && k >= BETWEEN_WIDTH;
+          GfComplex u = exists(line) ? stored(line, mirrored ? LENGTH - k : k) : gf_complex(0, 0);
+          return mirrored ? gf_conjugate(u) : u;
+        },
+        [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
+  }
+
   DEVICE void store_between(int line, Position p, GfComplex u) const {
     if (is_kept(line, p))
       between(line, p - START) = u;
@@ -160,12 +182,13 @@ private:
     if constexpr (SPEC.output == GF_PART_ALL)
       __stcs((float2 *)given.out + pixel, float2{u.re, u.im});
     else
-      __stcs((float *)given.out + pixel, gf_part(SPEC.output, u).re);
+      __stcs((float *)given.out + pixel,
+             gf_output(SPEC.method, SPEC.output, given.delta_beta, u).re);
   }
 };
 
-#define DEFINE_PASS(kernel, spec, layout, columns, step)                                           \
+#define DEFINE_PASS(kernel, Class, spec, layout, columns, step)                                    \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ FusedArguments arguments) {                                   \
-    Pass<spec, layout, columns>(arguments).step();                                                 \
+    Class<spec, layout, columns>(arguments).step();                                                \
   }

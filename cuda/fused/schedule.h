@@ -9,9 +9,10 @@ typedef struct {
   const char *step; /* a member of Pass, in passes.cuh */
   gboolean columns;
   LineLayout layout;
+  gboolean of_planes; /* then of PlanePass, in plane-passes.cuh */
 } FusedPass;
 
-#define FUSED_MOST_PASSES 3
+#define FUSED_MOST_PASSES 4
 
 typedef struct {
   int count; /* 0 where the kernels do not cover the frame */
@@ -20,5 +21,6 @@ typedef struct {
 
 /* `shared_bytes` is the most shared memory that a block can have. */
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);
+FusedSchedule fused_planes_schedule(const GfPropagateSpec *spec, int shared_bytes);
 /* For line_kernel_compile. */
 char *fused_pass_source(const GfPropagateSpec *spec, const FusedPass *pass);

@@ -28,22 +28,31 @@ static gboolean wait_if_synchronous(GfElement *self, GError **error) {
   return !self->private->common.synchronous || gf_task_finish(&self->task, self->stream, error);
 }
 
+GfBlock *gf_element_take_output(GfElement *self, gsize size, GError **error) {
+  gsize *capacity = &self->private->output_capacity;
+  *capacity = MAX(*capacity, size);
+  return gf_allocator_take(self->allocator, *capacity, error);
+}
+
+GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, GError **error) {
+  GstBuffer *buffer =
+      wait_if_synchronous(self, error) ? gf_allocator_wrap(self->allocator, block, size) : NULL;
+  gf_block_unref(block);
+  return buffer;
+}
+
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
                               gsize output_frame_bytes, const void *parameters,
                               gsize parameter_bytes, GError **error) {
-  gsize size = count * output_frame_bytes, *capacity = &self->private->output_capacity;
-  *capacity = MAX(*capacity, size);
+  gsize size = count * output_frame_bytes;
   GfSpan frames;
   if (!gf_intake_fetch(self->intake, input, first, count, &frames, error))
     return FALSE;
-  GfBlock *block = gf_allocator_take(self->allocator, *capacity, error);
-  if (!block)
+  g_autoptr(GfBlock) block = gf_element_take_output(self, size, error);
+  if (!block || !gf_task_run(&self->task, self->stream, frames, gf_span(block, 0), count,
+                             parameters, parameter_bytes, error))
     return FALSE;
-  gboolean ok = gf_task_run(&self->task, self->stream, frames, gf_span(block, 0), count, parameters,
-                            parameter_bytes, error) &&
-                wait_if_synchronous(self, error);
-  GstBuffer *buffer = ok ? gf_allocator_wrap(self->allocator, block, size) : NULL;
-  gf_block_unref(block);
+  GstBuffer *buffer = gf_element_wrap_output(self, g_steal_pointer(&block), size, error);
   if (!buffer)
     return FALSE;
   gf_stamp(buffer, input, &self->in.frame, first, count);

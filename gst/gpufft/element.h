@@ -99,6 +99,9 @@ gboolean gf_element_configure(GfElement *self, GError **error);
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
                               gsize output_frame_bytes, const void *parameters,
                               gsize parameter_bytes, GError **error);
+/* Two steps of that, for an output that takes several runs. The second takes `block`. */
+GfBlock *gf_element_take_output(GfElement *self, gsize size, GError **error);
+GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, GError **error);
 /* Takes `buffer`. The element is unlocked meanwhile, so its state must be whole. */
 gboolean gf_element_push(GfElement *self, GstBuffer *buffer);
 

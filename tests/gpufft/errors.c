@@ -13,6 +13,14 @@ static const char *const bad_settings[][2] = {
     {FRESNEL, "pixel-size-y=-3"},
     {FRESNEL, "refractive-index=0"},
     {FRESNEL, "margin=-2"},
+    {FRESNEL, "energy=20000"},
+    {FRESNEL, "planes=0"},
+    {FRESNEL, "focus-interval=-1"},
+    {FRESNEL "autofocus=phase focus-max=1", "focus-min=2"},
+    {FRESNEL "method=paganin", "delta-beta=-5"},
+    {FRESNEL "method=paganin delta-beta=5", "distance=-1"},
+    {FRESNEL "method=single-fft", "distance=0"},
+    {FRESNEL "transfer-function=h.npy", "method=single-fft"},
     {PIXELHIST, "bins=0"},
     {PIXELHIST, "bins=-4"},
     {PIXELHIST, "bins=65537"},
@@ -57,6 +65,22 @@ static void names_a_missing_setting(int row) {
   assert_does_not_start(missing_settings[row][0], missing_settings[row][1]);
 }
 
+static const char *const clashes[][2] = {
+    {"conjugate=true", "transfer-function"},
+    {"transfer-function=h.npy planes=2", "planes"},
+    {"transfer-function=h.npy autofocus=phase", "autofocus"},
+    {"autofocus=amplitude", "focus-max"},
+    {"method=paganin", "delta-beta"},
+    {"method=paganin delta-beta=5 distance=1 planes=3 step=-1", "distance=-1"},
+    {"method=paganin delta-beta=5 autofocus=phase focus-max=1", "autofocus"},
+    {"method=single-fft distance=1 planes=2", "planes"},
+    {"method=single-fft distance=1 autofocus=phase focus-max=1", "autofocus"},
+    {"method=single-fft distance=1 padding=edge", "padding"}};
+
+static void refuses_optics_that_do_not_go_together(int row) {
+  assert_does_not_start(text(FRESNEL "%s", clashes[row][0]), clashes[row][1]);
+}
+
 static void lists_the_devices_when_none_matches(int row) {
   Rig *good = rig_new("gpufft");
   fail_unless(rig_start(good));
@@ -81,6 +105,14 @@ static const struct {
     {"gpufresnel wavelength=500e-9", NULL, "pixel-size"},
     {FRESNEL "padding=edge margin=40000", NULL, "margin=40000"},
     {FRESNEL "padding=zero margin=2147483647", NULL, "margin=2147483647"},
+    {FRESNEL "method=paganin delta-beta=5", "format=complex64", "complex64"},
+    {FRESNEL "autofocus=phase focus-max=1 focus-roi=4,0,5,6", NULL, "focus-roi=4,0,5,6"},
+    {FRESNEL "autofocus=phase focus-max=1 focus-roi=0,0,2,6", NULL, "2x6"},
+    {FRESNEL "autofocus=phase focus-max=1e308", NULL, "too large"},
+    {FRESNEL "planes=3 step=1e308", NULL, "too large"},
+    {FRESNEL "planes=65536 step=1e-9", "frames-per-buffer=65536", "planes=65536"},
+    {FRESNEL "method=single-fft distance=1e-310", NULL, "too large"},
+    {"gpufresnel transfer-function=no-such-file.npy", NULL, "no-such-file.npy"},
     {"gpufft", "domain=frequency", "domain=frequency"},
     {"gpufft layout=half", "format=complex64", "layout=half"},
     {"gpufft layout=half axes=y", NULL, "axes=y"},
@@ -172,6 +204,7 @@ TEST_MAIN(CASE(a_histogram_that_nothing_takes_is_an_error),
           CASE(names_a_frame_rate_that_downstream_refuses),
           CASES(refuses_a_bad_setting, bad_settings),
           CASES(names_a_missing_setting, missing_settings),
+          CASES(refuses_optics_that_do_not_go_together, clashes),
           CASE(lists_the_devices_when_none_matches), CASE(starts_once_the_setting_is_mended),
           CASES(refuses_what_does_not_go_with_the_caps, bad_inputs),
           CASES(refuses_a_buffer_of_the_wrong_size, bad_sizes),

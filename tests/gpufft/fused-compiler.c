@@ -53,7 +53,9 @@ static const struct {
   GfMethod method;
 } frames[] = {{GF_UINT16, 2068, 1080, GF_METHOD_FRESNEL},
               {GF_COMPLEX128, 33, 100, GF_METHOD_FRESNEL},
-              {GF_UINT8, 2448, 256, GF_METHOD_ANGULAR_SPECTRUM}};
+              {GF_UINT8, 2448, 256, GF_METHOD_ANGULAR_SPECTRUM},
+              {GF_FLOAT32, 45, 64, GF_METHOD_PAGANIN},
+              {GF_FLOAT32, 64, 45, GF_METHOD_GIVEN}};
 
 static void assert_compiles(char *source, LineLayout layout) {
   GError *error = NULL;
@@ -62,13 +64,23 @@ static void assert_compiles(char *source, LineLayout layout) {
   fail_unless(memcmp(code, "\177ELF", 4) == 0);
 }
 
+static void assert_all_compile(const GfPropagateSpec *spec, FusedSchedule schedule) {
+  fail_unless(schedule.count >= 2);
+  for (int i = 0; i < schedule.count; i++)
+    assert_compiles(fused_pass_source(spec, &schedule.passes[i]), schedule.passes[i].layout);
+}
+
 static void compiles_every_pass(int row) {
   GfPropagateSpec spec =
       spec_of(frames[row].format, frames[row].width, frames[row].height, frames[row].method);
-  FusedSchedule schedule = fused_schedule(&spec, shared_sizes[0]);
-  fail_unless(schedule.count >= 2);
-  for (int i = 0; i < schedule.count; i++)
-    assert_compiles(fused_pass_source(&spec, &schedule.passes[i]), schedule.passes[i].layout);
+  assert_all_compile(&spec, fused_schedule(&spec, shared_sizes[0]));
+}
+
+static const GfMethod stacked[] = {GF_METHOD_FRESNEL, GF_METHOD_PAGANIN};
+
+static void compiles_every_plane_pass(int row) {
+  GfPropagateSpec spec = spec_of(GF_UINT16, 90, 50, stacked[row]);
+  assert_all_compile(&spec, fused_planes_schedule(&spec, shared_sizes[0]));
 }
 
 static const char *const sideband_steps[] = {"transform_rows", "filter_columns", "cut_columns",
@@ -86,4 +98,5 @@ static void compiles_every_sideband_pass(int row) {
 
 TEST_MAIN(CASES(covers_every_camera_side_with_two_passes, shared_sizes),
           CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames),
+          CASES(compiles_every_plane_pass, stacked),
           CASES(compiles_every_sideband_pass, sideband_steps))

@@ -6,3 +6,6 @@ endforeach
 foreach name : ['correct-playing', 'pixelstats-playing', 'sideband', 'unwrap']
   test_programs += {name: files(name + '.c')}
 endforeach
+foreach name : ['focus', 'given-transfer', 'paganin', 'planes', 'single-fft']
+  test_programs += {'fresnel-' + name: files('fresnel-' + name + '.c')}
+endforeach

@@ -100,30 +100,44 @@ static double complex transfer(const Optics *optics, long double fx, long double
   return (double)cosl(phase) + (double)sinl(phase) * I;
 }
 
-Array *expected_field(const Array *frames, const Optics *optics) {
+static Array *field_of(const Array *frames, const Optics *optics) {
   Array *field = array_as(frames, "complex128");
   if (g_str_equal(optics->input, "intensity"))
     for (gsize i = 0; i < array_count(field); i++)
       field->values[i] = sqrt(fmax(creal(field->values[i]), 0));
-  if (optics->distance == 0)
-    return field;
+  return field;
+}
 
-  int width = padded_length(frames->width, optics), height = padded_length(frames->height, optics);
-  Array *spectrum = dft(pad(field, width, height, optics->padding), "xy");
-  for (int y = 0; y < height; y++)
-    for (int x = 0; x < width; x++) {
-      double complex factor = transfer(optics, fft_frequency(x, width) / optics->pixel_x,
-                                       fft_frequency(y, height) / optics->pixel_y);
-      for (int frame = 0; frame < frames->frames; frame++)
-        AT(spectrum, frame, y, x) *= factor;
-    }
-  return array_crop(inverse_dft(spectrum, "xy"), (width - frames->width) / 2,
-                    (height - frames->height) / 2, frames->width, frames->height);
+Array *blank_transfer(const Array *frames, const Optics *optics) {
+  return array_zeros("complex128", 1, padded_length(frames->height, optics),
+                     padded_length(frames->width, optics));
+}
+
+Array *expected_filtering(const Array *frames, const Optics *optics, const Array *h) {
+  Array *spectrum = dft(pad(field_of(frames, optics), h->width, h->height, optics->padding), "xy");
+  for (gsize i = 0; i < array_count(spectrum); i++)
+    spectrum->values[i] *= h->values[i % array_count(h)];
+  return array_crop(inverse_dft(spectrum, "xy"), (h->width - frames->width) / 2,
+                    (h->height - frames->height) / 2, frames->width, frames->height);
+}
+
+Array *expected_field(const Array *frames, const Optics *optics) {
+  if (optics->distance == 0)
+    return field_of(frames, optics);
+  Array *h = blank_transfer(frames, optics);
+  for (int y = 0; y < h->height; y++)
+    for (int x = 0; x < h->width; x++)
+      AT(h, 0, y, x) = transfer(optics, fft_frequency(x, h->width) / optics->pixel_x,
+                                fft_frequency(y, h->height) / optics->pixel_y);
+  return expected_filtering(frames, optics, h);
 }
 
 void assert_propagated(const Array *got, const Array *frames, const Optics *optics) {
-  const char *where = text("%s from %s", fresnel_line(optics), frames->format);
-  const Array *field = expected_field(frames, optics);
+  assert_output_of(got, expected_field(frames, optics), optics);
+}
+
+void assert_output_of(const Array *got, const Array *field, const Optics *optics) {
+  const char *where = text("%s to %s", fresnel_line(optics), got->format);
   fail_unless(format_is_complex(got->format) == g_str_equal(optics->output, "field"), "%s gives %s",
               where, got->format);
   if (!g_str_equal(optics->output, "phase")) {

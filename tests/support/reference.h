@@ -24,7 +24,11 @@ Optics usual_optics(const char *method);
 const char *fresnel_line(const Optics *optics);
 /* The complex field, whatever `output` is. */
 Array *expected_field(const Array *frames, const Optics *optics);
-/* Checks the format and the values of gpufresnel's output. */
+/* Zeros of the padded size, and the same field for another H of that size. */
+Array *blank_transfer(const Array *frames, const Optics *optics);
+Array *expected_filtering(const Array *frames, const Optics *optics, const Array *h);
+/* These check the format and the values of gpufresnel's output. */
+void assert_output_of(const Array *got, const Array *field, const Optics *optics);
 void assert_propagated(const Array *got, const Array *frames, const Optics *optics);
 
 double bin_edge(int index, int bins, double min, double max);

@@ -1,0 +1,194 @@
+#include "core/focus-search.h"
+
+/* The first sweep has at least so many planes: more of small frames, where they cost little. */
+#define LEAST_PLANES 64
+#define LEAST_PLANES_OF_SMALL_FRAMES 256
+#define PIXELS_A_SWEEP (1 << 26)
+/* A peak stands out if it rises by this share of the span of all the merits. */
+#define STANDING_OUT 0.1
+#define PROBES_TOWARDS_ZERO 8
+
+/* Each round halves the spacing round so many of the best peaks. A narrow peak may have been met
+ * only on its flank, so the first round tries many. */
+static const guint peaks_in_round[] = {8, 3, 3, 1, 1};
+
+typedef struct {
+  double distance;
+  double merit; /* the score, with the sign that makes more of it better */
+} Sample;
+
+typedef GArray Samples; /* in order of distance */
+
+static Sample sample_at(const Samples *samples, guint i) {
+  return g_array_index(samples, Sample, i);
+}
+
+static double merit_of(const GfFocusSearch *search, GfGradientSums sums) {
+  double pixels = (search->region.width - 2.0) * (search->region.height - 2.0);
+  double mean = sums.magnitudes / pixels, mean_square = sums.squares / pixels;
+  if (search->criterion == GF_FOCUS_PHASE)
+    return -mean_square;
+  return mean == 0 ? 0 : sqrt(sqrt(fmax(mean_square - mean * mean, 0)) / mean);
+}
+
+static int by_distance(gconstpointer a, gconstpointer b) {
+  double first = ((const Sample *)a)->distance, second = ((const Sample *)b)->distance;
+  return (first > second) - (first < second);
+}
+
+static gboolean add_samples(const GfFocusSearch *search, const double *distances, guint count,
+                            Samples *samples, GError **error) {
+  g_autofree GfGradientSums *sums = g_new(GfGradientSums, count);
+  if (count > 0 && !search->score(search->data, distances, (int)count, sums, error))
+    return FALSE;
+  for (guint i = 0; i < count; i++)
+    g_array_append_vals(samples, &(Sample){distances[i], merit_of(search, sums[i])}, 1);
+  g_array_sort(samples, by_distance);
+  return TRUE;
+}
+
+/* The distance one depth of field beyond `z`. Close by, that depth is the one of detail four pixels
+ * a period, which central differences weigh most. Past `knee` the frame is too small to have caught
+ * such detail, and the depth grows as z^2: so all distances together are only so many depths. */
+static double one_depth_beyond(const GfFocusSearch *search, double z) {
+  double pixel = fmin(search->optics.pixel_size_x, search->optics.pixel_size_y);
+  double depths_to_knee = MAX(search->shape.width, search->shape.height) / 8.0;
+  double knee = depths_to_knee * 16 * pixel * pixel / search->optics.wavelength;
+  double place = fabs(z) <= knee ? z / knee : copysign(2 - knee / fabs(z), z);
+  place += 1 / depths_to_knee;
+  if (place >= 2)
+    return INFINITY;
+  return fabs(place) <= 1 ? place * knee : copysign(knee / (2 - fabs(place)), place);
+}
+
+static gboolean sweep(const GfFocusSearch *search, double least, double most, Samples *samples,
+                      GError **error) {
+  gsize affordable = PIXELS_A_SWEEP / gf_shape_pixels(&search->shape);
+  double planes = (double)CLAMP(affordable, LEAST_PLANES, LEAST_PLANES_OF_SMALL_FRAMES);
+  g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(double));
+  double z = least;
+  while (z < most) {
+    g_array_append_val(distances, z);
+    double next = fmin(z + (most / planes - least / planes), one_depth_beyond(search, z));
+    z = next > z && most - next > (next - z) / 4 ? next : most;
+  }
+  g_array_append_val(distances, most);
+  return add_samples(search, (double *)distances->data, distances->len, samples, error);
+}
+
+static guint best_of(const Samples *samples) {
+  guint best = 0;
+  for (guint i = 1; i < samples->len; i++)
+    best = sample_at(samples, i).merit > sample_at(samples, best).merit ? i : best;
+  return best;
+}
+
+/* NaN unless every merit is finite. */
+static double span_of(const Samples *samples) {
+  double least = INFINITY;
+  for (guint i = 0; i < samples->len; i++) {
+    if (!isfinite(sample_at(samples, i).merit))
+      return NAN;
+    least = fmin(least, sample_at(samples, i).merit);
+  }
+  return sample_at(samples, best_of(samples)).merit - least;
+}
+
+/* The lowest sample before the first peak that stands out, or 0 if none does. */
+static guint foot_of_first_slope(const Samples *samples, double rise) {
+  guint lowest = 0;
+  for (guint i = 1; i < samples->len; i++) {
+    if (sample_at(samples, i).merit > sample_at(samples, lowest).merit + rise)
+      return lowest;
+    lowest = sample_at(samples, i).merit < sample_at(samples, lowest).merit ? i : lowest;
+  }
+  return 0;
+}
+
+/* The fringes of a real hologram are themselves sharp, and often outscore the object. So the slope
+ * that leads up to distance 0 counts only where no peak stands out beyond it. */
+static gboolean drop_slope_to_zero(const GfFocusSearch *search, Samples *samples, GError **error) {
+  double rise = STANDING_OUT * span_of(samples);
+  guint foot = foot_of_first_slope(samples, rise), best = best_of(samples);
+  if (best >= foot)
+    return TRUE;
+  Sample first = sample_at(samples, 0);
+  double distances[PROBES_TOWARDS_ZERO];
+  for (int i = 0; i < PROBES_TOWARDS_ZERO; i++)
+    distances[i] = first.distance * i / PROBES_TOWARDS_ZERO;
+  g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Sample));
+  if (!add_samples(search, distances, first.distance > 0 ? PROBES_TOWARDS_ZERO : 1, probes, error))
+    return FALSE;
+  gboolean leads_to_zero = sample_at(probes, 0).merit > sample_at(samples, best).merit - rise;
+  for (guint i = 1; i < probes->len; i++)
+    leads_to_zero &= sample_at(probes, i).merit > first.merit - rise;
+  if (leads_to_zero)
+    g_array_remove_range(samples, 0, foot);
+  return TRUE;
+}
+
+static int by_falling_merit(gconstpointer a, gconstpointer b, gpointer samples) {
+  double first = sample_at(samples, *(const guint *)a).merit;
+  double second = sample_at(samples, *(const guint *)b).merit;
+  return (first < second) - (first > second);
+}
+
+static gboolean refine_peaks(const GfFocusSearch *search, guint count, Samples *samples,
+                             GError **error) {
+  g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(guint));
+  guint last = samples->len - 1;
+  for (guint i = 0; i <= last; i++)
+    if ((i == 0 || sample_at(samples, i).merit > sample_at(samples, i - 1).merit) &&
+        (i == last || sample_at(samples, i).merit >= sample_at(samples, i + 1).merit))
+      g_array_append_val(peaks, i);
+  g_array_sort_with_data(peaks, by_falling_merit, samples);
+
+  g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(double));
+  for (guint rank = 0; rank < MIN(count, peaks->len); rank++) {
+    guint peak = g_array_index(peaks, guint, rank);
+    for (guint i = MAX(peak, 1); i <= MIN(peak + 1, last); i++) {
+      double middle = sample_at(samples, i - 1).distance / 2 + sample_at(samples, i).distance / 2;
+      g_array_append_val(distances, middle);
+    }
+  }
+  return add_samples(search, (double *)distances->data, distances->len, samples, error);
+}
+
+/* Tries the top of the parabola through the best sample and its neighbours. */
+static gboolean refine_top(const GfFocusSearch *search, Samples *samples, GError **error) {
+  guint best = best_of(samples);
+  if (best == 0 || best == samples->len - 1)
+    return TRUE;
+  Sample a = sample_at(samples, best - 1), b = sample_at(samples, best);
+  Sample c = sample_at(samples, best + 1);
+  double rising = (b.merit - a.merit) / (b.distance - a.distance);
+  double falling = (b.merit - c.merit) / (c.distance - b.distance);
+  double top =
+      (a.distance + b.distance + (c.distance - a.distance) * rising / (rising + falling)) / 2;
+  return !isfinite(top) || add_samples(search, &top, 1, samples, error);
+}
+
+gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **error) {
+  /* A real frame looks the same at z and -z. Of the two, z is taken where the range holds it. */
+  gboolean is_real = !gf_format_is_complex(search->shape.format);
+  double least = is_real ? fmax(0, fmax(search->least, -search->most)) : search->least;
+  double most = is_real ? fmax(search->most, -search->least) : search->most;
+  g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+  if (!sweep(search, least, most, samples, error))
+    return FALSE;
+  *focus = (GfFocus){.found = span_of(samples) > 0};
+  if (!focus->found)
+    return TRUE;
+
+  if (is_real && !drop_slope_to_zero(search, samples, error))
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS(peaks_in_round); i++)
+    if (!refine_peaks(search, peaks_in_round[i], samples, error))
+      return FALSE;
+  if (!refine_top(search, samples, error))
+    return FALSE;
+  Sample best = sample_at(samples, best_of(samples));
+  focus->distance = best.distance > search->most ? -best.distance : best.distance;
+  focus->score = fabs(best.merit);
+  return TRUE;
+}

@@ -1,0 +1,70 @@
+#include "cuda/fused/fused-planes.h"
+
+#include "core/operations/planes.h"
+#include "cuda/fused/arguments.h"
+#include "cuda/fused/kernel.h"
+#include "cuda/fused/schedule.h"
+
+/* The spectrum is read from memory once for each group of planes. */
+#define GROUP_BYTES ((gsize)256 << 20)
+
+enum { ROWS_FORWARD, COLUMNS_FORWARD, COLUMNS_BACK, ROWS_BACK, PASSES };
+
+struct FusedPlanes {
+  const GfPropagateSpec *spec;
+  LineKernel kernels[PASSES];
+  gsize between, spectrum; /* offsets into the work area */
+};
+
+static gboolean launch(const FusedPlanes *fused, const GfJob *job, int pass, int lines, int planes,
+                       FusedArguments arguments, GError **error) {
+  arguments.between = (GfComplex64 *)((char *)job->work + fused->between);
+  arguments.spectrum = (GfComplex64 *)((char *)job->work + fused->spectrum);
+  arguments.twiddles = fused->kernels[pass].twiddles;
+  return line_kernel_launch(&fused->kernels[pass], lines, planes, &arguments, job->stream, error);
+}
+
+gboolean fused_planes_forward(const FusedPlanes *fused, const GfJob *job, const void *frame,
+                              const void *sum, GError **error) {
+  FusedArguments arguments = {.in = frame, .sums = sum};
+  return launch(fused, job, ROWS_FORWARD, fused->spec->shape.height, 1, arguments, error) &&
+         launch(fused, job, COLUMNS_FORWARD, spectrum_width(*fused->spec), 1, arguments, error);
+}
+
+gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const void *tables,
+                           int count, GfRegion wanted, void *out, GError **error) {
+  const GfPlanesParameters *parameters = job->parameters;
+  int top = wanted.y - wanted.y % fused->kernels[ROWS_BACK].layout.lines;
+  FusedArguments arguments = {.out = out,
+                              .transfer = tables,
+                              .delta_beta = (float)parameters->optics.delta_beta,
+                              .first_row = top};
+  return launch(fused, job, COLUMNS_BACK, spectrum_width(*fused->spec), count, arguments, error) &&
+         launch(fused, job, ROWS_BACK, wanted.y + wanted.height - top, count, arguments, error);
+}
+
+gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, GError **error) {
+  const GfPropagateSpec *spec = &((const GfPlanesSpec *)plan->spec)->wave;
+  FusedSchedule schedule = fused_planes_schedule(spec, line_kernel_shared_limit());
+  if (schedule.count == 0)
+    return TRUE;
+
+  FusedPlanes *fused = *result = g_new0(FusedPlanes, 1);
+  fused->spec = spec;
+  for (int i = 0; i < PASSES; i++)
+    fused->kernels[i] = (LineKernel){.source = fused_pass_source(spec, &schedule.passes[i]),
+                                     .layout = schedule.passes[i].layout};
+  gsize plane_bytes = sizeof(GfComplex64) * tiled_plane_samples(*spec);
+  gsize columns = gf_round_up(spectrum_width(*spec), schedule.passes[COLUMNS_BACK].layout.lines);
+  *group = (int)CLAMP(GROUP_BYTES / plane_bytes, 1, (gsize)*group);
+  fused->between = gf_reserve_work(plan, *group * plane_bytes);
+  fused->spectrum = gf_reserve_work(plan, sizeof(GfComplex64) * columns * spec->padded_height);
+  plan->path = "fused, two passes a plane";
+  return line_kernels_build(fused->kernels, PASSES, plan, error);
+}
+
+void fused_planes_free(FusedPlanes *fused) {
+  for (int i = 0; fused && i < PASSES; i++)
+    line_kernel_clear(&fused->kernels[i]);
+  g_free(fused);
+}

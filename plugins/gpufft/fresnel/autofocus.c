@@ -1,0 +1,148 @@
+#include "plugins/gpufft/fresnel/autofocus.h"
+
+#define PLANES_AT_ONCE 32
+#define SUMS_AT_ONCE 1024
+
+void autofocus_release(Autofocus *self) {
+  gf_task_release(&self->task);
+  g_clear_pointer(&self->sums, gf_block_unref);
+}
+
+static gboolean settle_region(const GfShape *shape, const char *text, GfRegion *region,
+                              GError **error) {
+  if (!gf_region_parse(text, shape->width, shape->height, region, error)) {
+    g_prefix_error(error, "focus-");
+    return FALSE;
+  }
+  return (region->width >= 3 && region->height >= 3) ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "autofocus needs at least 3x3 pixels to take a gradient, but %s has %dx%d",
+                 text && *text ? "focus-roi" : "the frame", region->width, region->height);
+}
+
+static gboolean is_same_search(const GfFocusSearch *a, const GfFocusSearch *b) {
+  return a->criterion == b->criterion && a->least == b->least && a->most == b->most &&
+         memcmp(&a->region, &b->region, sizeof a->region) == 0 &&
+         a->optics.wavelength == b->optics.wavelength &&
+         a->optics.pixel_size_x == b->optics.pixel_size_x &&
+         a->optics.pixel_size_y == b->optics.pixel_size_y;
+}
+
+gboolean autofocus_configure(Autofocus *self, GfElement *element, const GfPropagateSpec *spec,
+                             const GfOptics *optics, GError **error) {
+  const FresnelSettings *settings = element->settings;
+  GfFocusSearch search = {.criterion = settings->autofocus,
+                          .least = settings->focus_min,
+                          .most = settings->focus_max,
+                          .shape = spec->shape,
+                          .optics = *optics};
+  if (search.criterion == GF_FOCUS_OFF) {
+    self->search = search;
+    autofocus_release(self);
+    return TRUE;
+  }
+  if (!settle_region(&spec->shape, settings->focus_roi, &search.region, error) ||
+      !fresnel_check_distance(settings, optics, search.least, error) ||
+      !fresnel_check_distance(settings, optics, search.most, error))
+    return FALSE;
+  if (!is_same_search(&search, &self->search))
+    self->focused = self->warned_of_end = FALSE;
+  self->search = search;
+
+  GfPlanesSpec planes = {*spec, PLANES_AT_ONCE, TRUE};
+  planes.wave.shape.batch = 1;
+  planes.wave.output = GF_PART_AMPLITUDE;
+  if (!self->sums)
+    self->sums = gf_block_new(element->device, GF_MEMORY_DEVICE,
+                              SUMS_AT_ONCE * sizeof(GfGradientSums), error);
+  return self->sums &&
+         gf_task_prepare(&self->task, element->device, GF_OP_PLANES, &planes, sizeof planes, error);
+}
+
+typedef struct {
+  Autofocus *autofocus;
+  GfStream *stream;
+  GfSpan frame;
+  GfPlanesParameters parameters;
+} Scoring;
+
+static gboolean score(gpointer data, const double *distances, int count, GfGradientSums *sums,
+                      GError **error) {
+  Scoring *scoring = data;
+  GfPlanesParameters *parameters = &scoring->parameters;
+  GfSpan on_device = gf_span(scoring->autofocus->sums, 0);
+  for (int done = 0; done < count; done += SUMS_AT_ONCE) {
+    parameters->distances = distances + done;
+    parameters->count = MIN(SUMS_AT_ONCE, count - done);
+    if (!gf_task_run(&scoring->autofocus->task, scoring->stream, scoring->frame, on_device, 1,
+                     parameters, 0, error) ||
+        !gf_stream_read(scoring->stream, sums + done, on_device, parameters->count * sizeof *sums,
+                        error))
+      return FALSE;
+    parameters->same_frame = TRUE;
+  }
+  return TRUE;
+}
+
+/* A warning is not repeated while its cause lasts. */
+static void warn(Autofocus *self, GfElement *element, const GfFocus *focus, guint64 frame) {
+  const GfFocusSearch *search = &self->search;
+  gboolean at_least = focus->distance == search->least;
+  gboolean at_end = focus->found && (at_least || focus->distance == search->most);
+  if (!focus->found && !self->warned_of_blank)
+    gf_post_warning(element,
+                    "autofocus found nothing to focus on in frame %" G_GUINT64_FORMAT
+                    ", which is blank or has samples that are not finite. It keeps the distance, "
+                    "and tries the frames that follow",
+                    frame);
+  if (at_end && !self->warned_of_end)
+    gf_post_warning(element,
+                    "The sharpest plane of frame %" G_GUINT64_FORMAT " is at the end of the range, "
+                    "%s=%s, so the focus may lie outside it. Widen the range",
+                    frame, at_least ? "focus-min" : "focus-max", gf_number(focus->distance).text);
+  self->warned_of_blank = !focus->found;
+  self->warned_of_end = at_end;
+}
+
+static gboolean focus_on(Autofocus *self, GfElement *element, GfInput *input, int index,
+                         GError **error) {
+  GfFocusSearch search = self->search;
+  Scoring scoring = {self, element->stream,
+                     .parameters = {.optics = search.optics, .region = search.region}};
+  search.score = score;
+  search.data = &scoring;
+  GfFocus focus;
+  if (!gf_intake_fetch(element->intake, input, index, 1, &scoring.frame, error) ||
+      !gf_find_focus(&search, &focus, error))
+    return FALSE;
+  guint64 frame = input->first_frame + index;
+  warn(self, element, &focus, frame);
+  self->focused = focus.found;
+  self->frames_since = 0;
+  if (!focus.found)
+    return TRUE;
+  ((FresnelSettings *)element->settings)->distance = focus.distance;
+  g_object_set(element, "distance", focus.distance, NULL);
+  GstStructure *fields =
+      gst_structure_new("gpufresnel-focus", "distance", G_TYPE_DOUBLE, focus.distance, "score",
+                        G_TYPE_DOUBLE, focus.score, "frame", G_TYPE_UINT64, frame, NULL);
+  gst_element_post_message(GST_ELEMENT(element),
+                           gst_message_new_element(GST_OBJECT(element), fields));
+  return TRUE;
+}
+
+gboolean autofocus_advance(Autofocus *self, GfElement *element, GfInput *input, int first,
+                           int *count, GError **error) {
+  guint64 interval = ((const FresnelSettings *)element->settings)->focus_interval;
+  if (self->search.criterion == GF_FOCUS_OFF)
+    return TRUE;
+  gboolean is_due = !self->focused || (interval > 0 && self->frames_since >= interval);
+  if (is_due && !focus_on(self, element, input, first, error))
+    return FALSE;
+  if (!self->focused)
+    *count = 1;
+  else if (interval > 0)
+    *count = (int)MIN((guint64)*count, interval - self->frames_since);
+  self->frames_since += *count;
+  return TRUE;
+}

@@ -1,0 +1,23 @@
+/* gpufresnel's autofocus: when to search, the scores for the search, and what to tell the bus. */
+#pragma once
+
+#include "plugins/gpufft/fresnel/settings.h"
+
+/* Start it as {0}. */
+typedef struct {
+  GfTask task;
+  GfBlock *sums;
+  GfFocusSearch search;
+  gboolean focused; /* with the settings in `search` */
+  guint64 frames_since;
+  gboolean warned_of_end, warned_of_blank;
+} Autofocus;
+
+gboolean autofocus_configure(Autofocus *self, GfElement *element, const GfPropagateSpec *spec,
+                             const GfOptics *optics, GError **error);
+void autofocus_release(Autofocus *self);
+
+/* Takes up the input's frames from `first` on, and sets the element's distance for them if a search
+ * is due. Lowers `count` to the frames before the next search. */
+gboolean autofocus_advance(Autofocus *self, GfElement *element, GfInput *input, int first,
+                           int *count, GError **error);

@@ -1,0 +1,77 @@
+#include "plugins/gpufft/fresnel/given-transfer.h"
+
+#define GF_IN_DOUBLE 1
+#include "core/formulas/sample.h"
+#include "gst/gpufft/file-frames.h"
+
+#define PROPERTY "transfer-function"
+
+void given_transfer_release(GivenTransfer *self, GfElement *element) {
+  if (self->block)
+    gf_task_finish(&element->task, element->stream, NULL);
+  g_clear_pointer(&self->block, gf_block_unref);
+  g_clear_pointer(&self->location, g_free);
+}
+
+static gboolean check_shape(const char *location, gsize frames, const GfFrameInfo *info,
+                            const GfPropagateSpec *spec, GError **error) {
+  if (frames == 1 && info->width == spec->padded_width && info->height == spec->padded_height)
+    return TRUE;
+  return gf_fail(
+      error, GF_ERROR_INPUT,
+      PROPERTY ": %s has %" G_GSIZE_FORMAT " frame%s of %dx%d, but must have one of "
+               "%dx%d (width by height), the size of the %s, laid out as numpy.fft.fft2's",
+      location, frames, frames == 1 ? "" : "s", info->width, info->height, spec->padded_width,
+      spec->padded_height, spec->padding == GF_PADDING_NONE ? "frames" : "padded frames");
+}
+
+static gboolean check_finite(const char *location, const GfFileFrames *file, GError **error) {
+  gsize width = file->info.width;
+  for (gsize i = 0; i < width * file->info.height; i++) {
+    GfComplex h = gf_load(file->info.format, file->data, i);
+    if (!isfinite(h.re) || !isfinite(h.im))
+      return gf_fail(error, GF_ERROR_INPUT,
+                     PROPERTY ": %s is not finite at x=%d, y=%d, which would make every output "
+                              "sample NaN. Put a number there, such as 0",
+                     location, (int)(i % width), (int)(i / width));
+  }
+  return TRUE;
+}
+
+static gboolean load(GivenTransfer *self, GfElement *element, const GfPropagateSpec *spec,
+                     const char *location, GError **error) {
+  g_auto(GfFileFrames) file = {0};
+  if (!gf_file_read_frames(PROPERTY, location, &file, error) ||
+      !check_shape(location, file.count, &file.info, spec, error) ||
+      !check_finite(location, &file, error))
+    return FALSE;
+  given_transfer_release(self, element);
+  gsize bytes = gf_frame_bytes(&file.info);
+  self->block = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
+  /* Runs read it unannounced, and on either of the task's streams: so it must be there first. */
+  if (!self->block ||
+      !gf_stream_copy(element->stream, gf_span(self->block, 0), (GfSpan){NULL, file.data}, bytes,
+                      error) ||
+      !gf_stream_finish(element->stream, error))
+    return FALSE;
+  self->location = g_strdup(location);
+  self->info = file.info;
+  self->edition++;
+  return TRUE;
+}
+
+gboolean given_transfer_update(GivenTransfer *self, GfElement *element, const GfPropagateSpec *spec,
+                               GfGivenTransfer *given, GError **error) {
+  const FresnelSettings *settings = element->settings;
+  const char *location = settings->transfer_function;
+  if (spec->method != GF_METHOD_GIVEN) {
+    given_transfer_release(self, element);
+    return TRUE;
+  }
+  if (g_strcmp0(location, self->location) == 0 ? !check_shape(location, 1, &self->info, spec, error)
+                                               : !load(self, element, spec, location, error))
+    return FALSE;
+  *given =
+      (GfGivenTransfer){self->block->data, self->edition, self->info.format, settings->conjugate};
+  return TRUE;
+}
