@@ -92,6 +92,8 @@ install_build_tools() {
   want libgstreamer-plugins-base1.0-dev has_library gstreamer-video-1.0
   want libfftw3-dev has_library fftw3 fftw3f
   want libtiff-dev has_library libtiff-4
+  want libhdf5-dev has_library hdf5
+  want zlib1g-dev has_library zlib
   want liblz4-dev has_library liblz4
   want libjson-glib-dev has_library json-glib-1.0
   want libzmq3-dev has_library libzmq

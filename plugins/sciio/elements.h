@@ -6,3 +6,6 @@
 
 G_DECLARE_FINAL_TYPE(GstStackSrc, gst_stack_src, GST, STACK_SRC, GstPushSrc)
 G_DECLARE_FINAL_TYPE(GstStackSink, gst_stack_sink, GST, STACK_SINK, GstBaseSink)
+
+/* The paths that it reads beside the one that its location names. NULL while no file is open. */
+GPtrArray *gst_stack_src_ref_other_files(GstStackSrc *self);

@@ -4,10 +4,17 @@ lz4_dep = dependency('liblz4', required: get_option('lz4'))
 json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('json-glib'))
 zmq_dep = dependency('libzmq', version: '>= 4.2', required: get_option('zmq'))
 cbor_dep = dependency('libcbor', version: '>= 0.8', required: get_option('cbor'))
+zlib_dep = dependency('zlib', required: get_option('zlib'))
+hdf5_dep = dependency('hdf5', method: 'pkg-config', version: '>= 1.10.7', include_type: 'system',
+  required: get_option('hdf5').require(lz4_dep.found() and zlib_dep.found(),
+                                       error_message: 'it needs the options lz4 and zlib too'))
 
 sciio_sources = files(
+  'file-caps.c',
   'files/foreign.c',
+  'files/hdf5/byte-shuffle.c',
   'files/input-file.c',
+  'files/location.c',
   'files/npy-fortran.c',
   'files/npy-header.c',
   'files/npy-reader.c',
@@ -15,10 +22,19 @@ sciio_sources = files(
   'files/output-file.c',
   'files/reader.c',
   'files/samples.c',
+  'files/sequence-reader.c',
+  'files/sls/data-files.c',
+  'files/sls/fields.c',
+  'files/sls/join.c',
+  'files/sls/layout.c',
+  'files/sls/master.c',
+  'files/sls/port.c',
+  'files/sls/reader.c',
   'files/tiff-writer.c',
   'files/writer.c',
   'numbered-path.c',
   'pipeline.c',
+  'playhead.c',
   'plugin.c',
   'selection.c',
   'stacksink.c',
@@ -35,6 +51,35 @@ if tiff_dep.found()
   )
   sciio_arguments += '-DHAVE_TIFF'
 endif
+if hdf5_dep.found()
+  sciio_sources += files(
+    'files/hdf5/chunks.c',
+    'files/hdf5/filters.c',
+    'files/hdf5/grid.c',
+    'files/hdf5/library.c',
+    'files/hdf5/lzf.c',
+    'files/hdf5/nexus.c',
+    'files/hdf5/objects.c',
+    'files/hdf5/reader.c',
+    'files/hdf5/recording-reader.c',
+    'files/hdf5/sample-type.c',
+    'files/hdf5/search.c',
+    'files/hdf5/selection.c',
+    'files/hdf5/stack-read.c',
+    'files/hdf5/stack.c',
+    'files/hdf5/truncation.c',
+    'files/hdf5/values.c',
+    'files/hdf5/virtual.c',
+  )
+  sciio_arguments += '-DHAVE_HDF5'
+endif
+if zlib_dep.found()
+  sciio_arguments += '-DHAVE_ZLIB'
+endif
+if json_dep.found()
+  sciio_sources += files('json.c')
+  sciio_arguments += '-DHAVE_JSON'
+endif
 
 # Has the decoders, and defines HAVE_LZ4, where there is LZ4.
 codecs_dep = declare_dependency()
@@ -49,7 +94,7 @@ endif
 
 sciio_plugin = shared_library('gstsciio', sciio_sources,
   c_args: sciio_arguments,
-  dependencies: [gpufft_dep, codecs_dep, json_dep, tiff_dep],
+  dependencies: [gpufft_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

@@ -1,6 +1,7 @@
 #include "plugins/sciio/pipeline.h"
 
 #include "plugins/sciio/elements.h"
+#include "plugins/sciio/files/location.h"
 
 #include <sys/stat.h>
 
@@ -20,16 +21,26 @@ static gboolean holds(GstElement *pipeline, GCompareFunc compare, gpointer data)
   return gst_iterator_find_custom(elements, compare, &found, data);
 }
 
-/* 0 for a stacksrc whose file has the status `target`. */
+static gboolean has_file(const GPtrArray *paths, const struct stat *target) {
+  struct stat status;
+  for (guint i = 0; paths && i < paths->len; i++)
+    if (stat(paths->pdata[i], &status) == 0 && status.st_dev == target->st_dev &&
+        status.st_ino == target->st_ino)
+      return TRUE;
+  return FALSE;
+}
+
+/* 0 for a stacksrc that reads the file with the status `target`. */
 static int compare_source(gconstpointer item, gconstpointer target) {
   GObject *element = g_value_get_object(item);
-  g_autofree char *location = NULL;
-  if (GST_IS_STACK_SRC(element))
-    g_object_get(element, "location", &location, NULL);
-  const struct stat *written = target;
-  struct stat source;
-  return !(location && stat(location, &source) == 0 && source.st_dev == written->st_dev &&
-           source.st_ino == written->st_ino);
+  if (!GST_IS_STACK_SRC(element))
+    return 1;
+  g_autofree char *text = NULL;
+  g_object_get(element, "location", &text, NULL);
+  g_auto(GfLocation) location;
+  gf_location_resolve(&location, text ? text : "");
+  g_autoptr(GPtrArray) others = gst_stack_src_ref_other_files(GST_STACK_SRC(element));
+  return !has_file(location.paths, target) && !has_file(others, target);
 }
 
 gboolean gf_pipeline_reads(GstElement *sink, const char *path) {

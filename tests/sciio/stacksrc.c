@@ -85,9 +85,9 @@ static void refuses_what_is_no_file(int row) {
 static const struct {
   const char *content, *error;
 } foreign_files[] = {{"", "empty"},
-                     {"\x89HDF\r\n\x1a\n", "HDF5 file, which is not supported"},
+                     {"\x89HDF\r\n\x1a\n", "libhdf5"},
                      {"PK\3\4", ".npz"},
-                     {"1,2,3\n4,5,6\n", "neither .npy nor TIFF"}};
+                     {"1,2,3\n4,5,6\n", "not that of a .npy, TIFF, HDF5"}};
 
 static void names_foreign_files(int row) {
   fail_unless(g_file_set_contents(temp_path("f.npy"), foreign_files[row].content, -1, NULL));

@@ -6,37 +6,12 @@ import struct
 import subprocess
 
 import pytest
+from stack_files import DTYPES, WIDENED, assert_count_reads, assert_frames, sample, truncate
 
 np = pytest.importorskip("numpy")
 tifffile = pytest.importorskip("tifffile")
 
-WIDENED = {"?": "u1", "i1": "i2", "f2": "f4", "i8": "f8", "u8": "f8"}
-DTYPES = [*WIDENED, "u1", "u2", "u4", "i2", "i4", "f4", "f8", "c8", "c16"]
 GREY = {"photometric": "minisblack"}
-
-
-def sample(shape, dtype="u2"):
-    values = np.random.default_rng(1).uniform(-100, 100, (2, *shape))
-    kind = np.dtype(dtype).kind
-    if kind == "c":
-        return (values[0] + 1j * values[1]).astype(dtype)
-    return {"b": values[0] > 0, "u": abs(values[0])}.get(kind, values[0]).astype(dtype)
-
-
-def assert_frames(got, array):
-    assert np.array_equal(got, array.reshape(-1, *np.atleast_2d(array).shape[-2:]), equal_nan=True)
-
-
-@pytest.fixture
-def read(launch, tmp_path):
-    def run(path, *settings, fails=False):
-        line = ["stacksrc", f"location={path}", *settings, "!", "stacksink", "location=out.npy"]
-        output = launch(line, fails=fails).output
-        if "without libtiff" in output:
-            pytest.skip("built without libtiff")
-        return output if fails else np.load(tmp_path / "out.npy")
-
-    return run
 
 
 @pytest.fixture
@@ -51,15 +26,6 @@ def tif(read, tmp_path):
 @pytest.fixture
 def npy(tmp_path):
     return tmp_path / "in.npy"
-
-
-def truncate(path, size):
-    path.write_bytes(path.read_bytes()[:size])
-
-
-def assert_count_reads(read, path, frames):
-    assert f"Set count={len(frames)} " in read(path, fails=True)
-    assert_frames(read(path, f"count={len(frames)}"), frames)
 
 
 @pytest.mark.parametrize("order", "<>")

@@ -1,18 +1,12 @@
 #include "plugins/sciio/files/foreign.h"
 
+#include "plugins/sciio/files/hdf5/signature.h"
+#include "plugins/sciio/files/reader.h"
 #include "plugins/sciio/files/tiff-signature.h"
 
 #include <gst/base/gsttypefindhelper.h>
 
 #define PNG_BIT_DEPTH_OFFSET 24
-
-static gboolean is_hdf5(const guint8 *head, gsize size) {
-  /* The signature may follow a user block, whose size is a power of two from 512 on. */
-  for (gsize offset = 0; offset + 8 <= size; offset = MAX(2 * offset, 512))
-    if (memcmp(head + offset, "\x89HDF\r\n\x1a\n", 8) == 0)
-      return TRUE;
-  return FALSE;
-}
 
 /* The type of a picture or a film, else NULL. */
 static char *find_media_type(const guint8 *head, gsize size) {
@@ -56,20 +50,23 @@ static const char *grey_filter(const char *type, const guint8 *head, gsize size)
 
 static char *explain(const char *path, const guint8 *head, gsize size) {
   if (size == 0)
-    return g_strdup("The file is empty. Set location to a .npy or TIFF file");
+    return g_strdup("The file is empty. Set location to a " GF_READABLE_FORMATS " file");
   if (gf_has_tiff_signature(head, size))
     return g_strdup("This is a TIFF, and the plugin was built without libtiff. Install libtiff's "
                     "development files and build with -Dtiff=enabled, or save the frames as .npy");
-  if (is_hdf5(head, size))
-    return g_strdup(
-        "This is an HDF5 file, which is not supported. Save its frames as .npy or TIFF");
+  if (gf_has_hdf5_signature(head, size))
+    return g_strdup("This is an HDF5 file, and the plugin was built without libhdf5. Install its "
+                    "development files and build with -Dhdf5=enabled, or save the frames as .npy");
+  if (g_regex_match_simple("_d[0-9]+_f[0-9]+_[0-9]+\\.raw$", path, G_REGEX_RAW, 0))
+    return g_strdup("This is named like an slsDetector data file, NAME_dP_fN_R.raw. Set location "
+                    "to its master file, NAME_master_R.json or NAME_master_R.raw");
   if (size >= 4 && memcmp(head, "PK\3\4", 4) == 0)
     return g_strdup("This is a zip archive, such as a .npz. Unzip it, and read a .npy from it");
 
   g_autofree char *type = find_media_type(head, size);
   if (!type)
-    return g_strdup("The content is neither .npy nor TIFF. Save the frames as one of those; "
-                    "filesrc and rawvideoparse read samples that have no header");
+    return g_strdup("The content is not that of a " GF_READABLE_FORMATS " file. Save the frames as "
+                    "one of those; filesrc and rawvideoparse read samples that have no header");
   g_autofree char *location = quote_for_launch(path);
   return g_strdup_printf("This is %s, which GStreamer's own decoders read. In place of stacksrc, "
                          "use: filesrc location=%s ! decodebin ! videoconvert%s",

@@ -11,7 +11,8 @@ static gboolean measure(GfInputFile *file, GError **error) {
     return gf_fail(error, GF_ERROR_READ, "The file cannot be opened (%s). Check location",
                    g_strerror(errno));
   if (!S_ISREG(status.st_mode))
-    return gf_fail(error, GF_ERROR_READ, "This is %s. Set location to a .npy or TIFF file",
+    return gf_fail(error, GF_ERROR_READ,
+                   "This is %s. Set location to a file, or to a glob such as run/*.tif",
                    S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device, which cannot seek");
   file->size = status.st_size;
   return TRUE;

@@ -1,46 +1,86 @@
 /* The frames of a file, whatever its format. A new format is a GfReaderFormat in a file of its
- * own, and a row in reader.c. */
+ * own, and a row in reader.c. Where a file holds histograms, they take the place of frames. */
 #pragma once
 
 #include "core/frame.h"
 #include "plugins/sciio/files/input-file.h"
 
+#include <gst/gst.h>
+
+#define GF_READABLE_FORMATS ".npy, TIFF, HDF5 or slsDetector master"
+
 typedef struct GfReaderFormat GfReaderFormat;
+
+typedef struct {
+  int channel;               /* GF_UNSTATED: none was picked */
+  guint64 first;             /* no frame before it will be read */
+  gboolean keeps_incomplete; /* frames that lack some of their samples are wanted too */
+} GfReadRequest;
 
 /* A format's own struct starts with this. */
 typedef struct {
   const GfReaderFormat *format;
   char *path;
+  char *dataset; /* NULL: none was named */
   GfInputFile file;
-  int channel;   /* GF_UNSTATED: none was picked */
-  guint64 first; /* no frame before it will be read */
+  GfReadRequest request;
 
   /* Set by the format. */
-  guint64 end;      /* frames from `first` up to this can be read */
-  GfFrameInfo info; /* of those frames, if there are any */
-  char *obstacle;   /* why frame `end` cannot be read; NULL if the file simply ends there */
+  guint64 end;               /* frames from `first` up to this can be read */
+  GfFrameInfo info;          /* of those frames, if there are any */
+  GfHistogramInfo histogram; /* in its place, unless `bins` is 0 */
+  char *obstacle;         /* why frame `end` cannot be read; NULL if the file simply ends there */
+  char *notice;           /* a warning for whoever reads the file, or NULL */
+  gboolean has_numbers;   /* whether there are labels */
+  guint64 missing;        /* frames that the detector took, and that the file lacks */
+  GPtrArray *other_files; /* the paths that are read beside `path` */
 } GfReader;
+
+typedef struct {
+  guint64 number, end; /* as a buffer's offsets */
+  gboolean is_incomplete;
+} GfRecordLabel;
 
 struct GfReaderFormat {
   gsize reader_size;
+  gboolean has_datasets;
   gboolean (*recognises)(const guint8 *head, gsize size);
   /* Checks the whole file's structure, so that a run does not fail halfway. */
   gboolean (*open)(GfReader *reader, GError **error);
+  /* One or the other. */
   gboolean (*read)(GfReader *reader, guint64 index, guint8 *frame, GError **error);
+  gboolean (*read_run)(GfReader *reader, guint64 index, guint64 count, guint8 *frames,
+                       GError **error);
+  /* Needed with `has_numbers`. The label starts as that of a whole frame numbered `index`. */
+  gboolean (*label)(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error);
   /* Also called after a failed `open`. */
   void (*close)(GfReader *reader);
 };
 
-extern const GfReaderFormat gf_npy_reader_format, gf_tiff_reader_format;
+extern const GfReaderFormat gf_npy_reader_format, gf_tiff_reader_format, gf_hdf5_reader_format,
+    gf_sls_reader_format;
 
-/* Errors start with the path. */
-GfReader *gf_reader_open(const char *path, int channel, guint64 first, GError **error);
-/* Fills gf_frame_bytes(&reader->info) bytes. */
-gboolean gf_reader_read(GfReader *reader, guint64 index, guint8 *frame, GError **error);
+/* Takes what stacksrc's location does. Errors start with the path. */
+GfReader *gf_reader_open(const char *location, const GfReadRequest *request, GError **error);
+/* Fills gf_reader_record_bytes() bytes for each of `count` frames in a row. */
+gboolean gf_reader_read(GfReader *reader, guint64 index, guint64 count, guint8 *frames,
+                        GError **error);
+gboolean gf_reader_label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error);
 void gf_reader_free(GfReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfReader, gf_reader_free)
+
+gsize gf_reader_record_bytes(const GfReader *reader);
+/* All that the file says of its content, but the frame rate. */
+GstCaps *gf_reader_caps(const GfReader *reader);
 
 /* For formats: refuses a `channel` that is not among `channels`. */
 gboolean gf_reader_check_channel(const GfReader *reader, int channels, GError **error);
 /* For formats: sets `end` to `whole`, and the obstacle if the file promised more. */
 void gf_reader_set_whole_frames(GfReader *reader, guint64 whole, guint64 promised);
+
+/* For readers that are made of others. The first gives one that is yet to be opened; the second
+ * reads no frame. */
+GfReader *gf_reader_new(const GfReaderFormat *format, const char *path, const char *dataset,
+                        const GfReadRequest *request);
+GfReader *gf_reader_open_file(const char *path, const char *dataset, const GfReadRequest *request,
+                              GError **error);

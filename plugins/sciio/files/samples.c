@@ -43,7 +43,9 @@ gboolean gf_sample_format(const GfSampleType *type, GfFormat *format) {
     memcpy(data + i * sizeof result, &result, sizeof result);                                      \
   }
 
-static void swap_bytes(guint8 *data, gsize parts, int part_bytes) {
+void gf_samples_swap(const GfSampleType *type, guint8 *data, gsize count) {
+  gsize parts = type->is_complex ? 2 * count : count;
+  int part_bytes = type->is_swapped ? type->part_bytes : 1;
   if (part_bytes == 2)
     CONVERT(guint16, guint16, GUINT16_SWAP_LE_BE)
   else if (part_bytes == 4)
@@ -81,8 +83,7 @@ static gboolean widen_long_integers(guint8 *data, gsize parts, gboolean is_signe
 gboolean gf_samples_widen(const GfSampleType *type, guint8 *data, gsize count, GError **error) {
   gsize parts = type->is_complex ? 2 * count : count;
   gboolean is_signed = type->kind == GF_SAMPLE_SIGNED;
-  if (type->is_swapped)
-    swap_bytes(data, parts, type->part_bytes);
+  gf_samples_swap(type, data, count);
 
   if (type->kind == GF_SAMPLE_BOOL)
     CONVERT(guint8, guint8, (_Bool))

@@ -17,6 +17,9 @@ gsize gf_sample_bytes(const GfSampleType *type);
 /* FALSE if no format holds the type. */
 gboolean gf_sample_format(const GfSampleType *type, GfFormat *format);
 
+/* Puts `count` stored samples in this machine's byte order. */
+void gf_samples_swap(const GfSampleType *type, guint8 *data, gsize count);
+
 /* Converts, in place, the `count` stored samples at the start of `data`, which is aligned and has
  * room for the result. Fails on an integer that float64 might not hold exactly. */
 gboolean gf_samples_widen(const GfSampleType *type, guint8 *data, gsize count, GError **error);

@@ -41,13 +41,13 @@ static gboolean add_page(TiffReader *self, GError **error) {
   guint64 index = self->directories->len, offset = TIFFCurrentDirOffset(self->handle.tiff);
   g_autoptr(GError) refusal = NULL;
   GfTiffPage page;
-  if (index < reader->first ||
+  if (index < reader->request.first ||
       (describe_page(self, index, &page, &refusal) && gf_tiff_page_is_whole(&page, &self->handle)))
     g_array_append_val(self->directories, offset);
   else if (!refusal)
     reader->obstacle = g_strdup_printf(
         "The file is truncated: samples of page %" G_GUINT64_FORMAT " are missing", index);
-  else if (index > reader->first)
+  else if (index > reader->request.first)
     reader->obstacle = g_strdup_printf("Page %" G_GUINT64_FORMAT ": %s", index, refusal->message);
   else {
     g_propagate_error(error, g_steal_pointer(&refusal));
@@ -129,7 +129,7 @@ static gboolean use_stack(TiffReader *self, const Stack *stack, GError **error) 
 static gboolean open_tiff(GfReader *reader, GError **error) {
   TiffReader *self = (TiffReader *)reader;
   self->directories = g_array_new(FALSE, FALSE, sizeof(guint64));
-  self->decoder = (GfTiffDecoder){.handle = &self->handle, .channel = reader->channel};
+  self->decoder = (GfTiffDecoder){.handle = &self->handle, .channel = reader->request.channel};
   if (!gf_tiff_open(&self->handle, &reader->file, error))
     return FALSE;
 

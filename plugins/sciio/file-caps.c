@@ -1,0 +1,30 @@
+#include "plugins/sciio/file-caps.h"
+
+GstCaps *gf_offered_caps(const GfReader *reader, const GfTimeline *timeline,
+                         int frames_per_buffer) {
+  GstCaps *caps = gf_reader_caps(reader);
+  if (reader->histogram.bins > 0)
+    return caps;
+  gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "pixel-size-x", "pixel-size-y",
+                              "max-valid", NULL);
+  gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, timeline->rate_numerator,
+                      timeline->rate_denominator, "frames-per-buffer", G_TYPE_INT,
+                      frames_per_buffer, NULL);
+  return caps;
+}
+
+static void add_default(GstStructure *fields, const GstStructure *defaults, const char *name) {
+  if (!gst_structure_has_field(fields, name) && gst_structure_has_field(defaults, name))
+    gst_structure_set_value(fields, name, gst_structure_get_value(defaults, name));
+}
+
+void gf_add_default_fields(GstCaps *caps, const GfReader *reader) {
+  g_autoptr(GstCaps) own = gf_reader_caps(reader);
+  const GstStructure *defaults = gst_caps_get_structure(own, 0);
+  GstStructure *fields = gst_caps_get_structure(caps, 0);
+  add_default(fields, defaults, "max-valid");
+  /* A width that is stated alone means square pixels, and not the file's height. */
+  if (!gst_structure_has_field(fields, "pixel-size-x"))
+    add_default(fields, defaults, "pixel-size-y");
+  add_default(fields, defaults, "pixel-size-x");
+}

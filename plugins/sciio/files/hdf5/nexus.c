@@ -1,0 +1,96 @@
+#include "plugins/sciio/files/hdf5/nexus.h"
+
+#include "plugins/sciio/files/hdf5/objects.h"
+#include "plugins/sciio/files/hdf5/values.h"
+
+static char *identity_at(hid_t group, const char *path) {
+  g_auto(GfHid) object = gf_hdf5_open(group, path, NULL);
+  return object >= 0 ? gf_hdf5_identity(object) : NULL;
+}
+
+static gboolean is_detector(hid_t group, const char *name) {
+  g_autofree char *kind = gf_hdf5_text_attribute(group, "NX_class");
+  return kind ? g_str_equal(kind, "NXdetector") : g_str_equal(name, "detector");
+}
+
+/* The one whose `data` these frames are, or else the only one. */
+static char *pick_detector(hid_t file, const char *instrument_path, const char *frames_identity) {
+  g_auto(GfHid) instrument = gf_hdf5_open(file, instrument_path, NULL);
+  g_autoptr(GPtrArray) names = gf_hdf5_list(instrument, FALSE);
+  const char *last = NULL;
+  int detectors = 0;
+  for (guint i = 0; i < names->len; i++) {
+    g_auto(GfHid) group = gf_hdf5_open(instrument, names->pdata[i], NULL);
+    g_autofree char *identity = identity_at(group, "data");
+    if (identity && g_strcmp0(identity, frames_identity) == 0)
+      return gf_hdf5_join(instrument_path, names->pdata[i]);
+    if (is_detector(group, names->pdata[i])) {
+      last = names->pdata[i];
+      detectors++;
+    }
+  }
+  return detectors == 1 ? gf_hdf5_join(instrument_path, last) : NULL;
+}
+
+/* The path of a field beside the frames, or in the detector of the nearest instrument. */
+static char *find_field(hid_t file, const char *path, const char *name) {
+  g_autofree char *group = g_path_get_dirname(path), *field = gf_hdf5_join(group, name);
+  if (gf_hdf5_has(file, field))
+    return g_steal_pointer(&field);
+  g_autofree char *identity = identity_at(file, path);
+  for (gboolean is_root = FALSE; !is_root;) {
+    g_autofree char *instrument = gf_hdf5_join(group, "instrument");
+    g_autofree char *detector = pick_detector(file, instrument, identity);
+    if (detector) {
+      g_autofree char *in_detector = gf_hdf5_join(detector, name);
+      return gf_hdf5_has(file, in_detector) ? g_steal_pointer(&in_detector) : NULL;
+    }
+    g_autofree char *inner = group;
+    group = g_path_get_dirname(inner);
+    is_root = g_str_equal(group, inner);
+  }
+  return NULL;
+}
+
+static GfHid open_field(hid_t file, const char *path, const char *name) {
+  g_autofree char *field = find_field(file, path, name);
+  return field ? gf_hdf5_open(file, field, NULL) : H5I_INVALID_HID;
+}
+
+/* In metres. 0 if it is absent, or has no unit that we know. */
+static double read_length(hid_t file, const char *path, const char *name) {
+  static const struct {
+    const char *names[11];
+    double in_a_metre;
+  } units[] = {{{"m", "meter", "meters", "metre", "metres"}, 1},
+               {{"cm"}, 1e2},
+               {{"mm", "millimeter", "millimeters", "millimetre", "millimetres"}, 1e3},
+               {{"um", "\u00b5m", "\u03bcm", "micron", "microns", "micrometer", "micrometers",
+                 "micrometre", "micrometres"},
+                1e6},
+               {{"nm", "nanometer", "nanometers", "nanometre", "nanometres"}, 1e9}};
+  g_auto(GfHid) field = open_field(file, path, name);
+  g_autofree char *unit = gf_hdf5_text_attribute(field, "units");
+  double length = gf_hdf5_number(field);
+  for (gsize i = 0; unit && length > 0 && isfinite(length) && i < G_N_ELEMENTS(units); i++)
+    if (g_strv_contains(units[i].names, unit))
+      return length / units[i].in_a_metre;
+  return 0;
+}
+
+void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info) {
+  info->pixel_size_x = read_length(file, path, "x_pixel_size");
+  info->pixel_size_y = read_length(file, path, "y_pixel_size");
+  g_auto(GfHid) saturation = open_field(file, path, "saturation_value");
+  double most = gf_hdf5_number(saturation);
+  if (most > 0)
+    info->max_valid = most;
+  /* DECTRIS marks gaps and bad pixels with the type's largest value. */
+  g_autofree char *dectris = find_field(file, path, "detectorSpecific");
+  if (dectris && info->format <= GF_UINT32)
+    info->max_valid = MIN(info->max_valid, ldexp(1, 8 * (int)gf_format_size(info->format)) - 2);
+}
+
+char *gf_nexus_find_image_key(hid_t file, const char *path) {
+  return find_field(file, path, "image_key");
+}

@@ -1,0 +1,11 @@
+/* What a NeXus file says of the detector that took the frames at `path`. */
+#pragma once
+
+#include "core/frame.h"
+#include "plugins/sciio/files/hdf5/library.h"
+
+/* Sets the pixel size and max-valid, where the file gives them. */
+void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info);
+
+/* The path of NXtomo's image_key, or NULL. */
+char *gf_nexus_find_image_key(hid_t file, const char *path);

@@ -1,0 +1,195 @@
+/* Reads HDF5 and NeXus. */
+#include "plugins/sciio/files/reader.h"
+
+#include "plugins/sciio/files/hdf5/nexus.h"
+#include "plugins/sciio/files/hdf5/objects.h"
+#include "plugins/sciio/files/hdf5/recording-reader.h"
+#include "plugins/sciio/files/hdf5/search.h"
+#include "plugins/sciio/files/hdf5/signature.h"
+#include "plugins/sciio/files/hdf5/values.h"
+
+/* The first three are the values of NXtomo's image_key. */
+typedef enum { PROJECTIONS, FLATS, DARKS, ALL_IMAGES } Images;
+static const char *const images_names[] = {"", "flat", "dark", "all", NULL};
+
+typedef struct {
+  GfReader reader;
+  GfHid file;
+  GfHdf5Catalog catalog;
+  GfHdf5Stack *stack;
+  GArray *picked; /* the frames that image_key picks; NULL: all */
+  GfRecording recording;
+} Hdf5Reader;
+
+/* Takes "dark", "flat" or "all" off the end of `dataset`, unless the file has such a dataset. */
+static char *split_request(hid_t file, const char *dataset, Images *images) {
+  *images = PROJECTIONS;
+  if (!dataset || !*dataset)
+    return NULL;
+  const char *separator = g_strrstr(dataset, "::"), *word = separator ? separator + 2 : dataset;
+  int index = gf_name_index(images_names, word);
+  if (index <= 0 || gf_hdf5_has(file, dataset))
+    return g_strdup(dataset);
+  *images = index;
+  return separator ? g_strndup(dataset, separator - dataset) : NULL;
+}
+
+static gboolean pick_by_key(Hdf5Reader *self, hid_t key, Images images, GError **error) {
+  const GfHdf5Stack *stack = self->stack;
+  guint64 count = gf_hdf5_count_values(key);
+  if (count < stack->grid.frames || (count > stack->grid.frames && !stack->obstacle))
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "It has %" G_GUINT64_FORMAT " values for %" G_GUINT64_FORMAT " frames", count,
+                   stack->grid.frames);
+  g_autofree int *values = gf_hdf5_read_values(key, H5T_NATIVE_INT, error);
+  if (!values)
+    return FALSE;
+  self->picked = g_array_new(FALSE, FALSE, sizeof(guint64));
+  self->reader.end = 0;
+  for (guint64 frame = 0; frame < count; frame++)
+    if (values[frame] == (int)images) {
+      g_array_append_val(self->picked, frame);
+      self->reader.end += frame < stack->end;
+    }
+  if (self->reader.end == self->picked->len)
+    g_clear_pointer(&self->reader.obstacle, g_free);
+  return self->picked->len > 0 ||
+         gf_fail(error, GF_ERROR_INPUT, "It marks no frame as a %s",
+                 images == PROJECTIONS ? "projection" : images_names[images]);
+}
+
+static gboolean pick_images(Hdf5Reader *self, const char *key_path, Images images, GError **error) {
+  g_auto(GfHid) key = gf_hdf5_open(self->file, key_path, error);
+  if (key >= 0 && pick_by_key(self, key, images, error))
+    return TRUE;
+  g_prefix_error(error, "%s cannot pick the frames; ::all after location reads every one. ",
+                 key_path);
+  return FALSE;
+}
+
+/* A key says nothing of the detector's other arrays, such as its mask. */
+static char *find_key(const Hdf5Reader *self, const char *path, gboolean is_named) {
+  g_autofree char *key_path = gf_nexus_find_image_key(self->file, path);
+  if (!key_path || !is_named || g_str_has_suffix(path, "/data"))
+    return g_steal_pointer(&key_path);
+  g_auto(GfHid) key = gf_hdf5_open(self->file, key_path, NULL);
+  g_auto(GfHid) dataset = gf_hdf5_open(self->file, path, NULL);
+  GfHdf5Grid grid;
+  gboolean fits = gf_hdf5_grid_of(&grid, dataset) && grid.leading > 0 &&
+                  grid.frames == gf_hdf5_count_values(key);
+  return fits ? g_steal_pointer(&key_path) : NULL;
+}
+
+static gboolean describe_records(Hdf5Reader *self, const char *path, GError **error) {
+  GfReader *reader = &self->reader;
+  const GfHdf5Stack *stack = self->stack;
+  if (!gf_recording_read(&self->recording, self->file, path, stack, error))
+    return FALSE;
+  reader->has_numbers = self->recording.numbers != NULL;
+  reader->histogram = self->recording.histogram;
+  reader->end = stack->end / MAX(reader->histogram.height, 1);
+  reader->obstacle = g_strdup(stack->obstacle);
+  reader->notice = g_strdup(self->catalog.notice);
+  if (self->recording.is_present) {
+    reader->info = self->recording.frame;
+    return TRUE;
+  }
+  if (!gf_check_frame_size((gint64)stack->grid.width, (gint64)stack->grid.height, error))
+    return FALSE;
+  GfFormat format = GF_UINT8;
+  gf_sample_format(&stack->samples, &format);
+  reader->info = gf_frame_info(format, (int)stack->grid.width, (int)stack->grid.height);
+  gf_nexus_describe_frames(self->file, path, &reader->info);
+  return TRUE;
+}
+
+static gboolean open_hdf5(GfReader *reader, GError **error) {
+  GF_HDF5_LOCKED;
+  Hdf5Reader *self = (Hdf5Reader *)reader;
+  gf_hdf5_catalog_init(&self->catalog, reader->other_files);
+  self->file = gf_hdf5_open_file(reader->path, error);
+  if (self->file < 0 || !gf_reader_check_channel(reader, 1, error))
+    return FALSE;
+  Images images;
+  g_autofree char *wanted = split_request(self->file, reader->dataset, &images);
+  g_autoptr(GPtrArray) paths = gf_hdf5_find_frames(self->file, wanted, error);
+  if (!paths)
+    return FALSE;
+  const char *path = paths->pdata[0];
+  g_autofree char *key = images == ALL_IMAGES ? NULL : find_key(self, path, wanted != NULL);
+  if (!key && (images == DARKS || images == FLATS))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "::%s needs NXtomo's image_key, and %s has none. Put the path of the dataset "
+                   "with the %ss after ::",
+                   images_names[images], path, images_names[images]);
+  self->stack = paths->len > 1
+                    ? gf_hdf5_stack_open_series(&self->catalog, reader->path, paths, error)
+                    : gf_hdf5_stack_open(&self->catalog, reader->path, path,
+                                         key ? 0 : reader->request.first, error);
+  return self->stack && describe_records(self, path, error) &&
+         (!key || reader->histogram.bins > 0 || pick_images(self, key, images, error));
+}
+
+static guint64 stored_index(const Hdf5Reader *self, guint64 index) {
+  return self->picked ? g_array_index(self->picked, guint64, index) : index;
+}
+
+static gboolean read_frames(Hdf5Reader *self, guint64 index, guint64 count, guint8 *to,
+                            GError **error) {
+  for (guint64 done = 0, run; done < count; done += run) {
+    guint64 first = stored_index(self, index + done);
+    for (run = 1; done + run < count && stored_index(self, index + done + run) == first + run;)
+      run++;
+    guint8 *frames = to + done * gf_frame_bytes(&self->reader.info);
+    if (!gf_hdf5_stack_read(&self->catalog, self->stack, first, run, frames, error) ||
+        !gf_samples_widen(&self->stack->samples, frames,
+                          run * gf_hdf5_grid_pixels(&self->stack->grid), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* To the stack, each row of a histogram's pixels is a frame. */
+static gboolean read_histograms(Hdf5Reader *self, guint64 index, guint64 count, guint8 *to,
+                                GError **error) {
+  guint64 rows = self->reader.histogram.height;
+  if (!gf_hdf5_stack_read(&self->catalog, self->stack, index * rows, count * rows, to, error))
+    return FALSE;
+  gf_samples_swap(&self->stack->samples, to,
+                  count * rows * gf_hdf5_grid_pixels(&self->stack->grid));
+  return TRUE;
+}
+
+static gboolean read_run(GfReader *reader, guint64 index, guint64 count, guint8 *to,
+                         GError **error) {
+  return (reader->histogram.bins > 0 ? read_histograms : read_frames)((Hdf5Reader *)reader, index,
+                                                                      count, to, error);
+}
+
+static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error) {
+  const Hdf5Reader *self = (Hdf5Reader *)reader;
+  const GfRecording *recording = &self->recording;
+  index = stored_index(self, index);
+  if (recording->numbers) {
+    label->number = recording->numbers[index];
+    label->end = recording->ends ? recording->ends[index] : label->number + 1;
+  }
+  return TRUE;
+}
+
+static void close_hdf5(GfReader *reader) {
+  GF_HDF5_LOCKED;
+  Hdf5Reader *self = (Hdf5Reader *)reader;
+  g_clear_pointer(&self->picked, g_array_unref);
+  gf_recording_clear(&self->recording);
+  gf_hdf5_catalog_clear(&self->catalog);
+  gf_hid_clear(&self->file);
+}
+
+const GfReaderFormat gf_hdf5_reader_format = {.reader_size = sizeof(Hdf5Reader),
+                                              .has_datasets = TRUE,
+                                              .recognises = gf_has_hdf5_signature,
+                                              .open = open_hdf5,
+                                              .read_run = read_run,
+                                              .label = label,
+                                              .close = close_hdf5};

@@ -1,0 +1,15 @@
+/* The names in the files that stacksink writes. docs/files.md describes the layout. A change that
+ * would mislead an older reader needs a new version, and every version stays readable. */
+#pragma once
+
+#define GF_RECORDING_VERSION 1
+
+/* Attributes of /entry/data. */
+#define GF_RECORDING_VERSION_NAME "gst_gpufft_layout"
+#define GF_RECORDING_CAPS "caps"
+
+/* Its datasets. */
+#define GF_RECORDING_DATA "data"
+#define GF_RECORDING_NUMBERS "frame_number"
+#define GF_RECORDING_ENDS "frame_end"
+#define GF_RECORDING_EDGES "bin_edges"

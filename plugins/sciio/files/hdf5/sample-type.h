@@ -1,0 +1,8 @@
+#pragma once
+
+#include "plugins/sciio/files/hdf5/library.h"
+#include "plugins/sciio/files/samples.h"
+
+/* The type to read a dataset's samples as, which `samples` then describes. It is the stored one,
+ * unless that has an odd layout that libhdf5 must convert. Refuses what is no number. */
+GfHid gf_hdf5_sample_type(hid_t dataset, GfSampleType *samples, GError **error);

@@ -1,0 +1,77 @@
+/* A dataset as a stack of frames. A virtual dataset, and a series of data files, is a stack that
+ * is made of others. */
+#pragma once
+
+#include "plugins/sciio/files/hdf5/chunks.h"
+#include "plugins/sciio/files/hdf5/selection.h"
+#include "plugins/sciio/files/samples.h"
+
+typedef struct GfHdf5Stack GfHdf5Stack;
+
+/* Whole frames that come from another stack, in the same order. */
+typedef struct {
+  GfHdf5Selection *frames, *source_frames;
+  GfHdf5Stack *source;
+} GfHdf5Part;
+
+struct GfHdf5Stack {
+  char *file, *name; /* how to open it again */
+  char *label;       /* for messages */
+  GfHid dataset;     /* open only while it is among those last used */
+  GfHid sample_type;
+  GfSampleType samples;
+  GfHdf5Grid grid;
+  GfHdf5Filters filters;  /* none where libhdf5 does the decoding */
+  guint64 truncated_size; /* of its file; 0 if that is whole */
+  GArray *parts;          /* of GfHdf5Part; libhdf5 reads the frames that none covers */
+
+  guint64 end;    /* frames up to this can be read */
+  char *obstacle; /* why frame `end` cannot be; NULL if the stack simply ends there */
+  gboolean is_described;
+};
+
+/* Owns the stacks of one reader, and what they share. */
+typedef struct {
+  GHashTable *stacks;
+  GQueue open_stacks;
+  int depth;        /* of virtual datasets, while they are being opened */
+  GPtrArray *files; /* where samples lie */
+  char *notice;     /* of samples that were never written */
+
+  GfChunkDecoder *decoder;
+  struct {
+    const GfHdf5Stack *stack;
+    guint64 first, end;
+    guint8 *frames;
+    gsize room;
+  } window; /* decoded frames that share chunks */
+} GfHdf5Catalog;
+
+/* `files` is added to. */
+void gf_hdf5_catalog_init(GfHdf5Catalog *catalog, GPtrArray *files);
+void gf_hdf5_catalog_clear(GfHdf5Catalog *catalog);
+
+/* Opens and checks a dataset, with all that it refers to. What is wrong only with frames before
+ * `first` is no obstacle. */
+GfHdf5Stack *gf_hdf5_stack_open(GfHdf5Catalog *catalog, const char *file, const char *name,
+                                guint64 first, GError **error);
+/* The datasets at `names`, one after another. */
+GfHdf5Stack *gf_hdf5_stack_open_series(GfHdf5Catalog *catalog, const char *file,
+                                       const GPtrArray *names, GError **error);
+
+/* Gives the samples as they are stored. The caller must not hold the lock. */
+gboolean gf_hdf5_stack_read(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
+                            guint64 count, guint8 *to, GError **error);
+
+/* For the files that implement the above. */
+
+/* Opens `dataset`, if it was closed to make room for others. */
+gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **error);
+/* Takes the text, and keeps the obstacle that comes first. */
+void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle);
+gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b);
+void gf_hdf5_note_unwritten(GfHdf5Catalog *catalog, const GfHdf5Stack *stack, guint64 unwritten,
+                            guint64 total, const char *unit);
+/* Checks the sources of a virtual dataset, and finds its parts. */
+gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
+                                   GError **error);

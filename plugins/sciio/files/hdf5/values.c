@@ -1,0 +1,76 @@
+#include "plugins/sciio/files/hdf5/values.h"
+
+#include "core/host-memory.h"
+#include "plugins/sciio/files/hdf5/truncation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LONGEST_TEXT 65536
+
+static GfHid open_single_attribute(hid_t object, const char *name) {
+  g_auto(GfHid) attribute = H5Aopen(object, name, H5P_DEFAULT);
+  g_auto(GfHid) space = H5Aget_space(attribute);
+  return H5Sget_simple_extent_npoints(space) == 1 ? gf_hid_steal(&attribute) : H5I_INVALID_HID;
+}
+
+char *gf_hdf5_text_attribute(hid_t object, const char *name) {
+  g_auto(GfHid) attribute = open_single_attribute(object, name);
+  g_auto(GfHid) type = H5Aget_type(attribute);
+  if (H5Tget_class(type) != H5T_STRING || H5Tget_size(type) > LONGEST_TEXT)
+    return NULL;
+  if (H5Tis_variable_str(type) <= 0) {
+    g_autofree char *text = g_malloc0(H5Tget_size(type) + 1);
+    return H5Aread(attribute, type, text) >= 0 ? g_strchomp(g_steal_pointer(&text)) : NULL;
+  }
+  char *stored = NULL;
+  H5Aread(attribute, type, &stored);
+  char *text = g_strdup(stored);
+  H5free_memory(stored);
+  return text;
+}
+
+double gf_hdf5_number_attribute(hid_t object, const char *name) {
+  g_auto(GfHid) attribute = open_single_attribute(object, name);
+  double value;
+  return H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0 ? value : NAN;
+}
+
+double gf_hdf5_number(hid_t dataset) {
+  if (gf_hdf5_count_values(dataset) != 1)
+    return NAN;
+  g_autofree double *value = gf_hdf5_read_values(dataset, H5T_NATIVE_DOUBLE, NULL);
+  if (!value)
+    return NAN;
+  g_auto(GfHid) type = H5Dget_type(dataset);
+  if (H5Tget_class(type) != H5T_FLOAT || H5Tget_size(type) != sizeof(float))
+    return *value;
+  /* The writer meant 7.5e-5, and not 7.50000036e-5. */
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  double rounded = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", *value), NULL);
+  return (float)rounded == (float)*value ? rounded : *value;
+}
+
+guint64 gf_hdf5_count_values(hid_t dataset) {
+  g_auto(GfHid) space = H5Dget_space(dataset);
+  hssize_t count = H5Sget_simple_extent_npoints(space);
+  return MAX(count, 0);
+}
+
+gpointer gf_hdf5_read_values(hid_t dataset, hid_t type, GError **error) {
+  guint64 count = gf_hdf5_count_values(dataset);
+  gsize bytes = MIN(count, G_MAXSIZE / H5Tget_size(type)) * H5Tget_size(type);
+  g_autofree gpointer values = gf_host_memory_new(bytes, error);
+  if (!values)
+    return NULL;
+  guint64 size = gf_hdf5_truncated_size(dataset);
+  if (size > 0 && !gf_hdf5_values_are_whole(dataset, size, 0, count)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_READ,
+                "The file is truncated, and these values are lost. Copy or save it again");
+    return NULL;
+  }
+  if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
+    return g_steal_pointer(&values);
+  gf_hdf5_fail(error);
+  return NULL;
+}

@@ -1,0 +1,15 @@
+/* Where each port's image lies in the joined frame. */
+#pragma once
+
+#include "plugins/sciio/files/sls/master.h"
+#include "plugins/sciio/files/sls/port.h"
+
+typedef struct {
+  GfRegion frame;    /* of the detector */
+  guint places;      /* how many ports it touches */
+  int column0, row0; /* the place of the detector's first pixel */
+} GfSlsLayout;
+
+/* Sets every port's `area` and `is_flipped`. */
+gboolean gf_sls_place_ports(GfSlsLayout *layout, const GfSlsMaster *master, GPtrArray *ports,
+                            GError **error);

@@ -1,0 +1,39 @@
+/* What an slsDetector master file says of its data files. */
+#pragma once
+
+#include "core/frame.h"
+
+#define GF_SLS_MAX_MASTER_BYTES (1 << 20)
+#define GF_SLS_MAX_PORTS 1024
+
+/* As a frame's header numbers them. */
+typedef enum {
+  GF_SLS_UNSTATED,
+  GF_SLS_EIGER,
+  GF_SLS_GOTTHARD,
+  GF_SLS_JUNGFRAU,
+  GF_SLS_CHIP_TEST_BOARD,
+  GF_SLS_MOENCH,
+  GF_SLS_MYTHEN3,
+  GF_SLS_GOTTHARD2,
+  GF_SLS_N_DETECTORS
+} GfSlsDetector;
+
+typedef struct {
+  GfSlsDetector detector;
+  GfFormat format;
+  int width, height; /* of one port, before any region is cut out */
+  int columns, rows; /* of ports; 0: not stated */
+  GfRegion region;   /* of the whole detector, that was saved; a side of 0: all */
+  int rows_read;     /* 0: all */
+  gboolean has_ten_gigabit;
+  guint64 frames; /* that were asked for; 0: not stated */
+} GfSlsMaster;
+
+gboolean gf_sls_master_parse(GfSlsMaster *master, const char *text, gsize size, GError **error);
+/* The oldest masters leave the detector to the frames' headers. Refuses one that we cannot read. */
+gboolean gf_sls_master_set_detector(GfSlsMaster *master, int detector, GError **error);
+
+/* The packets that make a port's image, and how many of them a whole frame has. */
+guint gf_sls_packets_in_image(const GfSlsMaster *master);
+guint gf_sls_packets_expected(const GfSlsMaster *master);

@@ -1,0 +1,105 @@
+"""stacksrc on virtual datasets, which must never give fill values unnoticed."""
+
+import pytest
+from stack_files import assert_count_reads, assert_frames, sample
+
+np = pytest.importorskip("numpy")
+h5py = pytest.importorskip("h5py")
+hdf5plugin = pytest.importorskip("hdf5plugin")
+
+FRAMES = sample((12, 8, 10))
+# The parts of the frames that three sources hold.
+SPLITS = {
+    "joined": [np.s_[:4], np.s_[4:8], np.s_[8:]],
+    "interleaved": [np.s_[0::3], np.s_[1::3], np.s_[2::3]],
+    "modules": [np.s_[:, :3], np.s_[:, 3:, :5], np.s_[:, 3:, 5:]],
+}
+
+
+def write_source(path, array):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("data", data=array, chunks=True, **hdf5plugin.Bitshuffle())
+
+
+def write_virtual(path, sources, shape=FRAMES.shape, dtype="u2"):
+    layout = h5py.VirtualLayout(shape, dtype)
+    for part, source in sources:
+        layout[part] = source
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("data", layout, fillvalue=7)
+
+
+def write_split(path, parts, dtype="u2"):
+    sources = []
+    for i, part in enumerate(parts):
+        write_source(path.parent / f"{i}.h5", FRAMES[part])
+        sources.append((part, h5py.VirtualSource(f"{i}.h5", "data", FRAMES[part].shape)))
+    write_virtual(path, sources, dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+@pytest.mark.parametrize("split", SPLITS)
+def test_sources_need_no_plugin(read, h5, split, dtype):
+    (h5.parent / "run").mkdir()
+    write_split(h5.parent / "run/in.h5", SPLITS[split], dtype)
+    assert_frames(read("run/in.h5", "frames-per-buffer=5"), FRAMES)
+
+
+@pytest.mark.parametrize("split, whole", [("joined", 4), ("interleaved", 1), ("modules", 0)])
+def test_a_missing_source(read, h5, split, whole):
+    write_split(h5, SPLITS[split])
+    (h5.parent / "1.h5").unlink()
+    assert "1.h5 is missing" in read(h5, fails=True)
+    if whole:
+        assert_count_reads(read, h5, FRAMES[:whole])
+    if split == "joined":
+        assert_frames(read(h5, "start=8"), FRAMES[8:])
+
+
+@pytest.mark.parametrize("split, whole", [("joined", 6), ("interleaved", 7), ("modules", 2)])
+def test_a_short_source(read, h5, split, whole):
+    write_split(h5, SPLITS[split])
+    write_source(h5.parent / "1.h5", FRAMES[SPLITS[split][1]][:2])
+    assert_count_reads(read, h5, FRAMES[:whole], "1.h5) fills 2 of")
+
+
+def test_a_source_without_its_dataset(read, h5):
+    write_split(h5, SPLITS["joined"])
+    h5py.File(h5.parent / "2.h5", "w").close()
+    assert_count_reads(read, h5, FRAMES[:8], "2.h5")
+
+
+def test_frames_that_nothing_maps(read, h5):
+    write_split(h5, SPLITS["joined"][::2])
+    expected = FRAMES.copy()
+    expected[4:8] = 7
+    assert_frames(read(h5, "frames-per-buffer=5", warns="4 of the 12 frames"), expected)
+
+
+def test_a_scan_of_parts_of_a_virtual_dataset(read, h5):
+    write_split(h5.parent / "inner.h5", SPLITS["interleaved"])
+    inner = h5py.VirtualSource("/moved/since/inner.h5", "data", FRAMES.shape)
+    write_virtual(h5, [(np.s_[0], inner[1::4]), (np.s_[1], inner[3:6])], (2, 3, 8, 10))
+    assert_frames(read(h5), np.concatenate([FRAMES[1::4], FRAMES[3:6]]))
+    (h5.parent / "2.h5").unlink()
+    assert_count_reads(read, h5, FRAMES[1:2], "2.h5 is missing")
+
+
+def test_a_dataset_that_is_its_own_source(read, h5):
+    write_virtual(h5, [(np.s_[:], h5py.VirtualSource(".", "data", FRAMES.shape))])
+    assert "refers to itself" in read(h5, fails=True)
+
+
+def test_numbered_sources(read, h5):
+    for i, part in enumerate(np.split(FRAMES, 3)):
+        write_source(h5.parent / f"100%_{i}.h5", part)
+    block, endless = (4, 8, 10), h5py.h5s.UNLIMITED
+    space = h5py.h5s.create_simple((0, 8, 10), (endless, 8, 10))
+    space.select_hyperslab((0, 0, 0), (endless, 1, 1), (4, 1, 1), block)
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_virtual(space, b"100%%_%b.h5", b"data", h5py.h5s.create_simple(block))
+    with h5py.File(h5, "w") as file:
+        h5py.h5d.create(file.id, b"data", h5py.h5t.NATIVE_UINT16, space, dcpl=creation)
+    assert_frames(read(h5), FRAMES)
+    (h5.parent / "100%_1.h5").unlink()
+    assert_count_reads(read, h5, FRAMES[:4], "100%_1.h5 is missing")
