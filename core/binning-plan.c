@@ -26,6 +26,23 @@ static gboolean find_multiplier(GfBinning *binning) {
   return TRUE;
 }
 
+/* This estimate never falls either, so it errs most at the floats on the two sides of an edge. */
+static void plan_for_floats(GfBinning *binning) {
+  binning->float_scale = (float)binning->scale;
+  binning->float_offset = (float)(-binning->min * binning->scale - 0.5);
+  double sure = 0.5;
+  for (int i = 0; i <= binning->bins; i++) {
+    float above = (float)binning->edges[i];
+    above = above < binning->edges[i] ? nextafterf(above, INFINITY) : above;
+    double of_above = gf_float_estimate(binning, above);
+    double of_below = gf_float_estimate(binning, nextafterf(above, -INFINITY));
+    if (!isfinite(of_above) || !isfinite(of_below))
+      return;
+    sure = fmin(sure, fmin(of_above - (i - 1), i - of_below));
+  }
+  binning->float_sure = (float)(sure - 1e-6);
+}
+
 GfBinning gf_binning_plan(const GfHistogramSpec *spec) {
   double *edges = g_new(double, spec->bins + 1);
   for (int i = 0; i <= spec->bins; i++)
@@ -36,6 +53,8 @@ GfBinning gf_binning_plan(const GfHistogramSpec *spec) {
                        .scale = spec->bins / (spec->max - spec->min),
                        .edges = edges};
   binning.doubt = largest_error_at_an_edge(&binning);
+  if (spec->shape.format == GF_FLOAT32)
+    plan_for_floats(&binning);
   binning.has_multiplier = gf_format_size(spec->shape.format) <= 2 && find_multiplier(&binning);
   return binning;
 }

@@ -2,7 +2,8 @@
  * shared memory. So the histogram in device memory is touched once a batch, and
  * only where a count moved. Bins that do not fit in one tile are split into slices.
  *
- * The tile is [bin][32] words of two 16-bit counts: a lane has a pair of pixels and a bank. */
+ * The tile is [bin][32] words of two 16-bit counts: a lane has a pair of pixels and a bank. Where
+ * there is room, a block has several tiles, and a lane reads a pair for each in one load. */
 #include "core/binning-plan.h"
 #include "cuda/operations.h"
 
@@ -18,6 +19,7 @@ struct Fill {
   GfHistogramSpec spec;
   GfBinning binning;
   int slice_bins; /* a multiple of WARP */
+  int tiles;      /* in a block */
   const void *in;
   int frames;
   bool may_overflow;
@@ -27,33 +29,49 @@ struct Fill {
 
 extern __shared__ __align__(16) unsigned tile[];
 
+__device__ __noinline__ int doubtful_bin_of(const GfBinning &binning, float sample) {
+  return gf_bin_of(&binning, sample);
+}
+
 struct Counting {
   const Fill &fill;
   unsigned *column; /* the lane's, in the tile */
   unsigned first_bin;
-  unsigned under = 0, over = 0, nan = 0;
+  unsigned outside = 0, under = 0, nan = 0; /* the first includes the others */
 
   __device__ void add(unsigned bin, unsigned one) const {
     if (unsigned row = bin - first_bin; row < (unsigned)fill.slice_bins)
       atomicAdd(column + (size_t)row * WARP, one);
   }
 
-  template <bool BY_MULTIPLIER, typename Sample>
-  __device__ void count(Sample sample, unsigned one) {
-    if constexpr (BY_MULTIPLIER) {
-      int above_first = sample - fill.binning.first;
-      if ((unsigned)above_first < fill.binning.span)
-        add(gf_bin_by_multiplier(&fill.binning, above_first), one);
-      under += above_first < 0;
-      over += above_first >= (int)fill.binning.span;
-    } else {
-      int bin = gf_bin_of(&fill.binning, sample);
-      if (bin >= 0)
-        add(bin, one);
-      under += bin == GF_BIN_UNDER;
-      over += bin == GF_BIN_OVER;
-      nan += bin == GF_BIN_NAN;
-    }
+  /* These call `count` with the sample's bin, or note that it has none. */
+
+  template <typename Count> __device__ void sort(int sample, Count count) {
+    auto above_first = (unsigned)(sample - fill.binning.first);
+    if (above_first < fill.binning.span)
+      count(gf_bin_by_multiplier(&fill.binning, above_first));
+    else
+      outside++;
+    under += above_first >> 31;
+  }
+
+  template <typename Count> __device__ void sort(double sample, Count count) {
+    note(gf_bin_of(&fill.binning, sample), count);
+  }
+
+  template <typename Count> __device__ void sort(float sample, Count count) {
+    if (int bin = gf_sure_bin_of_float(&fill.binning, sample); bin >= 0)
+      count(bin);
+    else
+      note(doubtful_bin_of(fill.binning, sample), count);
+  }
+
+  template <typename Count> __device__ void note(int bin, Count count) {
+    if (bin >= 0)
+      count(bin);
+    outside += bin < 0;
+    under += bin == GF_BIN_UNDER;
+    nan += bin == GF_BIN_NAN;
   }
 };
 
@@ -80,26 +98,53 @@ __device__ void for_frames(int frames, Load load, Count count) {
     count(load(frame));
 }
 
-template <typename Sample, bool BY_MULTIPLIER, bool PAIRED>
+/* A lane reads a pair of pixels for each tile at once. Only a lone tile may be a slice. */
+template <typename Sample, int TILES>
+__device__ void count_pairs(Counting &counting, unsigned pixel) {
+  constexpr int SAMPLES = 2 * TILES, BYTES = SAMPLES * sizeof(Sample);
+  using Load =
+      std::conditional_t<BYTES == 16, uint4, std::conditional_t<BYTES == 8, uint2, unsigned>>;
+  const Fill &fill = counting.fill;
+  const auto *first = (const Load *)((const Sample *)fill.in + place_in_frame(fill.spec, pixel));
+  size_t frame_step = gf_shape_pixels(&fill.spec.shape) / SAMPLES;
+  auto add = [&](unsigned bin, int i) {
+    unsigned one = 1U << 16 * (i % 2);
+    if constexpr (TILES == 1)
+      counting.add(bin, one);
+    else
+      atomicAdd(counting.column + ((size_t)(i / 2) * fill.slice_bins + bin) * WARP, one);
+  };
+  for_frames<BYTES == 16 ? 8 : 16>(
+      fill.frames, [&](int frame) { return __ldcs(first + frame * frame_step); },
+      [&](Load loaded) {
+        Sample samples[SAMPLES];
+        memcpy(samples, &loaded, BYTES);
+#pragma unroll
+        for (int i = 0; i < SAMPLES; i++)
+          counting.sort(samples[i], [&](unsigned bin) { add(bin, i); });
+      });
+}
+
+/* With TILES at 0, a lane reads each sample alone. */
+template <typename Sample, bool BY_MULTIPLIER, int TILES>
 __device__ void count_pixels(Counting &counting, unsigned pixel, unsigned pixels) {
   const Fill &fill = counting.fill;
-  size_t frame_pixels = gf_shape_pixels(&fill.spec.shape);
-  if constexpr (PAIRED) {
-    if (pixel >= pixels)
-      return;
-    const auto *pairs = (const unsigned *)fill.in + place_in_frame(fill.spec, pixel) / 2;
-    for_frames<16>(
-        fill.frames, [&](int frame) { return __ldcs(pairs + frame * (frame_pixels / 2)); },
-        [&](unsigned pair) {
-          counting.count<true>((Sample)pair, 1);
-          counting.count<true>((Sample)(pair >> 16), 1 << 16);
-        });
+  if constexpr (TILES > 0) {
+    if (pixel < pixels)
+      count_pairs<Sample, TILES>(counting, pixel);
   } else {
+    size_t frame_pixels = gf_shape_pixels(&fill.spec.shape);
     for (unsigned half = 0; half < 2 && pixel + half < pixels; half++) {
       const auto *samples = (const Sample *)fill.in + place_in_frame(fill.spec, pixel + half);
+      auto add = [&](unsigned bin) { counting.add(bin, 1 << 16 * half); };
       for_frames<8>(
           fill.frames, [&](int frame) { return samples[frame * frame_pixels]; },
-          [&](Sample sample) { counting.count<BY_MULTIPLIER>(sample, 1 << 16 * half); });
+          [&](Sample sample) {
+            if constexpr (BY_MULTIPLIER || std::is_same_v<Sample, float>)
+              counting.sort(sample, add);
+            else
+              counting.sort((double)sample, add);
+          });
     }
   }
 }
@@ -136,29 +181,30 @@ __device__ unsigned skew(unsigned *square, unsigned lane) {
   return __ballot_sync(~0U, any != 0);
 }
 
-/* `index` is that of the counter of the lane's bin in the block's first pixel. */
+/* `index` is that of the counter of the lane's bin in the tile's first pixel. */
 template <typename Counter>
 __device__ void flush_square(const Fill &fill, const unsigned *square, unsigned pairs,
                              size_t index) {
   constexpr int PAIRS = sizeof(Counter) > 4 ? 2 : 4;
   auto limit = (Counter)gf_counter_limit(fill.spec.counter);
   unsigned lane = threadIdx.x % WARP;
-  size_t bins = fill.spec.bins;
+  size_t bins = fill.spec.bins, pair_step = 2 * bins * fill.tiles;
+  auto place = [&](unsigned i) { return i / 2 * pair_step + i % 2 * bins; };
   for (unsigned first = 0; first < WARP; first += PAIRS) {
     if ((pairs >> first & ((1 << PAIRS) - 1)) == 0)
       continue;
-    Counter *counters = (Counter *)fill.counts + index + bins * 2 * first, old[2 * PAIRS];
+    Counter *counters = (Counter *)fill.counts + index + pair_step * first, old[2 * PAIRS];
     unsigned more[2 * PAIRS];
 #pragma unroll
     for (unsigned i = 0; i < 2 * PAIRS; i++) {
       more[i] = square[lane * WARP + (first + i / 2 + lane) % WARP] >> 16 * (i % 2) & 0xffff;
-      old[i] = more[i] > 0 ? counters[i * bins] : 0;
+      old[i] = more[i] > 0 ? counters[place(i)] : 0;
     }
 #pragma unroll
     for (unsigned i = 0; i < 2 * PAIRS; i++) {
       bool overflows = limit - old[i] < std::common_type_t<Counter, unsigned>(more[i]);
       if (more[i] > 0)
-        counters[i * bins] = overflows ? limit : (Counter)(old[i] + more[i]);
+        counters[place(i)] = overflows ? limit : (Counter)(old[i] + more[i]);
       if (overflows)
         fill.totals->overflowed = 1;
     }
@@ -171,7 +217,7 @@ __device__ void add_square(const Fill &fill, const unsigned *square, unsigned pa
   size_t bins = fill.spec.bins;
   for (; pairs != 0; pairs &= pairs - 1) {
     unsigned pair = __ffs((int)pairs) - 1, both = square[lane * WARP + (pair + lane) % WARP];
-    unsigned *counter = (unsigned *)fill.counts + index + bins * 2 * pair;
+    unsigned *counter = (unsigned *)fill.counts + index + bins * 2 * fill.tiles * pair;
     if (both & 0xffff)
       atomicAdd(counter, both & 0xffff);
     if (both >> 16)
@@ -181,10 +227,12 @@ __device__ void add_square(const Fill &fill, const unsigned *square, unsigned pa
 
 __device__ void flush(const Fill &fill) {
   unsigned lane = threadIdx.x % WARP;
-  for (int row = (int)(threadIdx.x - lane); row < fill.slice_bins; row += (int)blockDim.x) {
+  for (int row = (int)(threadIdx.x - lane); row < fill.tiles * fill.slice_bins;
+       row += (int)blockDim.x) {
     unsigned *square = tile + (size_t)row * WARP, pairs = skew(square, lane);
-    size_t index = (size_t)blockIdx.x * TILE_PIXELS * fill.spec.bins +
-                   (size_t)blockIdx.y * fill.slice_bins + row + lane;
+    unsigned pixel = blockIdx.x * TILE_PIXELS * fill.tiles + 2 * (row / fill.slice_bins);
+    size_t index = (size_t)pixel * fill.spec.bins + (size_t)blockIdx.y * fill.slice_bins +
+                   row % fill.slice_bins + lane;
     if (pairs == 0)
       continue;
     switch (fill.spec.counter) {
@@ -212,19 +260,21 @@ __device__ void flush(const Fill &fill) {
   }
 }
 
-template <typename Sample, bool BY_MULTIPLIER = false, bool PAIRED = false>
+template <typename Sample, bool BY_MULTIPLIER = false, int TILES = 0>
 __global__ void __launch_bounds__(MOST_THREADS) fill_tiles(const __grid_constant__ Fill fill) {
-  for (unsigned i = threadIdx.x; i < (unsigned)fill.slice_bins * WARP / 4; i += blockDim.x)
+  for (unsigned i = threadIdx.x; i < (unsigned)fill.tiles * fill.slice_bins * WARP / 4;
+       i += blockDim.x)
     ((uint4 *)tile)[i] = {};
   __syncthreads();
 
   unsigned lane = threadIdx.x % WARP;
   Counting counting = {fill, tile + lane, blockIdx.y * fill.slice_bins};
-  count_pixels<Sample, BY_MULTIPLIER, PAIRED>(counting, blockIdx.x * TILE_PIXELS + 2 * lane,
-                                              fill.spec.roi.width * fill.spec.roi.height);
+  count_pixels<Sample, BY_MULTIPLIER, TILES>(counting,
+                                             (blockIdx.x * TILE_PIXELS + 2 * lane) * fill.tiles,
+                                             fill.spec.roi.width * fill.spec.roi.height);
   if (blockIdx.y == 0) {
     add_to_total(&fill.totals->under, counting.under);
-    add_to_total(&fill.totals->over, counting.over);
+    add_to_total(&fill.totals->over, counting.outside - counting.under - counting.nan);
     add_to_total(&fill.totals->nan, counting.nan);
   }
   __syncthreads();
@@ -233,27 +283,31 @@ __global__ void __launch_bounds__(MOST_THREADS) fill_tiles(const __grid_constant
 
 using Kernel = void (*)(Fill);
 
-template <typename Sample> Kernel kernel_for_short(bool by_multiplier, bool paired) {
+template <typename Sample> Kernel kernel_for_short(bool by_multiplier, int pairs) {
   if constexpr (sizeof(Sample) == 2)
-    if (by_multiplier && paired)
-      return fill_tiles<Sample, true, true>;
+    if (pairs > 0)
+      return pairs == 4   ? fill_tiles<Sample, true, 4>
+             : pairs == 2 ? fill_tiles<Sample, true, 2>
+                          : fill_tiles<Sample, true, 1>;
   return by_multiplier ? fill_tiles<Sample, true> : fill_tiles<Sample>;
 }
 
-Kernel kernel_for(GfFormat format, bool by_multiplier, bool paired) {
+Kernel kernel_for(GfFormat format, bool by_multiplier, int pairs) {
   switch (format) {
   case GF_UINT8:
-    return kernel_for_short<unsigned char>(by_multiplier, paired);
+    return kernel_for_short<unsigned char>(by_multiplier, pairs);
   case GF_UINT16:
-    return kernel_for_short<unsigned short>(by_multiplier, paired);
+    return kernel_for_short<unsigned short>(by_multiplier, pairs);
   case GF_INT16:
-    return kernel_for_short<short>(by_multiplier, paired);
+    return kernel_for_short<short>(by_multiplier, pairs);
   case GF_UINT32:
     return fill_tiles<unsigned>;
   case GF_INT32:
     return fill_tiles<int>;
   case GF_FLOAT32:
-    return fill_tiles<float>;
+    return pairs == 2   ? fill_tiles<float, false, 2>
+           : pairs == 1 ? fill_tiles<float, false, 1>
+                        : fill_tiles<float>;
   default:
     return fill_tiles<double>;
   }
@@ -262,28 +316,40 @@ Kernel kernel_for(GfFormat format, bool by_multiplier, bool paired) {
 struct State {
   GfBinning binning; /* its edges are on the device */
   Kernel kernel;
-  int slice_bins, threads;
+  int slice_bins, tiles, threads;
 };
 
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfHistogramSpec *)plan->spec;
   const auto *state = (const State *)plan->state;
   const GfRegion &roi = spec->roi;
-  dim3 blocks(gf_divide_up((size_t)roi.width * roi.height, TILE_PIXELS),
+  dim3 blocks(gf_divide_up((size_t)roi.width * roi.height, (size_t)TILE_PIXELS * state->tiles),
               gf_divide_up(spec->bins, state->slice_bins));
   for (int done = 0; done < job->frames; done += MOST_FRAMES) {
     Fill fill = {*spec,
                  state->binning,
                  state->slice_bins,
+                 state->tiles,
                  (const char *)job->in + done * gf_shape_frame_bytes(&spec->shape),
                  std::min(job->frames - done, MOST_FRAMES),
                  ((const GfHistogramParameters *)job->parameters)->may_overflow != 0,
                  job->out,
                  (GfHistogramTotals *)job->work};
-    state->kernel<<<blocks, state->threads, sizeof(unsigned) * WARP * state->slice_bins,
+    state->kernel<<<blocks, state->threads,
+                    sizeof(unsigned) * WARP * state->slice_bins * state->tiles,
                     (cudaStream_t)job->stream>>>(fill);
   }
   return cuda_check_launch("the histogram kernel", error);
+}
+
+/* Every row of the region must start on a load, and several blocks must still fit. */
+int pairs_a_load(const GfHistogramSpec *spec, bool by_multiplier, size_t tiles_that_fit) {
+  GfFormat format = spec->shape.format;
+  int pairs = format == GF_FLOAT32 ? 2 : gf_format_size(format) == 2 && by_multiplier ? 4 : 0;
+  while (pairs > 0 && ((spec->shape.width | spec->roi.x | spec->roi.width) % (2 * pairs) != 0 ||
+                       (pairs > 1 && tiles_that_fit < (size_t)3 * pairs)))
+    pairs /= 2;
+  return pairs;
 }
 
 gboolean make_plan(GfPlanBody *plan, GError **error) {
@@ -304,12 +370,12 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   size_t squares = gf_divide_up(spec->bins, WARP);
   squares = gf_divide_up(squares, gf_divide_up(squares, most_squares));
   state->slice_bins = (int)squares * WARP;
-  /* The fewer tiles fit on a multiprocessor, the more threads each needs to keep it busy. */
-  size_t tiles = most_squares / squares;
-  state->threads = tiles >= 8 ? 128 : tiles >= 4 ? 256 : tiles >= 2 ? 512 : MOST_THREADS;
-
-  bool paired = (spec->shape.width | spec->roi.x | spec->roi.width) % 2 == 0;
-  state->kernel = kernel_for(spec->shape.format, state->binning.has_multiplier, paired);
+  int pairs = pairs_a_load(spec, state->binning.has_multiplier, most_squares / squares);
+  state->tiles = std::max(pairs, 1);
+  /* The fewer blocks fit on a multiprocessor, the more threads each needs to keep it busy. */
+  size_t blocks = most_squares / (squares * state->tiles);
+  state->threads = blocks >= 8 ? 128 : blocks >= 4 ? 256 : blocks >= 2 ? 512 : MOST_THREADS;
+  state->kernel = kernel_for(spec->shape.format, state->binning.has_multiplier, pairs);
   return cuda_check(cudaFuncSetAttribute(state->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                          shared_bytes),
                     "reserve shared memory", error);

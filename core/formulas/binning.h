@@ -16,6 +16,9 @@ typedef struct {
   int first;     /* the least integer in range */
   unsigned span; /* how many integers are */
   unsigned long long multiplier, addend;
+
+  /* For float32 samples: an estimate nearer than `float_sure` to a bin's middle is right. */
+  float float_scale, float_offset, float_sure;
 } GfBinning;
 
 GF_INLINE double gf_bin_estimate(const GfBinning *binning, double value) {
@@ -41,4 +44,22 @@ GF_INLINE int gf_bin_of(const GfBinning *binning, double value) {
 /* `above_first` is under `span`. */
 GF_INLINE unsigned gf_bin_by_multiplier(const GfBinning *binning, unsigned above_first) {
   return (unsigned)((above_first * binning->multiplier + binning->addend) >> 32);
+}
+
+/* A bin's middle gives its index. */
+GF_INLINE float gf_float_estimate(const GfBinning *binning, float value) {
+  return fmaf(value, binning->float_scale, binning->float_offset);
+}
+
+/* Negative where gf_bin_of must tell. It rounds by a sum, since a GPU is slow to convert. */
+GF_INLINE int gf_sure_bin_of_float(const GfBinning *binning, float value) {
+  const float rounder = 12582912; /* 1.5 * 2^23 */
+  float estimate = gf_float_estimate(binning, value);
+  union {
+    float value;
+    unsigned bits;
+  } rounded = {estimate + rounder};
+  unsigned bin = rounded.bits - 0x4b400000U;
+  bool is_sure = fabsf(estimate - (rounded.value - rounder)) < binning->float_sure;
+  return is_sure && bin < (unsigned)binning->bins ? (int)bin : -1;
 }

@@ -101,6 +101,8 @@ static void the_neighbours_of_an_edge_fall_on_their_sides(int row) {
   const Array *all[] = {doubles, floats, integers};
   for (int i = 0; i < 3; i++)
     check(array_with(all[i], "frames-per-buffer=100"), bins, min, max, "");
+  for (int first = 0; first < 2; first++)
+    check(array_crop(floats, first, 0, 2, 1), bins, min, max, "");
 }
 
 static void sorts_the_ends_infinities_and_nan(int row) {
@@ -114,12 +116,16 @@ static void sorts_the_ends_infinities_and_nan(int row) {
 static const struct {
   int frames, height, width, bins;
 } shapes[] = {{300, 1, 1, 1},    {70, 33, 67, 120},  {40, 3, 129, 1200}, {9, 257, 1, 255},
-              {30, 1, 5, 65536}, {20, 2, 37, 10000}, {600, 16, 64, 2},   {3, 512, 256, 12}};
+              {30, 1, 5, 65536}, {20, 2, 37, 10000}, {600, 16, 64, 2},   {3, 512, 256, 12},
+              {90, 5, 72, 120},  {90, 7, 44, 200},   {50, 3, 26, 120},   {40, 2, 40, 3000}};
 
 static void counts_at_every_shape(int row) {
   const Array *frames = array_uniform("uint16", shapes[row].frames, shapes[row].height,
                                       shapes[row].width, 3800, 5200);
   check(array_with(frames, "frames-per-buffer=16"), shapes[row].bins, 3900, 5100, "");
+  frames = array_uniform(row % 2 ? "int16" : "float32", shapes[row].frames, shapes[row].height,
+                         shapes[row].width, -200, 1200);
+  check(frames, shapes[row].bins, -100, 1100, "");
 }
 
 static const int batches[] = {0, 1, 2, 7, 64, 255, 256, 1000};
