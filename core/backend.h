@@ -27,6 +27,7 @@ typedef enum {
   GF_OP_MOMENTS,
   GF_OP_STATISTIC,
   GF_OP_CORRECT,
+  GF_OP_FFT_CALLBACKS,
   GF_N_OPS
 } GfOperationId;
 
@@ -105,12 +106,15 @@ typedef struct {
   /* Makes `device` this thread's, for all the calls below, until `leave` restores the last one. */
   gboolean (*enter)(int device, GError **error);
   void (*leave)(void);
+  gpointer (*current_context)(void);
   gpointer (*allocate)(GfMemoryKind kind, gsize bytes, GError **error);
   void (*release)(GfMemoryKind kind, gpointer memory);
   gsize (*free_bytes)(void);
   gboolean (*pin)(gpointer memory, gsize bytes, GError **error);
   void (*unpin)(gpointer memory);
   gboolean (*copy)(gpointer stream, void *to, const void *from, gsize bytes, GError **error);
+  gboolean (*copy_rows)(gpointer stream, void *to, gsize to_stride, const void *from,
+                        gsize from_stride, gsize row_bytes, gsize rows, GError **error);
   gboolean (*clear)(gpointer stream, void *to, gsize bytes, GError **error);
   gpointer (*stream_new)(GError **error);
   void (*stream_free)(gpointer stream);

@@ -28,6 +28,10 @@ GfStream *gf_stream_new_foreign(GfDevice *device, gpointer handle) {
   return stream;
 }
 
+GfDevice *gf_stream_device(const GfStream *stream) {
+  return stream->device;
+}
+
 gboolean gf_stream_is_foreign(const GfStream *stream) {
   return stream->is_foreign;
 }
@@ -118,6 +122,28 @@ static gboolean fill(gpointer stream, gpointer data, GError **error) {
 gboolean gf_stream_copy(GfStream *stream, GfSpan to, GfSpan from, gsize bytes, GError **error) {
   Fill job = {stream->device, to.data, from.data, bytes};
   return gf_stream_submit(stream, from.block, to.block, NULL, fill, &job, error);
+}
+
+typedef struct {
+  const GfDevice *device;
+  const GfRows *rows;
+} RowCopy;
+
+static gboolean copy_rows(gpointer stream, gpointer data, GError **error) {
+  const RowCopy *job = data;
+  const GfRows *rows = job->rows;
+  if (!gf_device_is_host(job->device))
+    return job->device->backend->copy_rows(stream, rows->to.data, rows->to_stride, rows->from.data,
+                                           rows->from_stride, rows->row_bytes, rows->count, error);
+  for (gsize row = 0; row < rows->count; row++)
+    memcpy(rows->to.data + row * rows->to_stride, rows->from.data + row * rows->from_stride,
+           rows->row_bytes);
+  return TRUE;
+}
+
+gboolean gf_stream_copy_rows(GfStream *stream, const GfRows *rows, GError **error) {
+  return gf_stream_submit(stream, rows->from.block, rows->to.block, NULL, copy_rows,
+                          &(RowCopy){stream->device, rows}, error);
 }
 
 gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **error) {

@@ -21,12 +21,18 @@ static inline GfSpan gf_span(GfBlock *block, gsize offset) {
 GfStream *gf_stream_new(GfDevice *device);
 /* Queues on a stream of the application's, as in core/foreign.h. */
 GfStream *gf_stream_new_foreign(GfDevice *device, gpointer handle);
+GfDevice *gf_stream_device(const GfStream *stream);
 gboolean gf_stream_is_foreign(const GfStream *stream);
 /* Waits for the work that is queued. */
 void gf_stream_free(GfStream *stream);
 gboolean gf_stream_finish(GfStream *stream, GError **error);
 
 gboolean gf_stream_copy(GfStream *stream, GfSpan to, GfSpan from, gsize bytes, GError **error);
+typedef struct {
+  GfSpan to, from;
+  gsize to_stride, from_stride, row_bytes, count;
+} GfRows;
+gboolean gf_stream_copy_rows(GfStream *stream, const GfRows *rows, GError **error);
 gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **error);
 /* Copies to ordinary host memory, and waits for that. */
 gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GError **error);

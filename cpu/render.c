@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
   const GfRenderSpec *spec;
   const GfRenderParameters *parameters;
-  const GfJob *job;
+  const guint8 *in;
+  guint8 *out;
   Work *work;
   unsigned key_count;
   GfTone tone;
@@ -21,7 +22,7 @@ typedef struct {
 static void sample_keys(gpointer data, int row, int worker) {
   const Picture *picture = data;
   for (unsigned i = row * KEYS_A_ROW; i < MIN((row + 1U) * KEYS_A_ROW, picture->key_count); i++)
-    picture->work->keys[i] = gf_view_key(picture->spec, picture->parameters, picture->job->in, i);
+    picture->work->keys[i] = gf_view_key(picture->spec, picture->parameters, picture->in, i);
 }
 
 static GfKey select_percentile(const GfKey *keys, unsigned count, int end) {
@@ -53,32 +54,40 @@ static void paint_row(gpointer data, int y, int worker) {
   const Picture picture = *(const Picture *)data;
   const GfRenderSpec spec = *picture.spec;
   const GfRenderParameters parameters = *picture.parameters;
-  const void *frame = picture.job->in;
-  guint8 *row = (guint8 *)picture.job->out + (gsize)y * spec.stride;
+  guint8 *row = picture.out + (gsize)y * spec.stride;
   for (int x = 0; x < spec.width; x++) {
-    GfReal value = gf_picture_value(&spec, &parameters, frame, x, y);
+    GfReal value = gf_picture_value(&spec, &parameters, picture.in, x, y);
     gf_put_pixel(&spec, row, x,
                  gf_colour(&picture.tone, picture.work->colormap, spec.channels, value));
   }
 }
 
+static void render(Picture *picture) {
+  GfKey percentiles[2] = {0};
+  if (gf_needs_percentiles(picture->parameters)) {
+    for_each_row(KEYS_A_ROW, (int)gf_divide_up(picture->key_count, KEYS_A_ROW), sample_keys,
+                 picture);
+    for (int end = 0; end < 2; end++)
+      percentiles[end] = select_percentile(picture->work->keys, picture->key_count, end);
+  }
+  picture->tone = gf_tone(picture->parameters, percentiles);
+  for_each_row(picture->spec->width, picture->spec->height, paint_row, picture);
+}
+
 static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   Picture picture = {.spec = plan->spec,
                      .parameters = job->parameters,
-                     .job = job,
+                     .in = job->in,
+                     .out = job->out,
                      .work = job->work,
                      .key_count = gf_key_count(gf_view_pixels(plan->spec))};
   if (job->parameters_changed)
     gf_colormap_fill(picture.parameters->colormap, picture.work->colormap);
-  GfKey percentiles[2] = {0};
-  if (gf_needs_percentiles(picture.parameters)) {
-    for_each_row(KEYS_A_ROW, (int)gf_divide_up(picture.key_count, KEYS_A_ROW), sample_keys,
-                 &picture);
-    for (int end = 0; end < 2; end++)
-      percentiles[end] = select_percentile(picture.work->keys, picture.key_count, end);
+  for (int frame = 0; frame < job->frames; frame++) {
+    render(&picture);
+    picture.in += gf_shape_frame_bytes(&picture.spec->shape);
+    picture.out += (gsize)picture.spec->stride * picture.spec->height;
   }
-  picture.tone = gf_tone(picture.parameters, percentiles);
-  for_each_row(picture.spec->width, picture.spec->height, paint_row, &picture);
   return TRUE;
 }
 

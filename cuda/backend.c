@@ -123,8 +123,21 @@ static void unpin(gpointer memory) {
   cuda_check(cudaHostUnregister(memory), "", NULL);
 }
 
+static gpointer current_context(void) {
+  CUcontext context = NULL;
+  driver.cuCtxGetCurrent(&context);
+  return context;
+}
+
 static gboolean copy(gpointer stream, void *to, const void *from, gsize bytes, GError **error) {
   return cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy", error);
+}
+
+static gboolean copy_rows(gpointer stream, void *to, gsize to_stride, const void *from,
+                          gsize from_stride, gsize row_bytes, gsize rows, GError **error) {
+  return cuda_check(cudaMemcpy2DAsync(to, to_stride, from, from_stride, row_bytes, rows,
+                                      cudaMemcpyDefault, stream),
+                    "copy rows", error);
 }
 
 static gboolean clear(gpointer stream, void *to, gsize bytes, GError **error) {
@@ -173,39 +186,42 @@ static gboolean host_await(gpointer event, GError **error) {
                     "finish its work (synchronous=true shows which element's)", error);
 }
 
-__attribute__((visibility("default")))
-const GfBackend gf_backend = {.version = VERSION,
-                              .name = "cuda",
-                              .count_devices = count_devices,
-                              .name_device = name_device,
-                              .locate = locate,
-                              .enter = enter,
-                              .leave = leave,
-                              .allocate = cuda_allocate,
-                              .release = cuda_release,
-                              .free_bytes = cuda_free_bytes,
-                              .pin = pin,
-                              .unpin = unpin,
-                              .copy = copy,
-                              .clear = clear,
-                              .stream_new = stream_new,
-                              .stream_free = stream_free,
-                              .event_new = event_new,
-                              .event_record = event_record,
-                              .event_record_all = event_record_all,
-                              .event_passed = event_passed,
-                              .stream_await = stream_await,
-                              .host_await = host_await,
-                              .finish_foreign = finish_foreign,
-                              .operations = {[GF_OP_FFT] = GF_BOTH_PRECISIONS(cuda_fft),
-                                             [GF_OP_PROPAGATE] = GF_BOTH_PRECISIONS(cuda_propagate),
-                                             [GF_OP_SIDEBAND] = GF_BOTH_PRECISIONS(cuda_sideband),
-                                             [GF_OP_CARRIER] = {[GF_SINGLE] = &cuda_carrier},
-                                             [GF_OP_UNWRAP] = GF_BOTH_PRECISIONS(cuda_unwrap),
-                                             [GF_OP_PLANES] = GF_BOTH_PRECISIONS(cuda_planes),
-                                             [GF_OP_CONVERT] = GF_BOTH_PRECISIONS(cuda_convert),
-                                             [GF_OP_HISTOGRAM] = {[GF_DOUBLE] = &cuda_histogram},
-                                             [GF_OP_MOMENTS] = {[GF_DOUBLE] = &cuda_moments},
-                                             [GF_OP_STATISTIC] = {[GF_DOUBLE] = &cuda_statistic},
-                                             [GF_OP_CORRECT] = GF_BOTH_PRECISIONS(cuda_correct),
-                                             [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cuda_render)}};
+__attribute__((visibility("default"))) const GfBackend gf_backend = {
+    .version = VERSION,
+    .name = "cuda",
+    .count_devices = count_devices,
+    .name_device = name_device,
+    .locate = locate,
+    .enter = enter,
+    .leave = leave,
+    .current_context = current_context,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .free_bytes = cuda_free_bytes,
+    .pin = pin,
+    .unpin = unpin,
+    .copy = copy,
+    .copy_rows = copy_rows,
+    .clear = clear,
+    .stream_new = stream_new,
+    .stream_free = stream_free,
+    .event_new = event_new,
+    .event_record = event_record,
+    .event_record_all = event_record_all,
+    .event_passed = event_passed,
+    .stream_await = stream_await,
+    .host_await = host_await,
+    .finish_foreign = finish_foreign,
+    .operations = {[GF_OP_FFT] = GF_BOTH_PRECISIONS(cuda_fft),
+                   [GF_OP_FFT_CALLBACKS] = GF_BOTH_PRECISIONS(cuda_fft_callbacks),
+                   [GF_OP_PROPAGATE] = GF_BOTH_PRECISIONS(cuda_propagate),
+                   [GF_OP_SIDEBAND] = GF_BOTH_PRECISIONS(cuda_sideband),
+                   [GF_OP_CARRIER] = {[GF_SINGLE] = &cuda_carrier},
+                   [GF_OP_UNWRAP] = GF_BOTH_PRECISIONS(cuda_unwrap),
+                   [GF_OP_PLANES] = GF_BOTH_PRECISIONS(cuda_planes),
+                   [GF_OP_CONVERT] = GF_BOTH_PRECISIONS(cuda_convert),
+                   [GF_OP_HISTOGRAM] = {[GF_DOUBLE] = &cuda_histogram},
+                   [GF_OP_MOMENTS] = {[GF_DOUBLE] = &cuda_moments},
+                   [GF_OP_STATISTIC] = {[GF_DOUBLE] = &cuda_statistic},
+                   [GF_OP_CORRECT] = GF_BOTH_PRECISIONS(cuda_correct),
+                   [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cuda_render)}};

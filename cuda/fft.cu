@@ -1,60 +1,18 @@
 /* cuFFT, between a pass that converts, windows and scales and one that lays the spectrum out. Each
  * pass is left out where it has nothing to do. Real frames take the cheaper real transform. */
-#include "core/formulas/convert.h"
-#include "core/operations/fft.h"
-#include "cuda/pointwise.cuh"
+#include "cuda/fft-pass.cuh"
+#include "cuda/fused/real-forward.h"
 #include "cuda/transform.h"
 
 namespace {
 
 struct State {
+  RealForward *fused; /* in place of all but `weights` */
   Transform *transform;
   TransformKind kind;
   GfReal *weights; /* see gf_fft_weight; NULL without a window */
   /* Offsets into the work area, of what a chunk is before and after its transform. */
   size_t before, after, cufft_work;
-};
-
-/* Copies frames, with a new layout, format and scale. */
-struct Pass {
-  GfFormat format;
-  const char *in;
-  GfRelayout relayout;
-  GfFormat out_format;
-  void *out;
-  GfReal scale = 1;
-  const GfReal *weights = nullptr;
-  /* irfft2 ignores what would be imaginary at zero frequency and Nyquist; cuFFT does not. */
-  bool make_hermitian = false;
-
-  __host__ __device__ int width() const {
-    return gf_layout_width(relayout.to, relayout.width);
-  }
-
-  __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
-    size_t pixels = (size_t)gf_layout_width(relayout.from, relayout.width) * relayout.height;
-    const char *samples = in + frame * pixels * gf_format_size(known);
-    GfComplex z = gf_load_relaid(known, samples, &relayout, x, y);
-    if (!make_hermitian || (x != 0 && 2 * x != relayout.width))
-      return z;
-    int mirror = gf_axes_have_y(relayout.axes) ? gf_negated_frequency(y, relayout.height) : y;
-    return gf_scale(gf_add(z, gf_conjugate(gf_load_relaid(known, samples, &relayout, x, mirror))),
-                    0.5);
-  }
-
-  __device__ void write(GfComplex z, int x, int y, size_t frame) const {
-    z = gf_scale(z, weights ? scale * weights[x] * weights[relayout.width + y] : scale);
-    size_t index = (frame * relayout.height + y) * width() + x;
-    if (out_format == COMPLEX_FORMAT)
-      gf_store(COMPLEX_FORMAT, out, index, z);
-    else
-      gf_store(REAL_FORMAT, out, index, z);
-  }
-
-  gboolean launch(int frames, const GfJob *job, GError **error) const {
-    return launch_pointwise<GF_UINT16, REAL_FORMAT, COMPLEX_FORMAT>(*this, width(), relayout.height,
-                                                                    frames, job->stream, error);
-  }
 };
 
 GfRelayout relayout_of(const GfFftSpec *spec, GfLayout from, GfLayout to) {
@@ -150,6 +108,9 @@ struct Chunk {
 
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfFftSpec *)plan->spec;
+  const auto *state = (const State *)plan->state;
+  if (state->fused)
+    return real_forward_run(state->fused, state->weights, job, error);
   size_t height = spec->shape.height;
   size_t in_bytes = height * gf_fft_input_width(spec) * gf_format_size(spec->shape.format);
   size_t out_bytes =
@@ -157,7 +118,7 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   auto step = !spec->inverse                   ? &Chunk::forward
               : spec->layout == GF_LAYOUT_HALF ? &Chunk::inverse_to_real
                                                : &Chunk::inverse_to_complex;
-  Chunk chunk = {spec, (const State *)plan->state, job, (const char *)job->in, (char *)job->out, 0};
+  Chunk chunk = {spec, state, job, (const char *)job->in, (char *)job->out, 0};
   for (int remaining = job->frames; remaining > 0; remaining -= chunk.frames) {
     chunk.frames = transform_chunk(chunk.state->transform, remaining);
     if (!(chunk.*step)(error))
@@ -176,30 +137,25 @@ TransformKind kind_of(const GfFftSpec *spec) {
   return gf_format_is_complex(spec->shape.format) ? COMPLEX_TO_COMPLEX : REAL_TO_HALF;
 }
 
-gboolean upload_weights(GfPlanBody *plan, State *state, GError **error) {
-  const auto *spec = (const GfFftSpec *)plan->spec;
-  int count = spec->shape.width + spec->shape.height;
-  g_autofree GfReal *weights = g_new(GfReal, count);
-  for (int i = 0; i < count; i++)
-    weights[i] = (GfReal)gf_fft_weight(spec, i);
-  plan->table_bytes = count * sizeof *weights;
-  state->weights = (GfReal *)cuda_upload_table(weights, plan->table_bytes, error);
-  return state->weights != nullptr;
-}
-
 gboolean make_plan(GfPlanBody *plan, GError **error) {
   const auto *spec = (const GfFftSpec *)plan->spec;
   auto *state = g_new0(State, 1);
   plan->state = state;
   plan->path = "cufft";
   plan->overlaps = TRUE;
+  if (!upload_weights(spec, plan, &state->weights, error) ||
+      !real_forward_plan(plan, &state->fused, error))
+    return FALSE;
+  if (state->fused)
+    return TRUE;
+
   state->kind = kind_of(spec);
   /* With no pass of ours there is nothing to keep in the cache, and fewer launches are better. */
   bool is_bare =
       is_plain_complex_input(spec) && spec->layout == GF_LAYOUT_FULL && gf_fft_scale(spec) == 1;
   state->transform = transform_new(&spec->shape, spec->axes, state->kind,
                                    (is_bare ? 16 : 1) * CACHED_CHUNK_BYTES, error);
-  if (!state->transform || (spec->window != GF_WINDOW_NONE && !upload_weights(plan, state, error)))
+  if (!state->transform)
     return FALSE;
 
   size_t spectrum_bytes = sizeof(GfComplex) * transform_chunk(state->transform, G_MAXINT) *
@@ -216,6 +172,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
 
 void destroy(gpointer data) {
   auto *state = (State *)data;
+  real_forward_free(state->fused);
   transform_free(state->transform);
   cuda_release(GF_MEMORY_DEVICE, state->weights);
   g_free(state);

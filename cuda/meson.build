@@ -53,8 +53,18 @@ foreach architecture : architectures
 endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
 
-in_both_precisions = ['convert.cu', 'fft.cu', 'optics.cu', 'propagate.cu', 'render.cu']
-in_both_precisions += ['correct.cu', 'planes.cu', 'sideband.cu', 'unwrap.cu']
+in_both_precisions = [
+  'callbacks/operation.cu',
+  'convert.cu',
+  'correct.cu',
+  'fft.cu',
+  'optics.cu',
+  'planes.cu',
+  'propagate.cu',
+  'render.cu',
+  'sideband.cu',
+  'unwrap.cu',
+]
 kernel_sources = {
   'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
   'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'fused/fresnel-tables.cu'],
@@ -79,10 +89,14 @@ fused_headers = files(
   '../core/formulas/sample.h',
   '../core/formulas/sideband.h',
   '../core/operations/planes.h',
+  '../core/operations/fft.h',
   '../core/operations/propagate.h',
   '../core/operations/sideband.h',
   '../core/portable.h',
   '../core/shape.h',
+  '../core/spectrum.h',
+  'callbacks/frames.h',
+  'callbacks/wrappers.cuh',
   'fused/arguments.h',
   'fused/dft.cuh',
   'fused/line-layout.h',
@@ -91,6 +105,8 @@ fused_headers = files(
   'fused/sideband-arguments.h',
   'fused/sideband-passes.cuh',
   'fused/plane-passes.cuh',
+  'fused/real-forward-arguments.h',
+  'fused/real-forward.cuh',
 )
 custom_target('fused-example',
   input: 'fused/example.cu',
@@ -99,8 +115,10 @@ custom_target('fused-example',
   command: [nvcc, nvcc_args, '-DGF_IN_DOUBLE=0', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   build_by_default: true)
 
-# The part of the fused path that needs no GPU, which the tests use too.
+# What is compiled at run time needs no GPU for that, so the tests use this part too.
 fused_compiler_sources = files(
+  'callbacks/compile.c',
+  'compiler.c',
   'fused/compile.c',
   'fused/layouts.c',
   'fused/schedule.c',
@@ -115,6 +133,7 @@ cuda_sources = fused_compiler_sources + files(
   'fused/fused.c', 'fused/fused-planes.c',
   'fused/kernel.c',
   'fused/sideband.c',
+  'fused/real-forward.c',
   'runtime.c',
   'transform.c',
 )

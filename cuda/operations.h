@@ -6,6 +6,7 @@
 G_BEGIN_DECLS
 
 GF_DECLARE_OPERATION(cuda_fft);
+GF_DECLARE_OPERATION(cuda_fft_callbacks);
 GF_DECLARE_OPERATION(cuda_propagate);
 GF_DECLARE_OPERATION(cuda_planes);
 GF_DECLARE_OPERATION(cuda_convert);

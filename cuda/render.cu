@@ -1,163 +1,155 @@
-/* The percentiles are selected on the device, so that the host never waits for a picture. */
 #include "core/colormap.h"
-#include "core/formulas/picture.h"
-#include "cuda/pointwise.cuh"
+#include "cuda/percentiles.cuh"
+
+#include <cfloat>
 
 namespace {
 
-constexpr int SELECT_THREADS = GF_DIGITS / 2, WARP = 32;
-
-struct Work {
-  unsigned colormap[GF_COLORMAP_LEVELS];
-  GfTone tone;
-  /* Of the two percentiles: the digits so far, and the rank among the keys that start so. */
-  GfKey found[2];
-  unsigned rank[2];
-  /* Zero between kernels. */
-  unsigned blocks_done, counts[2][GF_DIGITS];
-  GfKey keys[GF_MOST_KEYS];
-};
-
-struct Picture {
-  GfFormat format;
-  GfRenderSpec spec;
-  GfRenderParameters parameters;
-  const void *in;
+struct Pictures : Views {
+  const unsigned *colormap;
+  GfTone given_tone; /* where there are no `selections` */
   unsigned char *out;
-  Work *work;
+
+  __device__ GfTone tone(size_t frame) const {
+    return selections ? selections[frame].tone : given_tone;
+  }
+
+  __device__ unsigned char *row(int y, size_t frame) const {
+    return out + (frame * spec.height + y) * spec.stride;
+  }
 };
 
-template <bool SCALED> struct Paint : Picture {
-  __device__ GfComplex read(GfFormat known, int x, int y, size_t /*frame*/) const {
+template <bool SCALED> struct Paint : Pictures {
+  __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
     if constexpr (SCALED)
-      return gf_complex(gf_picture_value(&spec, &parameters, in, x, y), 0);
-    return gf_load_relaid(known, in, &spec.relayout, x, y);
+      return gf_complex(gf_picture_value(&spec, &parameters, samples(frame), x, y), 0);
+    return gf_load_relaid(known, samples(frame), &spec.relayout, x, y);
   }
 
-  __device__ void write(GfComplex z, int x, int y, size_t /*frame*/) const {
+  __device__ void write(GfComplex z, int x, int y, size_t frame) const {
+    GfTone look = tone(frame);
     GfReal value = SCALED ? z.re : gf_shown_value(&parameters, z);
-    gf_put_pixel(&spec, out + (size_t)y * spec.stride, x,
-                 gf_colour(&work->tone, work->colormap, spec.channels, value));
+    gf_put_pixel(&spec, row(y, frame), x, gf_colour(&look, colormap, spec.channels, value));
   }
 };
 
-/* The sum of `count` over the threads before this one, and over all. */
-__device__ unsigned count_before(unsigned count, unsigned *total) {
-  __shared__ unsigned warp_totals[SELECT_THREADS / WARP];
-  unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, through = count;
-  for (unsigned distance = 1; distance < WARP; distance *= 2) {
-    unsigned earlier = __shfl_up_sync(~0U, through, distance);
-    through += lane >= distance ? earlier : 0;
-  }
-  __syncthreads();
-  if (lane == WARP - 1)
-    warp_totals[warp] = through;
-  __syncthreads();
-  *total = 0;
-  for (unsigned i = 0; i < SELECT_THREADS / WARP; i++) {
-    through += i < warp ? warp_totals[i] : 0;
-    *total += warp_totals[i];
-  }
-  return through - count;
+constexpr int SPECTRUM_THREADS = 128, SPECTRUM_ROWS = 8;
+
+__device__ __noinline__ unsigned colour_of_any(const Pictures &pictures, GfComplex z) {
+  GfTone tone = pictures.tone(blockIdx.z);
+  return gf_colour(&tone, pictures.colormap, pictures.spec.channels,
+                   gf_shown_value(&pictures.parameters, z));
 }
 
-/* Each thread looks at two digits, and the one that holds the rank notes its digit. */
-__device__ void choose_digit(Work *work, int end, int round) {
-  unsigned digit = 2 * threadIdx.x, *counts = work->counts[end] + digit, total = 0;
-  unsigned first = atomicExch(counts, 0), second = atomicExch(counts + 1, 0);
-  unsigned rank = work->rank[end];
-  GfKey found = round == 0 ? 0 : work->found[end];
-  unsigned before = count_before(first + second, &total);
-  if (round == 0)
-    rank = gf_percentile_rank(end, total);
-  if (total == 0 && threadIdx.x == 0)
-    work->found[end] = gf_key_of(0);
-  if (rank < before || rank >= before + first + second)
+/* The usual view of a spectrum, its log amplitude, in a few instructions a pixel. A thread takes a
+ * column of the samples as they are stored, and of a half spectrum paints their mirror image too.
+ */
+template <int CHANNELS>
+__global__ void __launch_bounds__(SPECTRUM_THREADS)
+    paint_log_amplitude(const __grid_constant__ Pictures pictures) {
+  GfRenderSpec spec = pictures.spec;
+  spec.channels = CHANNELS;
+  GfLayout from = spec.relayout.from;
+  int columns = gf_layout_width(from, spec.width);
+  int column = (int)(blockIdx.x * SPECTRUM_THREADS + threadIdx.x);
+  int top = (int)blockIdx.y * SPECTRUM_ROWS;
+  if (column >= columns)
     return;
-  bool is_second = rank >= before + first;
-  work->rank[end] = rank - before - (is_second ? first : 0);
-  work->found[end] = found | (GfKey)(digit + is_second) << gf_digit_shift(round);
+  const auto *samples = (const GfComplex *)pictures.samples(blockIdx.z) + column;
+  GfComplex z[SPECTRUM_ROWS];
+#pragma unroll
+  for (int i = 0; i < SPECTRUM_ROWS; i++)
+    z[i] = samples[(size_t)min(top + i, spec.height - 1) * columns];
+
+  GfTone tone = pictures.tone(blockIdx.z);
+  auto slope = (float)(255 * G_LN2 / 2) / (float)tone.log_span;
+  auto per_low_squared = (float)(1 / (tone.low * tone.low));
+  bool is_plain =
+      tone.log_span > (GfReal)0.5 && per_low_squared >= FLT_MIN && per_low_squared <= 1e30F;
+  int kx = gf_layout_frequency(from, column, spec.width);
+  int x = gf_layout_position(GF_LAYOUT_CENTERED, kx, spec.width);
+  int mirror_x = spec.width / 2 - kx;
+  bool has_mirror = from == GF_LAYOUT_HALF && kx > 0 && 2 * kx < spec.width;
+#pragma unroll
+  for (int i = 0; i < SPECTRUM_ROWS; i++) {
+    if (top + i >= spec.height)
+      break;
+    auto ratio = (float)(z[i].re * z[i].re + z[i].im * z[i].im) * per_low_squared;
+    auto colour = (unsigned)fmaf(__log2f(fmaxf(ratio, 1)), slope, 0.5F);
+    colour = min(colour, 255U);
+    if (!is_plain || !(ratio <= FLT_MAX))
+      colour = colour_of_any(pictures, z[i]);
+    else if (CHANNELS > 1)
+      colour = pictures.colormap[colour];
+    int ky = gf_layout_frequency(from, top + i, spec.height);
+    int y = gf_layout_position(GF_LAYOUT_CENTERED, ky, spec.height);
+    int mirror_y =
+        gf_layout_position(GF_LAYOUT_CENTERED, gf_negated_frequency(ky, spec.height), spec.height);
+    gf_put_pixel(&spec, pictures.row(y, blockIdx.z), x, colour);
+    if (has_mirror)
+      gf_put_pixel(&spec, pictures.row(mirror_y, blockIdx.z), mirror_x, colour);
+  }
 }
 
-/* A thread for each key. The block that finishes last chooses the round's digits. */
-__global__ void __launch_bounds__(SELECT_THREADS)
-    select_digits(const __grid_constant__ Picture picture, unsigned key_count, int round) {
-  __shared__ unsigned counts[2][GF_DIGITS];
-  Work *work = picture.work;
-  unsigned i = blockIdx.x * SELECT_THREADS + threadIdx.x;
-  GfKey key = GF_NO_KEY;
-  if (i < key_count && round == 0)
-    key = work->keys[i] = gf_view_key(&picture.spec, &picture.parameters, picture.in, i);
-  else if (i < key_count)
-    key = work->keys[i];
-
-  for (auto &of_end : counts)
-    of_end[threadIdx.x] = of_end[threadIdx.x + SELECT_THREADS] = 0;
-  __syncthreads();
-  for (int end = 0; end < 2; end++)
-    if (int digit = gf_digit_of(key, round == 0 ? 0 : work->found[end], round); digit >= 0)
-      atomicAdd(&counts[end][digit], 1);
-  __syncthreads();
-  for (int end = 0; end < 2; end++)
-    for (unsigned digit = threadIdx.x; digit < GF_DIGITS; digit += SELECT_THREADS)
-      if (counts[end][digit] > 0)
-        atomicAdd(&work->counts[end][digit], counts[end][digit]);
-
-  __threadfence();
-  __syncthreads();
-  if (!__syncthreads_or(threadIdx.x == 0 &&
-                        atomicInc(&work->blocks_done, gridDim.x - 1) == gridDim.x - 1))
-    return;
-  __threadfence();
-  choose_digit(work, 0, round);
-  choose_digit(work, 1, round);
-  __syncthreads();
-  if (round == GF_SELECTION_ROUNDS - 1 && threadIdx.x == 0)
-    work->tone = gf_tone(&picture.parameters, work->found);
+bool is_log_amplitude(const Pictures &pictures) {
+  const GfRenderParameters &look = pictures.parameters;
+  const GfRelayout &relayout = pictures.spec.relayout;
+  return pictures.format == COMPLEX_FORMAT && relayout.to == GF_LAYOUT_CENTERED &&
+         relayout.axes == GF_AXES_XY && look.part == GF_PART_AMPLITUDE &&
+         look.stretch == GF_STRETCH_LOG && !(look.max_valid < INFINITY);
 }
 
-/* The tone is the last word only where the range is given. */
-gboolean upload_look(const Picture &picture, cudaStream_t stream, GError **error) {
-  struct {
-    unsigned colormap[GF_COLORMAP_LEVELS];
-    GfTone tone;
-  } look{};
-  static_assert(sizeof look <= offsetof(Work, found));
-  const GfKey none[2] = {gf_key_of(0), gf_key_of(0)};
-  gf_colormap_fill(picture.parameters.colormap, look.colormap);
-  look.tone = gf_tone(&picture.parameters, none);
+gboolean paint(const Pictures &pictures, int frames, cudaStream_t stream, GError **error) {
+  const GfRenderSpec &spec = pictures.spec;
+  if (spec.width != spec.relayout.width || spec.height != spec.relayout.height)
+    return launch_pointwise<>(Paint<true>{pictures}, spec.width, spec.height, frames, stream,
+                              error);
+  if (!is_log_amplitude(pictures))
+    return launch_pointwise<REAL_FORMAT, COMPLEX_FORMAT>(Paint<false>{pictures}, spec.width,
+                                                         spec.height, frames, stream, error);
+  auto *kernel = spec.channels == 1   ? paint_log_amplitude<1>
+                 : spec.channels == 3 ? paint_log_amplitude<3>
+                                      : paint_log_amplitude<4>;
+  dim3 blocks(gf_divide_up(gf_layout_width(spec.relayout.from, spec.width), SPECTRUM_THREADS),
+              gf_divide_up(spec.height, SPECTRUM_ROWS), frames);
+  kernel<<<blocks, SPECTRUM_THREADS, 0, stream>>>(pictures);
+  return cuda_check_launch("the kernel that paints a spectrum", error);
+}
+
+/* The work area has the colour map, and then a Selection for each frame. */
+constexpr size_t COLORMAP_BYTES = GF_COLORMAP_LEVELS * sizeof(unsigned);
+
+gboolean upload_colormap(GfColormap name, const GfJob *job, GError **error) {
+  unsigned colormap[GF_COLORMAP_LEVELS];
+  gf_colormap_fill(name, colormap);
   /* A copy from pageable memory has read it when the call returns. */
-  return cuda_check(
-      cudaMemcpyAsync(picture.work, &look, sizeof look, cudaMemcpyHostToDevice, stream),
-      "upload a colour map", error);
+  return cuda_check(cudaMemcpyAsync(job->work, colormap, COLORMAP_BYTES, cudaMemcpyHostToDevice,
+                                    (cudaStream_t)job->stream),
+                    "upload a colour map", error);
 }
 
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfRenderSpec *)plan->spec;
-  auto *stream = (cudaStream_t)job->stream;
-  Picture picture = {spec->shape.format,
-                     *spec,
-                     *(const GfRenderParameters *)job->parameters,
-                     job->in,
-                     (unsigned char *)job->out,
-                     (Work *)job->work};
-  if (job->parameters_changed && !upload_look(picture, stream, error))
+  const auto *look = (const GfRenderParameters *)job->parameters;
+  auto *selections =
+      gf_needs_percentiles(look) ? (Selection *)((char *)job->work + COLORMAP_BYTES) : nullptr;
+  const GfKey none[2] = {gf_key_of(0), gf_key_of(0)};
+  Pictures pictures = {{spec->shape.format, *spec, *look, (const char *)job->in,
+                        gf_shape_frame_bytes(&spec->shape), selections},
+                       (const unsigned *)job->work,
+                       gf_tone(look, none),
+                       (unsigned char *)job->out};
+  if (job->parameters_changed && !upload_colormap(look->colormap, job, error))
     return FALSE;
-  unsigned keys = gf_key_count(gf_view_pixels(spec));
-  if (gf_needs_percentiles(&picture.parameters))
-    for (int round = 0; round < GF_SELECTION_ROUNDS; round++)
-      select_digits<<<gf_divide_up(keys, SELECT_THREADS), SELECT_THREADS, 0, stream>>>(picture,
-                                                                                       keys, round);
-  if (spec->width != spec->relayout.width || spec->height != spec->relayout.height)
-    return launch_pointwise<>(Paint<true>{picture}, spec->width, spec->height, 1, stream, error);
-  return launch_pointwise<REAL_FORMAT, COMPLEX_FORMAT>(Paint<false>{picture}, spec->width,
-                                                       spec->height, 1, stream, error);
+  if (selections)
+    select_percentiles(pictures, job->frames, (cudaStream_t)job->stream);
+  return paint(pictures, job->frames, (cudaStream_t)job->stream, error);
 }
 
 gboolean make_plan(GfPlanBody *plan, GError **error) {
   plan->path = "pointwise";
   plan->overlaps = TRUE;
-  plan->work_bytes = sizeof(Work);
+  plan->work_bytes = COLORMAP_BYTES + ((const GfShape *)plan->spec)->batch * sizeof(Selection);
   return TRUE;
 }
 

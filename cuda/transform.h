@@ -17,6 +17,10 @@ typedef struct Transform Transform;
 /* The real kinds need a transform along x, and a width over 1. */
 Transform *transform_new(const GfShape *shape, GfAxes axes, TransformKind kind, gsize chunk_bytes,
                          GError **error);
+/* A complex transform of frames with two sides over 1, and the code of
+ * callbacks_compile_for_cufft. */
+Transform *transform_new_with_callbacks(const GfShape *shape, GfAxes axes, GBytes *load,
+                                        GBytes *store, GError **error);
 void transform_free(Transform *transform);
 gsize transform_work_bytes(const Transform *transform);
 

@@ -25,11 +25,16 @@ GF_INLINE size_t gf_view_pixels(const GfRenderSpec *spec) {
   return (size_t)spec->relayout.width * spec->relayout.height;
 }
 
+/* The sample behind key `i`. */
+GF_INLINE GfComplex gf_view_sample(GfFormat format, const GfRenderSpec *spec, const void *frame,
+                                   unsigned i) {
+  unsigned pixel = gf_sampled_pixel(i, gf_view_pixels(spec)), width = spec->relayout.width;
+  return gf_load_relaid(format, frame, &spec->relayout, (int)(pixel % width), (int)(pixel / width));
+}
+
 GF_INLINE GfKey gf_view_key(const GfRenderSpec *spec, const GfRenderParameters *parameters,
                             const void *frame, unsigned i) {
-  unsigned pixel = gf_sampled_pixel(i, gf_view_pixels(spec)), width = spec->relayout.width;
-  return gf_key_of(
-      gf_view_value(spec, parameters, frame, (int)(pixel % width), (int)(pixel / width)));
+  return gf_key_of(gf_shown_value(parameters, gf_view_sample(spec->shape.format, spec, frame, i)));
 }
 
 /* The value under pixel (x, y) of the picture: the mean of the valid ones where it covers several,

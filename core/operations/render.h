@@ -1,4 +1,4 @@
-/* GF_OP_RENDER: one frame to one picture. */
+/* GF_OP_RENDER: a picture of each frame. */
 #pragma once
 
 #include "core/shape.h"

@@ -7,16 +7,16 @@ from pathlib import Path
 
 def main(output: str, root: str, *headers: str) -> None:
     paths = [Path(header).resolve() for header in headers]
-    lines = ['#include "cuda/fused/compile.h"']
+    lines = ['#include "cuda/compiler.h"']
     for index, path in enumerate(paths):
         numbers = ",".join(str(byte) for byte in path.read_bytes())
         lines.append(f"static const unsigned char text_{index}[] = {{{numbers},0}};")
     names = ",".join(f'"{path.relative_to(Path(root).resolve())}"' for path in paths)
     texts = ",".join(f"(const char *)text_{index}" for index in range(len(paths)))
     lines += [
-        f"const char *const fused_header_names[] = {{{names}}};",
-        f"const char *const fused_header_texts[] = {{{texts}}};",
-        f"const int fused_header_count = {len(paths)};",
+        f"const char *const embedded_header_names[] = {{{names}}};",
+        f"const char *const embedded_header_texts[] = {{{texts}}};",
+        f"const int embedded_header_count = {len(paths)};",
     ]
     Path(output).write_text("\n".join(lines) + "\n")
 

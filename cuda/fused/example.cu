@@ -1,6 +1,7 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
 #include "cuda/fused/plane-passes.cuh"
+#include "cuda/fused/real-forward.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
 constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
@@ -28,3 +29,12 @@ DEFINE_SIDEBAND_PASS(transform_rows, SIDEBAND, LAYOUT, false, transform_rows)
 DEFINE_SIDEBAND_PASS(filter_columns, SIDEBAND, LAYOUT, true, filter_columns)
 DEFINE_SIDEBAND_PASS(cut_columns, SIDEBAND, LAYOUT, true, cut_columns)
 DEFINE_SIDEBAND_PASS(transform_to_field, SIDEBAND, LAYOUT, false, transform_to_field)
+constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE},
+                                0,
+                                GF_AXES_XY,
+                                GF_LAYOUT_HALF,
+                                GF_NORM_ORTHO,
+                                GF_WINDOW_HANN};
+
+DEFINE_REAL_FORWARD(real_columns, FFT_SPEC, LAYOUT, columns)
+DEFINE_REAL_FORWARD(real_rows, FFT_SPEC, LAYOUT, rows)

@@ -1,12 +1,13 @@
 #include "cuda/fused/kernel.h"
 
 #include "core/parallel.h"
+#include "cuda/compiler.h"
 #include "cuda/driver.h"
 #include "cuda/fused/compile.h"
 #include "cuda/runtime.h"
 
 int line_kernel_shared_limit(void) {
-  return line_kernel_can_compile_for(cuda_architecture())
+  return compiler_knows(cuda_architecture())
              ? cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)
              : 0;
 }

@@ -16,7 +16,8 @@
   GF_FRAME_CAPS_OF("{uint16,uint8,uint32,int16,int32,float32,float64,complex64,complex128}")
 #define GF_FLOAT_CAPS GF_FRAME_CAPS_OF("{complex64,complex128,float32,float64}")
 #define GF_STOCK_VIDEO_CAPS                                                                        \
-  "video/x-raw, format=(string){GRAY16_LE,GRAY8,GRAY16_BE,I420,NV12,Y444}, " GF_ANY_SIZE
+  "video/x-raw, format=(string){GRAY16_LE,GRAY8,GRAY16_BE,I420,NV12,Y444}, " GF_ANY_SIZE           \
+  "; video/x-raw(memory:CUDAMemory), format=(string){NV12,I420,Y444}, " GF_ANY_SIZE
 /* What every element that takes frames takes. */
 #define GF_INPUT_CAPS GF_FRAME_CAPS "; " GF_STOCK_VIDEO_CAPS
 #define GF_HISTOGRAM_CAPS                                                                          \

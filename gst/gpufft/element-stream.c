@@ -1,4 +1,5 @@
 /* The base class in a stream: caps, buffers, events and queries. */
+#include "gst/gpufft/cuda-memory.h"
 #include "gst/gpufft/element-private.h"
 
 /* A mutex is not fair, and a busy stream would keep a signal waiting for ever. */
@@ -24,6 +25,13 @@ static void push_event(GfElement *self, GstEvent *event) {
   lock_for_streaming(self);
 }
 
+gboolean gf_element_ask_downstream(GfElement *self, GstQuery *query) {
+  gf_element_unlock(self);
+  gboolean answered = gst_pad_peer_query(self->private->source_pad, query);
+  lock_for_streaming(self);
+  return answered;
+}
+
 static gboolean wait_if_synchronous(GfElement *self, GError **error) {
   return !self->private->common.synchronous || gf_task_finish(&self->task, self->stream, error);
 }
@@ -41,18 +49,25 @@ GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, G
   return buffer;
 }
 
-gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
-                              gsize output_frame_bytes, const void *parameters,
-                              gsize parameter_bytes, GError **error) {
+GstBuffer *gf_element_run(GfElement *self, GfInput *input, int first, int count,
+                          gsize output_frame_bytes, const void *parameters, gsize parameter_bytes,
+                          GError **error) {
   gsize size = count * output_frame_bytes;
   GfSpan frames;
   if (!gf_intake_fetch(self->intake, input, first, count, &frames, error))
-    return FALSE;
+    return NULL;
   g_autoptr(GfBlock) block = gf_element_take_output(self, size, error);
   if (!block || !gf_task_run(&self->task, self->stream, frames, gf_span(block, 0), count,
                              parameters, parameter_bytes, error))
-    return FALSE;
-  GstBuffer *buffer = gf_element_wrap_output(self, g_steal_pointer(&block), size, error);
+    return NULL;
+  return gf_element_wrap_output(self, g_steal_pointer(&block), size, error);
+}
+
+gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
+                              gsize output_frame_bytes, const void *parameters,
+                              gsize parameter_bytes, GError **error) {
+  GstBuffer *buffer = gf_element_run(self, input, first, count, output_frame_bytes, parameters,
+                                     parameter_bytes, error);
   if (!buffer)
     return FALSE;
   gf_stamp(buffer, input, &self->in.frame, first, count);
@@ -62,7 +77,8 @@ gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int co
 GstCaps *gf_element_downstream_caps(GfElement *self) {
   g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(self->private->source_pad);
   g_autoptr(GstCaps) theirs = gst_pad_peer_query_caps(self->private->source_pad, NULL);
-  return gst_caps_intersect_full(ours, theirs, GST_CAPS_INTERSECT_FIRST);
+  return gf_prefer_cuda_memory(gst_caps_intersect_full(ours, theirs, GST_CAPS_INTERSECT_FIRST),
+                               theirs, self->device);
 }
 
 int gf_element_downstream_choice(GfElement *self, const char *field, const char *const *names,
@@ -76,6 +92,13 @@ int gf_element_downstream_choice(GfElement *self, const char *field, const char 
   int asked =
       gf_name_index(names, gst_structure_get_string(gst_caps_get_structure(caps, 0), field));
   return asked == GF_UNSTATED ? fallback : asked;
+}
+
+gboolean gf_element_next_takes_half(GfElement *self) {
+  g_autoptr(GstPad) peer = gst_pad_get_peer(self->private->source_pad);
+  g_autoptr(GstObject) next = peer ? gst_pad_get_parent(peer) : NULL;
+  return G_TYPE_CHECK_INSTANCE_TYPE(next, GF_TYPE_ELEMENT) &&
+         GF_ELEMENT_GET_CLASS(next)->takes_half_as_whole;
 }
 
 void gf_element_set_latency(GfElement *self, GstClockTime latency) {
@@ -317,7 +340,22 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return TRUE;
 }
 
+/* Neighbours ask as they open, before this element has started. */
+static gboolean offer_context(GfElement *self, GstQuery *query) {
+  if (!gf_query_wants_cuda_context(query))
+    return FALSE;
+  GST_OBJECT_LOCK(self);
+  int backend = self->private->requested_common.backend;
+  g_autofree char *wanted = g_strdup(self->private->requested_common.device);
+  GST_OBJECT_UNLOCK(self);
+  g_autofree char *warning = NULL;
+  GfDevice *device = gf_device_open(backend, wanted, &warning, NULL);
+  return device && gf_answer_cuda_context(GST_ELEMENT(self), query, device);
+}
+
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+  if (offer_context((GfElement *)parent, query))
+    return TRUE;
   if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
     return gst_pad_query_default(pad, parent, query);
   gf_propose_allocation(((GfElement *)parent)->device, query);
@@ -325,6 +363,8 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
 }
 
 static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+  if (offer_context((GfElement *)parent, query))
+    return TRUE;
   if (!gst_pad_query_default(pad, parent, query))
     return FALSE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {

@@ -38,6 +38,7 @@ typedef struct {
   GstElementClass parent;
   const GfProperty *properties;
   gsize settings_size;
+  gboolean takes_half_as_whole; /* its output is the same for any layout of a spectrum */
 
   /* Optional. Refuses settings that no input could make right; ranges are already checked. */
   gboolean (*check)(GfElement *self, GError **error);
@@ -89,13 +90,19 @@ GstCaps *gf_element_downstream_caps(GfElement *self);
  * takes that. */
 int gf_element_downstream_choice(GfElement *self, const char *field, const char *const *names,
                                  int fallback);
+/* The element that is linked straight to this one `takes_half_as_whole`. */
+gboolean gf_element_next_takes_half(GfElement *self);
 void gf_element_set_latency(GfElement *self, GstClockTime latency);
 
 /* For `process`. */
 
 /* Calls `configure` again and sends its caps, once the frames have told what it needs. */
 gboolean gf_element_configure(GfElement *self, GError **error);
-/* Runs the task on `count` frames of the input, from `first` on, and pushes one buffer. */
+/* Runs the task on `count` frames of the input, from `first` on, into a bare buffer. */
+GstBuffer *gf_element_run(GfElement *self, GfInput *input, int first, int count,
+                          gsize output_frame_bytes, const void *parameters, gsize parameter_bytes,
+                          GError **error);
+/* The same, and stamps and pushes the buffer. */
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
                               gsize output_frame_bytes, const void *parameters,
                               gsize parameter_bytes, GError **error);
@@ -104,6 +111,8 @@ GfBlock *gf_element_take_output(GfElement *self, gsize size, GError **error);
 GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, GError **error);
 /* Takes `buffer`. The element is unlocked meanwhile, so its state must be whole. */
 gboolean gf_element_push(GfElement *self, GstBuffer *buffer);
+/* The element is unlocked meanwhile here too. */
+gboolean gf_element_ask_downstream(GfElement *self, GstQuery *query);
 
 /* For other threads: signals and timers. */
 

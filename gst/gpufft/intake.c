@@ -1,6 +1,7 @@
 #include "gst/gpufft/intake.h"
 
 #include "gst/gpufft/allocator.h"
+#include "gst/gpufft/cuda-memory.h"
 
 /* Pageable frames go through pinned blocks of about this size, one filling while another goes. */
 #define STAGING_BYTES ((gsize)16 << 20)
@@ -76,6 +77,11 @@ gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, 
     gf_packing_unpack(&input->packing, input->map.data, first, count, to.data);
     return TRUE;
   }
+  const GfPacking *packing = &input->packing;
+  if (gf_buffer_is_cuda_memory(input->buffer) && packing->frames == 1 && !packing->byte_swapped) {
+    GfPlane luma = {packing->offset, packing->stride, packing->row_bytes, packing->height};
+    return gf_cuda_memory_read(intake->upload_stream, input->buffer, &luma, to, error);
+  }
   GfSpan from;
   gboolean located = locate_for_gpu(input, first, &from);
   if (located && from.block->kind == GF_MEMORY_DEVICE)
@@ -145,7 +151,7 @@ void gf_propose_allocation(GfDevice *device, GstQuery *query) {
     return;
   if (info.is_video)
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-  if (gf_device_is_host(device))
+  if (gf_device_is_host(device) || gf_caps_name_cuda_memory(caps))
     return;
   g_autoptr(GfAllocator) pinned = gf_allocator_new(device, GF_MEMORY_PINNED);
   gst_query_add_allocation_param(query, GST_ALLOCATOR(pinned), NULL);

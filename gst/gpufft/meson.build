@@ -2,6 +2,7 @@ library_sources = files(
   'allocator.c',
   'array-shape.c',
   'caps.c',
+  'cuda-memory.c',
   'element.c',
   'element-stream.c',
   'file-frames.c',

@@ -36,6 +36,8 @@ static GParamSpec *new_spec(GObjectClass *klass, const GfProperty *property, GPa
                                flags | G_PARAM_LAX_VALIDATION);
   case GF_PROPERTY_STRING:
     return g_param_spec_string(name, name, blurb, NULL, flags);
+  case GF_PROPERTY_BUFFER:
+    return g_param_spec_boxed(name, name, blurb, GST_TYPE_BUFFER, flags);
   default:
     return g_param_spec_enum(name, name, blurb, register_choice(klass, property),
                              (int)property->initial, flags);
@@ -91,6 +93,8 @@ gboolean gf_property_set(const GfProperty *property, gpointer settings, const GV
     return set_number(property, settings, g_value_get_double(value));
   case GF_PROPERTY_STRING:
     return set_text(property, settings, g_value_get_string(value));
+  case GF_PROPERTY_BUFFER:
+    return gst_buffer_replace(&FIELD(GstBuffer *, settings, property), g_value_get_boxed(value));
   default:
     return set_number(property, settings, g_value_get_enum(value));
   }
@@ -110,6 +114,9 @@ void gf_property_get(const GfProperty *property, gconstpointer settings, GValue 
   case GF_PROPERTY_STRING:
     g_value_set_string(value, FIELD(char *, settings, property));
     break;
+  case GF_PROPERTY_BUFFER:
+    g_value_set_boxed(value, FIELD(GstBuffer *, settings, property));
+    break;
   default:
     g_value_set_enum(value, FIELD(int, settings, property));
   }
@@ -117,8 +124,8 @@ void gf_property_get(const GfProperty *property, gconstpointer settings, GValue 
 
 void gf_properties_init(const GfProperty *table, gpointer settings) {
   for (const GfProperty *property = table; property->name; property++)
-    if (property->kind == GF_PROPERTY_STRING)
-      FIELD(char *, settings, property) = NULL;
+    if (property->kind == GF_PROPERTY_STRING || property->kind == GF_PROPERTY_BUFFER)
+      FIELD(gpointer, settings, property) = NULL;
     else
       set_number(property, settings, property->initial);
 }
@@ -128,6 +135,9 @@ gboolean gf_properties_copy(const GfProperty *table, gpointer to, gconstpointer 
   for (const GfProperty *property = table; property->name; property++)
     if (property->kind == GF_PROPERTY_STRING)
       changed |= set_text(property, to, FIELD(char *, from, property));
+    else if (property->kind == GF_PROPERTY_BUFFER)
+      changed |=
+          gst_buffer_replace(&FIELD(GstBuffer *, to, property), FIELD(GstBuffer *, from, property));
     else
       changed |= set_number(property, to, get_number(property, from));
   return changed;
@@ -137,6 +147,8 @@ void gf_properties_clear(const GfProperty *table, gpointer settings) {
   for (const GfProperty *property = table; property->name; property++)
     if (property->kind == GF_PROPERTY_STRING)
       set_text(property, settings, NULL);
+    else if (property->kind == GF_PROPERTY_BUFFER)
+      gst_clear_buffer(&FIELD(GstBuffer *, settings, property));
 }
 
 static char *describe_range(const GfProperty *property) {

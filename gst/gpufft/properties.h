@@ -13,6 +13,7 @@ typedef enum {
   GF_PROPERTY_INT,     /* int */
   GF_PROPERTY_DOUBLE,  /* double */
   GF_PROPERTY_STRING,  /* char *, NULL by default */
+  GF_PROPERTY_BUFFER,  /* GstBuffer *, NULL by default */
   GF_PROPERTY_CHOICE   /* int: an index in `names`, or GF_UNSTATED for "auto" */
 } GfPropertyKind;
 
@@ -36,6 +37,8 @@ typedef struct {
 #define GF_NUMBER(...) GF_PROPERTY(GF_PROPERTY_DOUBLE, __VA_ARGS__)
 #define GF_STRING(name_, field, blurb_)                                                            \
   GF_PROPERTY(GF_PROPERTY_STRING, name_, field, blurb_, .initial = 0)
+#define GF_BUFFER(name_, field, blurb_)                                                            \
+  GF_PROPERTY(GF_PROPERTY_BUFFER, name_, field, blurb_, .initial = 0)
 #define GF_CHOICE(...) GF_PROPERTY(GF_PROPERTY_CHOICE, __VA_ARGS__)
 /* Ranges. */
 #define GF_FINITE .min = -G_MAXDOUBLE, .max = G_MAXDOUBLE

@@ -3,10 +3,11 @@
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft window=hann ! gpurender ! pngenc \
  *     ! filesink location=spectrum.png
  */
-#include "core/operations/fft.h"
 #include "plugins/gpufft/elements.h"
+#include "plugins/gpufft/fourier.h"
 
 typedef struct {
+  CallbackSettings callbacks[GF_N_CALLBACKS];
   int layout, norm, axes, window, precision;
 } Settings;
 
@@ -22,12 +23,10 @@ static const GfProperty properties[] = {
     GF_CHOICE("window", window, "A periodic window on each transformed axis",
               .names = window_names),
     GF_PRECISION_PROPERTY,
+    CALLBACK_PROPERTIES,
     {0}};
 
-typedef struct {
-  GfElement parent;
-  GfFrameInfo out;
-} GstGpuFft;
+typedef FourierElement GstGpuFft;
 typedef GfElementClass GstGpuFftClass;
 G_DEFINE_TYPE(GstGpuFft, gst_gpu_fft, GF_TYPE_ELEMENT)
 
@@ -42,6 +41,15 @@ static gboolean check_input(const GfFrameInfo *in, const GfFftSpec *spec, GError
   return gf_check_layout(spec->layout, spec->axes, error);
 }
 
+static GfLayout automatic_layout(GfElement *element, const GfFftSpec *spec) {
+  if (fourier_has_callbacks(element))
+    return GF_LAYOUT_FULL;
+  if (!gf_format_is_complex(spec->shape.format) && spec->axes == GF_AXES_XY &&
+      gf_element_next_takes_half(element))
+    return GF_LAYOUT_HALF;
+  return gf_element_downstream_choice(element, "layout", gf_layout_names, GF_LAYOUT_FULL);
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
@@ -51,9 +59,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
                     .norm = settings->norm,
                     .window = settings->window};
   if (spec.layout == GF_LAYOUT_UNSTATED)
-    spec.layout = gf_element_downstream_choice(element, "layout", gf_layout_names, GF_LAYOUT_FULL);
-  if (!check_input(in, &spec, error) ||
-      !gf_task_prepare(&element->task, element->device, GF_OP_FFT, &spec, sizeof spec, error))
+    spec.layout = automatic_layout(element, &spec);
+  if (!check_input(in, &spec, error) || !fourier_prepare(element, &spec, error))
     return NULL;
 
   GfFrameInfo *out = &((GstGpuFft *)element)->out;
@@ -62,11 +69,6 @@ static GstCaps *configure(GfElement *element, GError **error) {
   out->axes = spec.axes;
   gf_frame_info_set_layout(out, spec.layout, in->width);
   return gf_frame_info_to_caps(out);
-}
-
-static gboolean process(GfElement *element, GfInput *input, GError **error) {
-  return gf_element_transform(element, input, 0, input->packing.frames,
-                              gf_frame_bytes(&((GstGpuFft *)element)->out), NULL, 0, error);
 }
 
 static void gst_gpu_fft_class_init(GstGpuFftClass *klass) {
@@ -79,7 +81,7 @@ static void gst_gpu_fft_class_init(GstGpuFftClass *klass) {
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
   klass->configure = configure;
-  klass->process = process;
+  fourier_class_init(klass);
 }
 
 static void gst_gpu_fft_init(GstGpuFft *self) {}

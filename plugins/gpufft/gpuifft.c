@@ -2,10 +2,11 @@
  *
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft layout=half ! gpuifft ! fakesink
  */
-#include "core/operations/fft.h"
 #include "plugins/gpufft/elements.h"
+#include "plugins/gpufft/fourier.h"
 
 typedef struct {
+  CallbackSettings callbacks[GF_N_CALLBACKS];
   int layout, norm, axes, full_width, precision;
 } Settings;
 
@@ -20,12 +21,10 @@ static const GfProperty properties[] = {
            "The frames' width, for a half spectrum whose caps state none (0: from the caps)",
            .min = 1, .max = GF_MAX_SIDE),
     GF_PRECISION_PROPERTY,
+    CALLBACK_PROPERTIES,
     {0}};
 
-typedef struct {
-  GfElement parent;
-  GfFrameInfo out;
-} GstGpuIfft;
+typedef FourierElement GstGpuIfft;
 typedef GfElementClass GstGpuIfftClass;
 G_DEFINE_TYPE(GstGpuIfft, gst_gpu_ifft, GF_TYPE_ELEMENT)
 
@@ -68,18 +67,13 @@ static GstCaps *configure(GfElement *element, GError **error) {
   spec.axes = in.axes;
   spec.layout = in.layout;
   spec.norm = in.norm;
-  if (!gf_task_prepare(&element->task, element->device, GF_OP_FFT, &spec, sizeof spec, error))
+  if (!fourier_prepare(element, &spec, error))
     return NULL;
 
   GfFrameInfo *out = &((GstGpuIfft *)element)->out;
   *out = gf_frame_info_derived(&in, gf_fft_output_format(&spec), GF_DOMAIN_SPACE);
   out->width = spec.shape.width;
   return gf_frame_info_to_caps(out);
-}
-
-static gboolean process(GfElement *element, GfInput *input, GError **error) {
-  return gf_element_transform(element, input, 0, input->packing.frames,
-                              gf_frame_bytes(&((GstGpuIfft *)element)->out), NULL, 0, error);
 }
 
 static void gst_gpu_ifft_class_init(GstGpuIfftClass *klass) {
@@ -92,7 +86,7 @@ static void gst_gpu_ifft_class_init(GstGpuIfftClass *klass) {
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
   klass->configure = configure;
-  klass->process = process;
+  fourier_class_init(klass);
 }
 
 static void gst_gpu_ifft_init(GstGpuIfft *self) {}

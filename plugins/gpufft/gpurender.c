@@ -4,7 +4,9 @@
  *     ! video/x-raw,width=512 ! pngenc ! filesink location=spectrum.png
  */
 #include "core/operations/render.h"
+#include "gst/gpufft/cuda-memory.h"
 #include "plugins/gpufft/elements.h"
+#include "plugins/gpufft/picture-outlet.h"
 
 typedef struct {
   int part, stretch, colormap, precision;
@@ -35,6 +37,8 @@ typedef struct {
   GfElement parent;
   GfRenderParameters parameters;
   gsize picture_bytes;
+  int pictures_a_run;
+  PictureOutlet outlet;
   GstClockTime due; /* of the next picture */
   guint64 skipped, untimed;
 } GstGpuRender;
@@ -121,11 +125,19 @@ static gboolean describe_picture(const Settings *settings, const GstCaps *caps, 
                  colormap_names[settings->colormap]);
 }
 
+/* Small frames are bound by launches, unless several are drawn at once. */
+static int pictures_a_run(const GfShape *shape) {
+  const gsize pixels_a_run = 1 << 23, most = 16;
+  return (int)CLAMP(pixels_a_run / gf_shape_pixels(shape), 1, MIN((gsize)shape->batch, most));
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
   GfRenderSpec spec = {.shape = gf_element_shape(element, settings->precision)};
+  spec.shape.batch = self->pictures_a_run =
+      settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);
   GfLayout shown = in->layout == GF_LAYOUT_UNSTATED ? GF_LAYOUT_UNSTATED : GF_LAYOUT_CENTERED;
   if (!gf_relayout_of(in, shown, &spec.relayout, error))
     return NULL;
@@ -133,6 +145,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
   if (!caps || !describe_picture(settings, caps, &spec, error) ||
       !gf_task_prepare(&element->task, element->device, GF_OP_RENDER, &spec, sizeof spec, error))
     return NULL;
+  picture_outlet_configure(&self->outlet, caps);
   self->parameters = choose_look(settings, in);
   self->picture_bytes = (gsize)spec.stride * spec.height;
   return g_steal_pointer(&caps);
@@ -161,16 +174,35 @@ static void remark_on_untimed(GstGpuRender *self, GstClockTime time) {
                        "For those, give the source a rate, as in stacksrc framerate=25/1");
 }
 
+/* Each picture is a buffer of its own. */
+static gboolean draw(GfElement *element, GfInput *input, int first, int count, GError **error) {
+  GstGpuRender *self = (GstGpuRender *)element;
+  gsize bytes = self->picture_bytes;
+  GstBuffer *all = gf_element_run(element, input, first, count, bytes, &self->parameters,
+                                  sizeof self->parameters, error);
+  gboolean ok = all != NULL;
+  for (int i = 0; ok && i < count; i++) {
+    GstBuffer *picture =
+        count == 1 ? g_steal_pointer(&all)
+                   : gst_buffer_copy_region(all, GST_BUFFER_COPY_MEMORY, i * bytes, bytes);
+    gf_stamp(picture, input, &element->in.frame, first + i, 1);
+    ok = picture_outlet_push(&self->outlet, element, picture, error);
+  }
+  gst_clear_buffer(&all);
+  return ok;
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
   double max_rate = ((const Settings *)element->settings)->max_rate;
-  for (int i = 0; i < input->packing.frames; i++) {
-    GstClockTime time = gf_input_time(input, &element->in.frame, i);
-    remark_on_untimed(self, time);
+  for (int first = 0; first < input->packing.frames; first += self->pictures_a_run) {
+    int count = MIN(self->pictures_a_run, input->packing.frames - first);
+    GstClockTime time = gf_input_time(input, &element->in.frame, first);
+    for (int i = 0; i < count; i++)
+      remark_on_untimed(self, time);
     if (!is_due(self, max_rate, time))
       self->skipped++;
-    else if (!gf_element_transform(element, input, i, 1, self->picture_bytes, &self->parameters,
-                                   sizeof self->parameters, error))
+    else if (!draw(element, input, first, count, error))
       return FALSE;
   }
   return TRUE;
@@ -178,6 +210,10 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
 
 static void discard(GfElement *element) {
   ((GstGpuRender *)element)->due = GST_CLOCK_TIME_NONE;
+}
+
+static void release(GfElement *element) {
+  picture_outlet_clear(&((GstGpuRender *)element)->outlet);
 }
 
 static void restart(GfElement *element) {
@@ -190,6 +226,7 @@ static void add_stats(GfElement *element, GstStructure *stats) {
 }
 
 #define PICTURE_CAPS(format) "video/x-raw, format=(string)" format ", " GF_ANY_SIZE
+#define CUDA_PICTURE_CAPS GF_CUDA_VIDEO ", format=(string){RGBx,RGBA,RGB}, " GF_ANY_SIZE
 
 static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
   static const GfElementDetails details = {
@@ -197,14 +234,17 @@ static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
       .category = "Filter/Converter/Video",
       .description = "Shows frames and spectra as ordinary video",
       /* Colour first, so that invalid samples can have their own. */
-      .output_caps = PICTURE_CAPS("RGB") "; " PICTURE_CAPS("RGBx") "; " PICTURE_CAPS("GRAY8"),
+      .output_caps = PICTURE_CAPS("RGB") "; " PICTURE_CAPS("RGBx") "; " PICTURE_CAPS(
+          "GRAY8") "; " CUDA_PICTURE_CAPS,
       .properties = properties,
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
+  klass->takes_half_as_whole = TRUE;
   klass->check = check;
   klass->configure = configure;
   klass->process = process;
   klass->discard = discard;
+  klass->release = release;
   klass->restart = restart;
   klass->add_stats = add_stats;
 }

@@ -51,6 +51,32 @@ static void is_accurate_at_every_size(int row) {
     check_layouts(array_random(formats[i], 1, sizes[row][0], sizes[row][1]), "xy", "backward");
 }
 
+/* Frames large enough for the fused passes on CUDA, whose sides test two lengths at once. */
+static const struct {
+  const char *format, *settings;
+  int width, height, batch;
+} real_frames[] = {{"int16", "layout=full", 128, 4096, 1},
+                   {"uint16", "layout=half", 4096, 128, 1},
+                   {"uint8", "layout=centered window=hann", 2048, 256, 1},
+                   {"int16", "layout=half norm=ortho", 256, 2048, 2},
+                   {"float32", "layout=full", 1024, 512, 1},
+                   {"int32", "layout=centered", 125, 1080, 3},
+                   {"float32", "layout=half window=blackman", 135, 225, 4},
+                   {"float64", "layout=full norm=forward", 2448, 105, 1},
+                   {"uint32", "layout=half", 1920, 100, 1},
+                   {"int16", "layout=centered", 1023, 1025, 1},
+                   {"int16", "layout=half", 2162, 101, 1}};
+
+static void real_frames_agree_with_double(int row) {
+  int batch = real_frames[row].batch;
+  const Array *input = array_with(array_random(real_frames[row].format, 2 * batch - 1,
+                                               real_frames[row].height, real_frames[row].width),
+                                  text("frames-per-buffer=%d", batch));
+  assert_close(process(input, "gpufft precision=single %s", real_frames[row].settings),
+               process(input, "gpufft precision=double %s", real_frames[row].settings),
+               SINGLE_TOLERANCE);
+}
+
 static void centres_zero_frequency_at_half_the_side(int row) {
   Array *peak = array_zeros("complex64", 1, 11, 6);
   AT(peak, 0, 5, 3) = 66;
@@ -132,6 +158,7 @@ static void a_nan_frame_harms_no_other(int row) {
 TEST_MAIN(CASES(takes_every_format_and_precision, all_formats),
           CASES(crosses_layouts_axes_and_norms, mixes),
           SLOW_CASES(is_accurate_at_every_size, sizes),
+          SLOW_CASES(real_frames_agree_with_double, real_frames),
           CASE(centres_zero_frequency_at_half_the_side),
           CASES(windows_each_transformed_axis, windows),
           CASES(auto_layout_follows_downstream, layouts), CASE(states_what_it_knows),

@@ -1,4 +1,5 @@
-/* The half of the fused CUDA path that needs no GPU: choosing passes, and compiling them. */
+/* What the CUDA back end compiles at run time, which needs no GPU: fused passes and callbacks. */
+#include "cuda/callbacks/compile.h"
 #include "cuda/fused/compile.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/schedule.h"
@@ -96,7 +97,51 @@ static void compiles_every_sideband_pass(int row) {
   assert_compiles(fused_sideband_source(&spec, sideband_steps[row], columns), layout);
 }
 
-TEST_MAIN(CASES(covers_every_camera_side_with_two_passes, shared_sizes),
+#define LOAD(type, offset)                                                                         \
+  "__device__ " type " load(void *in, " offset " i, void *, void *) { return ((" type              \
+  " *)in)[i]; }\n"
+
+static const struct {
+  const char *source, *name, *complaint;
+} callbacks[] = {
+    {LOAD("cufftComplex", "size_t") "__device__ cufftCallbackLoadC d_loadCallbackPtr = load;", NULL,
+     NULL},
+    {"#include <cufftXt.h>\n#include <math.h>\n#define WIDTH M_PI\n#define Sample uint16_t\n" LOAD(
+         "cufftComplex", "unsigned long long") "// no line end",
+     "load", NULL},
+    {"\n\n" LOAD("cufftComplex", "sise_t"), "load", "load-callback(3): error"},
+    {LOAD("cufftComplex", "size_t"), "lod", "\"lod\" is undefined"},
+    {LOAD("cufftReal", "size_t"), "load", "loads by `cufftComplex f("}};
+
+static void compiles_callbacks_or_gives_the_log(int row) {
+  struct {
+    GfCallbackSpec head;
+    char name[16], source[512];
+  } spec = {.head.fft = {.shape = {GF_UINT16, 12, 10, 1, GF_SINGLE}, .layout = GF_LAYOUT_CENTERED}};
+  g_strlcpy(spec.source, callbacks[row].source, sizeof spec.source);
+  spec.head.source[GF_LOAD_CALLBACK] = sizeof spec.head + sizeof spec.name;
+  if (callbacks[row].name) {
+    g_strlcpy(spec.name, callbacks[row].name, sizeof spec.name);
+    spec.head.name[GF_LOAD_CALLBACK] = sizeof spec.head;
+  }
+  for (int for_cufft = 0; for_cufft < 2; for_cufft++) {
+    g_autoptr(GError) error = NULL;
+    GBytes *code[GF_N_CALLBACKS] = {0};
+    if (for_cufft)
+      callbacks_compile_for_cufft(&spec.head, 90, code, &error);
+    else
+      code[0] = callbacks_compile_as_passes(&spec.head, 90, &error);
+    if (callbacks[row].complaint)
+      assert_contains(error ? error->message : "", callbacks[row].complaint);
+    else
+      fail_unless(!error && code[for_cufft], "%s", error ? error->message : "");
+    for (int i = 0; i < GF_N_CALLBACKS; i++)
+      g_bytes_unref(code[i]);
+  }
+}
+
+TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
+          CASES(covers_every_camera_side_with_two_passes, shared_sizes),
           CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames),
           CASES(compiles_every_plane_pass, stacked),
           CASES(compiles_every_sideband_pass, sideband_steps))

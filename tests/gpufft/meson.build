@@ -1,4 +1,4 @@
-foreach name : ['convert', 'elements', 'errors', 'fft', 'framebatch', 'frametestsrc', 'fresnel',
+foreach name : ['callbacks', 'convert', 'elements', 'errors', 'fft', 'framebatch', 'frametestsrc', 'fresnel',
                 'fresnel-options', 'fresnel-playing', 'fresnel-sizes', 'growth', 'histogram',
                 'histogram-playing', 'ifft', 'memory', 'plan-cache', 'render', 'stock-video']
   test_programs += {name: files(name + '.c')}

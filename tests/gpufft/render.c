@@ -129,17 +129,38 @@ static void shows_each_part(int row) {
   assert_rounded(render(frame, "part=phase" GRAY), levels(array_part(frame, "phase"), -G_PI, G_PI));
 }
 
-static const char *const layouts[] = {"full", "centered", "half"};
+static const char *const layouts[] = {"auto", "full", "centered", "half"};
+
+static void check_spectra(const Array *frames, const char *layout, const char *format) {
+  Rig *rig = rig_new("gpufft layout=%s ! gpurender ! video/x-raw,format=%s", layout, format);
+  rig_push(rig, array_with(frames, "frames-per-buffer=3"));
+  for (int frame = 0; frame < frames->frames; frame++) {
+    Array *logarithms =
+        array_part(expected_spectrum(array_frames(frames, frame, 1), "xy", "centered", "backward"),
+                   "amplitude");
+    for (gsize i = 0; i < array_count(logarithms); i++)
+      logarithms->values[i] = log(creal(logarithms->values[i]));
+    const Array *picture = pull_picture(rig);
+    assert_within(array_frames(picture, picture->frames - 1, 1), automatic_levels(logarithms),
+                  0.51);
+  }
+}
 
 static void shows_a_spectrum_whole_centred_and_logarithmic(int row) {
-  const Array *frame = array_uniform("float32", 1, 10, 13, 0, 100);
-  Array *logarithms =
-      array_part(expected_spectrum(frame, "xy", "centered", "backward"), "amplitude");
-  for (gsize i = 0; i < array_count(logarithms); i++)
-    logarithms->values[i] = log(creal(logarithms->values[i]));
-  Rig *rig = rig_new("gpufft layout=%s ! gpurender" GRAY, layouts[row]);
+  for (gsize i = 0; i < G_N_ELEMENTS(picture_formats); i++) {
+    check_spectra(array_uniform("float32", 1, 10, 13, 0, 100), layouts[row], picture_formats[i]);
+    check_spectra(array_random("float64", 4, 11, 14), layouts[row], picture_formats[i]);
+  }
+  /* Amplitudes whose squares single precision cannot hold. */
+  check_spectra(array_uniform("float32", 1, 9, 12, 0, 1e25), layouts[row], "GRAY8");
+  check_spectra(array_uniform("float32", 1, 9, 12, 0, 1e-25), layouts[row], "GRAY8");
+}
+
+static void others_behind_a_tee_get_the_full_spectrum(int row) {
+  const Array *frame = array_random("uint16", 1, 6, 8);
+  Rig *rig = rig_new_whole("gpufft ! tee name=t ! gpurender ! " SINK("out2") " t. ! " SINK("out"));
   rig_push(rig, frame);
-  assert_within(pull_picture(rig), automatic_levels(logarithms), 0.51);
+  assert_close(rig_pull(rig), dft(frame, "xy"), SINGLE_TOLERANCE);
 }
 
 static void assert_colour(const Array *picture, int x, guint rgb, int most) {
@@ -237,6 +258,7 @@ TEST_MAIN(CASE(remarks_once_on_a_series_with_no_times),
           CASES(writes_each_format_with_padded_rows, picture_formats),
           CASE(prefers_rgb_of_the_frames_size), CASE(stretches), CASE(shows_each_part),
           CASES(shows_a_spectrum_whole_centred_and_logarithmic, layouts),
+          CASE(others_behind_a_tee_get_the_full_spectrum),
           CASE(leaves_invalid_samples_out_and_marks_them),
           CASES(has_the_published_colormaps, colormaps), CASE(the_cyclic_colormap_closes),
           CASE(each_frame_has_its_own_picture_and_range),

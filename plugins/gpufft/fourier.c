@@ -1,0 +1,175 @@
+#include "plugins/gpufft/fourier.h"
+
+#include "gst/gpufft/file-frames.h"
+
+#include <glib/gstdio.h>
+
+#define LARGEST_SOURCE (16 << 20)
+
+static const CallbackSettings *callback_settings(const GfElement *element, int callback) {
+  return (const CallbackSettings *)element->settings + callback;
+}
+
+gboolean fourier_has_callbacks(const GfElement *element) {
+  return callback_settings(element, GF_LOAD_CALLBACK)->source ||
+         callback_settings(element, GF_STORE_CALLBACK)->source;
+}
+
+static gboolean check(GfElement *element, GError **error) {
+  for (int i = 0; i < GF_N_CALLBACKS; i++) {
+    const CallbackSettings *settings = callback_settings(element, i);
+    const char *property = gf_callback_property(i);
+    if (!settings->source && (settings->name || settings->data || settings->buffer))
+      return gf_fail(error, GF_ERROR_SETTINGS, "%s-%s is set, but %s is not: give its source file",
+                     property,
+                     settings->name   ? "name"
+                     : settings->data ? "data"
+                                      : "buffer",
+                     property);
+    if (settings->data && settings->buffer)
+      return gf_fail(error, GF_ERROR_SETTINGS, "%s-data and %s-buffer are both set. Set one",
+                     property, property);
+    if (settings->name && !g_regex_match_simple("\\A[A-Za-z_]\\w*(::[A-Za-z_]\\w*)*\\z",
+                                                settings->name, G_REGEX_RAW, 0))
+      return gf_fail(error, GF_ERROR_SETTINGS, "%s-name=%s is not the name of a function", property,
+                     settings->name);
+  }
+  return TRUE;
+}
+
+/* Windows editors put a mark before UTF-8, and some save UTF-16. */
+static char *decode_source(const char *bytes, gsize size) {
+  if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
+    return g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+  if (strlen(bytes) != size)
+    return NULL;
+  return g_strdup(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);
+}
+
+static char *read_source(const CallbackSettings *settings, int callback, GError **error) {
+  const char *property = gf_callback_property(callback), *path = settings->source;
+  g_autoptr(GError) cause = NULL;
+  g_autofree char *bytes = NULL, *source = NULL;
+  gsize size = 0;
+  GStatBuf status;
+  gboolean may_be_text =
+      g_stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size <= LARGEST_SOURCE);
+  if (may_be_text && !g_file_get_contents(path, &bytes, &size, &cause)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_READ, "%s: %s", property, cause->message);
+    return NULL;
+  }
+  source = bytes ? decode_source(bytes, size) : NULL;
+  if (!source)
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS, "%s=%s is not a file of CUDA source", property,
+                path);
+  else if (!settings->name && !strstr(source, gf_callback_variable(callback)))
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+                "%s=%s does not set %s. Name its function in %s-name", property, path,
+                gf_callback_variable(callback), property);
+  else
+    return g_steal_pointer(&source);
+  return NULL;
+}
+
+static int append_text(GByteArray *spec, const char *text) {
+  int offset = text ? (int)spec->len : 0;
+  if (text)
+    g_byte_array_append(spec, (const guint8 *)text, strlen(text) + 1);
+  return offset;
+}
+
+static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft, GError **error) {
+  GfCallbackSpec head = {.fft = *fft};
+  g_autoptr(GByteArray) spec = g_byte_array_set_size(g_byte_array_new(), sizeof head);
+  for (int i = 0; i < GF_N_CALLBACKS; i++) {
+    const CallbackSettings *settings = callback_settings(element, i);
+    if (!settings->source)
+      continue;
+    if (!gf_device_has_operation(element->device, GF_OP_FFT_CALLBACKS))
+      return gf_fail(error, GF_ERROR_SETTINGS,
+                     "%s is CUDA code, which the %s back end cannot run. Use backend=cuda",
+                     gf_callback_property(i), element->device->backend->name);
+    g_autofree char *source = read_source(settings, i, error);
+    if (!source)
+      return FALSE;
+    head.source[i] = append_text(spec, source);
+    head.name[i] = append_text(spec, settings->name);
+  }
+  memcpy(spec->data, &head, sizeof head);
+  return gf_task_prepare(&element->task, element->device, GF_OP_FFT_CALLBACKS, spec->data,
+                         spec->len, error);
+}
+
+static gboolean upload(GfElement *element, const void *data, gsize bytes, GfSpan *span,
+                       GError **error) {
+  span->block = gf_block_new(element->device, GF_MEMORY_DEVICE, MAX(bytes, 1), error);
+  if (!span->block)
+    return FALSE;
+  span->data = span->block->data;
+  return gf_stream_copy(element->stream, *span, (GfSpan){NULL, (guint8 *)data}, bytes, error) &&
+         gf_stream_finish(element->stream, error);
+}
+
+static gboolean fetch_buffer(GfElement *element, GstBuffer *buffer, GfSpan *span, GError **error) {
+  GfSpan found;
+  if (gf_buffer_get_span(buffer, &found) &&
+      gf_block_is_within_reach(found.block, element->device)) {
+    *span = (GfSpan){gf_block_ref(found.block), found.data};
+    return gf_block_wait(span->block, GF_READ, error);
+  }
+  GstMapInfo map;
+  if (!gf_buffer_map_read(buffer, &map, error))
+    return FALSE;
+  gboolean ok = upload(element, map.data, map.size, span, error);
+  gst_buffer_unmap(buffer, &map);
+  return ok;
+}
+
+/* The caller owns the span's block, also after a failure. */
+static gboolean fetch_data(GfElement *element, int callback, GfSpan *span, GError **error) {
+  const CallbackSettings *settings = callback_settings(element, callback);
+  if (!settings->data)
+    return !settings->buffer || fetch_buffer(element, settings->buffer, span, error);
+  g_autofree char *property = g_strconcat(gf_callback_property(callback), "-data", NULL);
+  g_auto(GfFileFrames) frames = {0};
+  return gf_file_read_frames(property, settings->data, &frames, error) &&
+         upload(element, frames.data, frames.count * gf_frame_bytes(&frames.info), span, error);
+}
+
+/* The blocks carry no fences for what a callback does with them. */
+static void release(GfElement *element) {
+  FourierElement *self = (FourierElement *)element;
+  for (int i = 0; i < GF_N_CALLBACKS; i++)
+    if (self->callback_blocks[i]) {
+      gf_task_finish(&element->task, element->stream, NULL);
+      g_clear_pointer(&self->callback_blocks[i], gf_block_unref);
+    }
+  self->callback_data = (GfCallbackParameters){0};
+}
+
+gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error) {
+  FourierElement *self = (FourierElement *)element;
+  release(element);
+  if (!fourier_has_callbacks(element))
+    return gf_task_prepare(&element->task, element->device, GF_OP_FFT, spec, sizeof *spec, error);
+  gboolean ok = plan_with_callbacks(element, spec, error);
+  for (int i = 0; ok && i < GF_N_CALLBACKS; i++) {
+    GfSpan span = {0};
+    ok = fetch_data(element, i, &span, error);
+    self->callback_blocks[i] = span.block;
+    self->callback_data.data[i] = span.data;
+  }
+  return ok;
+}
+
+static gboolean process(GfElement *element, GfInput *input, GError **error) {
+  const FourierElement *self = (FourierElement *)element;
+  return gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
+                              &self->callback_data, sizeof self->callback_data, error);
+}
+
+void fourier_class_init(GfElementClass *klass) {
+  klass->check = check;
+  klass->process = process;
+  klass->release = release;
+}

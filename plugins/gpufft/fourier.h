@@ -1,0 +1,39 @@
+/* What gpufft and gpuifft share: running the transform, with the user's callbacks if there are
+ * any. */
+#pragma once
+
+#include "core/operations/fft-callbacks.h"
+#include "gst/gpufft/element.h"
+
+typedef struct {
+  char *source, *name, *data; /* `source` and `data` are files */
+  GstBuffer *buffer;
+} CallbackSettings;
+
+/* Rows for a `Settings` that starts with `CallbackSettings callbacks[GF_N_CALLBACKS]`. */
+#define CALLBACK_PROPERTIES_OF(side, index, variable)                                              \
+  GF_STRING(side "-callback", callbacks[index].source,                                             \
+            "A CUDA source file with a cuFFT " side " callback"),                                  \
+      GF_STRING(side "-callback-name", callbacks[index].name,                                      \
+                "The callback's function, unless its source sets " variable),                      \
+      GF_STRING(side "-callback-data", callbacks[index].data,                                      \
+                "A file whose samples the callback gets as callerInfo"),                           \
+      GF_BUFFER(side "-callback-buffer", callbacks[index].buffer,                                  \
+                "The same from a program: a buffer on the device is used where it lies")
+#define CALLBACK_PROPERTIES                                                                        \
+  CALLBACK_PROPERTIES_OF("load", GF_LOAD_CALLBACK, "d_loadCallbackPtr"),                           \
+      CALLBACK_PROPERTIES_OF("store", GF_STORE_CALLBACK, "d_storeCallbackPtr")
+
+typedef struct {
+  GfElement parent;
+  GfFrameInfo out;
+  GfBlock *callback_blocks[GF_N_CALLBACKS];
+  GfCallbackParameters callback_data;
+} FourierElement;
+
+/* Sets the class's `check`, `process` and `release`. */
+void fourier_class_init(GfElementClass *klass);
+
+/* For `configure`, which also sets `out`. */
+gboolean fourier_has_callbacks(const GfElement *element);
+gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error);
