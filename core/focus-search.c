@@ -94,36 +94,43 @@ static double span_of(const Samples *samples) {
   return sample_at(samples, best_of(samples)).merit - least;
 }
 
-/* The lowest sample before the first peak that stands out, or 0 if none does. */
-static guint foot_of_first_slope(const Samples *samples, double rise) {
-  guint lowest = 0;
+typedef struct {
+  guint top, foot;
+} Hill;
+
+/* It ends at the lowest sample before the next peak that stands out. With none, `foot` is 0. */
+static Hill first_hill(const Samples *samples) {
+  double rise = STANDING_OUT * span_of(samples);
+  Hill hill = {0, 0};
   for (guint i = 1; i < samples->len; i++) {
-    if (sample_at(samples, i).merit > sample_at(samples, lowest).merit + rise)
-      return lowest;
-    lowest = sample_at(samples, i).merit < sample_at(samples, lowest).merit ? i : lowest;
+    double merit = sample_at(samples, i).merit, top = sample_at(samples, hill.top).merit;
+    double foot = sample_at(samples, hill.foot).merit;
+    if (top > foot + rise && merit > foot + rise)
+      return hill;
+    if (merit > top)
+      hill.top = hill.foot = i;
+    else if (merit < foot)
+      hill.foot = i;
   }
-  return 0;
+  return (Hill){hill.top, 0};
 }
 
-/* The fringes of a real hologram are themselves sharp, and often outscore the object. So the slope
- * that leads up to distance 0 counts only where no peak stands out beyond it. */
-static gboolean drop_slope_to_zero(const GfFocusSearch *search, Samples *samples, GError **error) {
-  double rise = STANDING_OUT * span_of(samples);
-  guint foot = foot_of_first_slope(samples, rise), best = best_of(samples);
-  if (best >= foot)
+/* The fringes of a real hologram are themselves sharp, and often outscore the object. So a hill
+ * that has distance 0 high on it counts only where no peak stands out beyond it. */
+static gboolean drop_hill_at_zero(const GfFocusSearch *search, Samples *samples, GError **error) {
+  if (best_of(samples) >= first_hill(samples).foot)
     return TRUE;
-  Sample first = sample_at(samples, 0);
-  double distances[PROBES_TOWARDS_ZERO];
-  for (int i = 0; i < PROBES_TOWARDS_ZERO; i++)
-    distances[i] = first.distance * i / PROBES_TOWARDS_ZERO;
-  g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Sample));
-  if (!add_samples(search, distances, first.distance > 0 ? PROBES_TOWARDS_ZERO : 1, probes, error))
+  double least = sample_at(samples, 0).distance, distances[PROBES_TOWARDS_ZERO];
+  guint probes = least > 0 ? PROBES_TOWARDS_ZERO : 0;
+  for (guint i = 0; i < probes; i++)
+    distances[i] = least * i / probes;
+  if (!add_samples(search, distances, probes, samples, error))
     return FALSE;
-  gboolean leads_to_zero = sample_at(probes, 0).merit > sample_at(samples, best).merit - rise;
-  for (guint i = 1; i < probes->len; i++)
-    leads_to_zero &= sample_at(probes, i).merit > first.merit - rise;
-  if (leads_to_zero)
-    g_array_remove_range(samples, 0, foot);
+  Hill hill = first_hill(samples);
+  double foot = sample_at(samples, hill.foot).merit;
+  gboolean holds_zero =
+      sample_at(samples, 0).merit - foot > (sample_at(samples, hill.top).merit - foot) / 3;
+  g_array_remove_range(samples, 0, holds_zero ? MAX(hill.foot, probes) : probes);
   return TRUE;
 }
 
@@ -168,11 +175,24 @@ static gboolean refine_top(const GfFocusSearch *search, Samples *samples, GError
   return !isfinite(top) || add_samples(search, &top, 1, samples, error);
 }
 
+/* From farther off, the frame resolves under 8 points across itself. No focus lies there, but the
+ * ghosts of a periodic frame do (Talbot's images), and they can be as sharp as one. */
+static double farthest_focus(const GfFocusSearch *search) {
+  double aperture = fmax(search->shape.width * search->optics.pixel_size_x,
+                         search->shape.height * search->optics.pixel_size_y);
+  return aperture * aperture / (8 * search->optics.wavelength);
+}
+
 gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **error) {
   /* A real frame looks the same at z and -z. Of the two, z is taken where the range holds it. */
   gboolean is_real = !gf_format_is_complex(search->shape.format);
   double least = is_real ? fmax(0, fmax(search->least, -search->most)) : search->least;
   double most = is_real ? fmax(search->most, -search->least) : search->most;
+  double farthest = farthest_focus(search);
+  if (least < farthest && most > -farthest) {
+    least = fmax(least, -farthest);
+    most = fmin(most, farthest);
+  }
   g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
   if (!sweep(search, least, most, samples, error))
     return FALSE;
@@ -180,7 +200,7 @@ gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **err
   if (!focus->found)
     return TRUE;
 
-  if (is_real && !drop_slope_to_zero(search, samples, error))
+  if (is_real && !drop_hill_at_zero(search, samples, error))
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS(peaks_in_round); i++)
     if (!refine_peaks(search, peaks_in_round[i], samples, error))

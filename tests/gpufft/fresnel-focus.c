@@ -191,6 +191,25 @@ static void searches_again_after_a_restart(int row) {
   }
 }
 
+/* A real hologram is as sharp at -z as at z. This small one scores best near 0, and its true peak
+ * is 4 mm wide. */
+static const struct {
+  double least, most, focus;
+} ranges[] = {{5e-3, 15e-3, 10e-3},
+              {0, 1, 10e-3},
+              {0.5e-3, 0.04, 10e-3},
+              {-0.05, 0.02, 10e-3},
+              {-0.3, 5e-3, -10e-3}};
+
+static void finds_an_in_line_hologram_from_any_range(int row) {
+  Rig *rig = rig_new("gpufresnel wavelength=532e-9 autofocus=amplitude focus-min=%g focus-max=%g",
+                     ranges[row].least, ranges[row].most);
+  rig_push(rig,
+           process(NULL, "frametestsrc num-buffers=1 ! video/x-sciframe,width=256,height=192"));
+  assert_quiet(rig);
+  assert_focus(rig, ranges[row].focus, 0.4e-3);
+}
+
 static void a_sharp_real_picture_stays_where_it_is(int row) {
   const Array *picture =
       array_part(specks("amplitude", 48, 64, usual_optics("fresnel"), 0), "amplitude");
@@ -207,4 +226,5 @@ TEST_MAIN(SLOW_CASES(finds_the_focus_and_outputs_that_plane, setups),
           CASES(warns_once_of_a_best_plane_at_the_end, misses),
           CASES(waits_for_a_frame_with_something_in_it, blanks),
           CASE(searches_again_after_a_restart),
+          SLOW_CASES(finds_an_in_line_hologram_from_any_range, ranges),
           SLOW_CASE(a_sharp_real_picture_stays_where_it_is))
