@@ -1,12 +1,12 @@
-/* stacksink: saves frames or histograms as .npy or TIFF.
+/* stacksink: saves frames or histograms as .npy, TIFF or NeXus.
  *
  *   gst-launch-1.0 videotestsrc num-buffers=10 ! video/x-raw,format=GRAY16_LE \
  *     ! stacksink location=frames.npy
  */
 #include "core/host-memory.h"
 #include "gst/gpufft/endpoint.h"
-#include "gst/gpufft/host-frames.h"
 #include "gst/gpufft/messages.h"
+#include "gst/gpufft/stamp.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/files/writer.h"
 #include "plugins/sciio/numbered-path.h"
@@ -14,15 +14,22 @@
 
 #include <stdlib.h>
 
+enum { NO_COMPRESSION, GZIP };
+static const char *const compression_names[] = {"none", "gzip", NULL};
+
 typedef struct {
   char *location;
   gboolean overwrite;
+  int compression;
 } Settings;
 
 static const GfProperty properties[] = {
     GF_STRING("location", location,
-              "The file, ending in .npy, .tif or .tiff. With %d or %04d, new caps start the next"),
+              "The file, ending in " GF_WRITABLE_ENDINGS
+              ". With %d or %04d, new caps start the next"),
     GF_BOOLEAN("overwrite", overwrite, "Replace a file that exists", .initial = TRUE),
+    GF_CHOICE("compression", compression, "Of a .h5 file; a change applies to the next file",
+              .names = compression_names),
     {0}};
 
 struct _GstStackSink {
@@ -33,6 +40,7 @@ struct _GstStackSink {
   gboolean takes_histograms;
   GfInputInfo input; /* of frames */
   GfRecordInfo record;
+  GfNumbering numbering;
   GstCaps *content;    /* the caps, less what has no bearing on the saved array */
   guint8 *dense_frame; /* for video with padded rows or swapped bytes */
 
@@ -44,6 +52,10 @@ struct _GstStackSink {
 
 G_DEFINE_TYPE(GstStackSink, gst_stack_sink, GST_TYPE_BASE_SINK)
 
+static GfWriteOptions write_options(const GstStackSink *self) {
+  return (GfWriteOptions){self->active.overwrite, self->active.compression == GZIP};
+}
+
 static gboolean check_path(GstStackSink *self, const char *path, GError **error) {
   /* A run that stopped early would leave neither the input nor the result. */
   if (gf_pipeline_reads(GST_ELEMENT(self), path))
@@ -51,14 +63,15 @@ static gboolean check_path(GstStackSink *self, const char *path, GError **error)
                    "%s: A stacksrc in this pipeline reads the same file, whose frames would be "
                    "lost. Choose another location",
                    path);
-  return gf_writer_check_path(path, self->active.overwrite, error);
+  GfWriteOptions options = write_options(self);
+  return gf_writer_check_path(path, &options, error);
 }
 
 static gboolean check_location(GstStackSink *self, GError **error) {
   const char *location = self->active.location;
   if (!location || !*location)
     return gf_fail(error, GF_ERROR_SETTINGS,
-                   "location is not set. Set it to a file that ends in .npy, .tif or .tiff");
+                   "location is not set. Set it to a file that ends in " GF_WRITABLE_ENDINGS);
   g_autofree char *first = gf_location_path(location, 0);
   g_autofree char *taken = self->active.overwrite ? NULL : gf_location_find_existing(location);
   return check_path(self, first, error) && (!taken || check_path(self, taken, error));
@@ -103,23 +116,39 @@ static gboolean prepare_writer(GstStackSink *self, GError **error) {
   g_autofree char *path = gf_location_path(self->active.location, self->next_number);
   if (!finish_file(self, error) || !check_path(self, path, error))
     return FALSE;
-  self->writer = gf_writer_new(path, self->active.overwrite, &self->record, error);
+  GfWriteOptions options = write_options(self);
+  self->writer = gf_writer_new(path, &options, &self->record, error);
   self->saved_content = gst_caps_ref(self->content);
   self->next_number++;
   return self->writer != NULL;
 }
 
-static gboolean save_frames(GstStackSink *self, const GfPacking *packing, const guint8 *data,
+static gboolean save_frames(GstStackSink *self, GfInput *input, const guint8 *data,
                             GError **error) {
+  const GfPacking *packing = &input->packing;
+  gf_number_input(&self->numbering, &self->input, input);
+  GfRecords records = {data + packing->offset, packing->frames, input->first_frame,
+                       input->first_frame + packing->frames};
   if (gf_packing_is_dense(packing))
-    return gf_writer_append(self->writer, data + packing->offset, packing->frames, error);
+    return gf_writer_append(self->writer, &records, error);
   if (!self->dense_frame)
     self->dense_frame = gf_host_memory_new(gf_record_bytes(&self->record), error);
   if (!self->dense_frame)
     return FALSE;
   /* Only stock video is not dense, and it has one frame a buffer. */
   gf_packing_unpack(packing, data, 0, 1, self->dense_frame);
-  return gf_writer_append(self->writer, self->dense_frame, 1, error);
+  records.data = self->dense_frame;
+  return gf_writer_append(self->writer, &records, error);
+}
+
+static gboolean save_histogram(GstStackSink *self, GstBuffer *buffer, const guint8 *data,
+                               GError **error) {
+  GfRecords records = {.data = data, .count = 1};
+  if (GST_BUFFER_OFFSET_IS_VALID(buffer) && GST_BUFFER_OFFSET_END_IS_VALID(buffer)) {
+    records.first_frame = GST_BUFFER_OFFSET(buffer);
+    records.end_frame = GST_BUFFER_OFFSET_END(buffer);
+  }
+  return gf_writer_append(self->writer, &records, error);
 }
 
 static gboolean check_histogram(const GfRecordInfo *record, GstBuffer *buffer, GError **error) {
@@ -138,14 +167,14 @@ static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **erro
     return gf_fail(error, GF_ERROR_INPUT,
                    "A buffer came without caps. Put caps such as "
                    "video/x-sciframe,format=uint16,width=640,height=480 before stacksink");
-  GfPacking packing = {0};
+  GfInput input = {.buffer = buffer};
   GstMapInfo map;
   if (!(self->takes_histograms ? check_histogram(&self->record, buffer, error)
-                               : gf_packing_of(&packing, &self->input, buffer, error)) ||
+                               : gf_packing_of(&input.packing, &self->input, buffer, error)) ||
       !prepare_writer(self, error) || !gf_buffer_map_read(buffer, &map, error))
     return FALSE;
-  gboolean ok = self->takes_histograms ? gf_writer_append(self->writer, map.data, 1, error)
-                                       : save_frames(self, &packing, map.data, error);
+  gboolean ok = self->takes_histograms ? save_histogram(self, buffer, map.data, error)
+                                       : save_frames(self, &input, map.data, error);
   gst_buffer_unmap(buffer, &map);
   return ok;
 }
@@ -164,6 +193,16 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   return save_buffer(self, buffer, &error) || report(self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
+/* Takes the caps. */
+static void describe_content(GstStackSink *self, GstCaps *caps) {
+  GstStructure *fields = gst_caps_get_structure(caps, 0);
+  gst_structure_remove_field(fields, "frames-per-buffer");
+  g_autofree char *text = gst_caps_to_string(caps);
+  g_strlcpy(self->record.caps, text, sizeof self->record.caps);
+  gst_structure_remove_field(fields, "framerate");
+  self->content = caps;
+}
+
 static gboolean read_histogram_caps(GstStackSink *self, GstCaps *caps, GError **error) {
   GfHistogramInfo info;
   if (!gf_histogram_info_from_caps(&info, caps, error))
@@ -171,8 +210,10 @@ static gboolean read_histogram_caps(GstStackSink *self, GstCaps *caps, GError **
   self->record = (GfRecordInfo){.format = info.counter,
                                 .rank = 3,
                                 .shape = {info.height, info.width, info.bins},
-                                .stands_alone = info.interval == 0};
-  self->content = gf_histogram_info_to_caps(&info);
+                                .stands_alone = info.interval == 0,
+                                .min = info.min,
+                                .max = info.max};
+  describe_content(self, gf_histogram_info_to_caps(&info));
   return TRUE;
 }
 
@@ -182,9 +223,7 @@ static gboolean read_frame_caps(GstStackSink *self, GstCaps *caps, GError **erro
   const GfFrameInfo *info = &self->input.frame;
   self->record =
       (GfRecordInfo){.format = info->format, .rank = 2, .shape = {info->height, info->width}};
-  self->content = gf_frame_info_to_caps(info);
-  gst_structure_remove_fields(gst_caps_get_structure(self->content, 0), "framerate",
-                              "frames-per-buffer", NULL);
+  describe_content(self, gf_frame_info_to_caps(info));
   return TRUE;
 }
 
@@ -253,6 +292,7 @@ static void reset(GstElement *element) {
     report(self, error);
   forget_caps(self);
   gf_properties_clear(properties, &self->active);
+  self->numbering = (GfNumbering){0};
   self->has_failed = FALSE;
 }
 
@@ -260,7 +300,7 @@ static void gst_stack_sink_class_init(GstStackSinkClass *klass) {
   static const GfEndpointDetails details = {
       .title = "Frame stack sink",
       .category = "Sink/File/Video",
-      .description = "Saves frames or histograms as a .npy or TIFF file",
+      .description = "Saves frames or histograms as a .npy, TIFF or NeXus file",
       .direction = GST_PAD_SINK,
       .caps = GF_INPUT_CAPS "; " GF_HISTOGRAM_CAPS,
       .properties = properties,

@@ -132,7 +132,7 @@ static const struct {
   const char *name, *settings, *error;
 } bad_locations[] = {
     {"f.png", "", "End location in .npy"},
-    {"f.h5", "", "HDF5 is not supported"},
+    {"f.npy", "compression=gzip", "Only HDF5 is compressed"},
     {"missing/f.npy", "", "missing does not exist"},
     {"old07.npy", "overwrite=false", "overwrite=false"},
     {"old%02d.npy", "overwrite=false", "old07.npy: The file exists"},

@@ -1,4 +1,4 @@
-"""The files of stacksink, as NumPy and tifffile read them."""
+"""The files of stacksink, as NumPy, tifffile and h5py read them."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ import pytest
 
 np = pytest.importorskip("numpy")
 tifffile = pytest.importorskip("tifffile")
+h5py = pytest.importorskip("h5py")
 
 FORMATS = [
     "uint8",
@@ -22,13 +23,16 @@ FORMATS = [
     "complex64",
     "complex128",
 ]
-each_ending = pytest.mark.parametrize("name", ["out.npy", "out.tif"])
+each_ending = pytest.mark.parametrize("name", ["out.npy", "out.tif", "out.h5"])
 large = pytest.mark.skipif(
     not os.environ.get("GST_GPUFFT_TEST_LARGE"), reason="writes 4 GiB: set GST_GPUFFT_TEST_LARGE=1"
 )
 
 
 def load(path):
+    if path.suffix == ".h5":
+        with h5py.File(path) as file:
+            return file["entry/data/data"][...]
     return np.load(path) if path.suffix == ".npy" else tifffile.imread(path)
 
 

@@ -26,10 +26,10 @@ static gboolean write_header(GfWriter *writer, guint64 records, GError **error) 
   return gf_output_file_write(&writer->file, 0, header, HEADER_BYTES, error);
 }
 
-static gboolean append(GfWriter *writer, const guint8 *records, gsize count, GError **error) {
-  gsize record_bytes = gf_record_bytes(&writer->record);
+static gboolean append(GfWriter *writer, const GfRecords *records, GError **error) {
+  gsize count = records->count, record_bytes = gf_record_bytes(&writer->record);
   guint64 offset = HEADER_BYTES + writer->records * record_bytes;
-  if (!gf_output_file_write(&writer->file, offset, records, count * record_bytes, error))
+  if (!gf_output_file_write(&writer->file, offset, records->data, count * record_bytes, error))
     return FALSE;
   writer->length = offset + count * record_bytes;
   return write_header(writer, writer->records + count, error);

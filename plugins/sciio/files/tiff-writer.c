@@ -150,7 +150,7 @@ static gboolean write_header(const Layout *layout, const Flavour *flavour, guint
   return gf_output_file_write(&layout->writer->file, 0, header, sizeof header, error);
 }
 
-static gboolean append(GfWriter *writer, const guint8 *records, gsize count, GError **error) {
+static gboolean append(GfWriter *writer, const GfRecords *records, GError **error) {
   const GfRecordInfo *record = &writer->record;
   Layout layout = {.writer = writer,
                    .width = record->shape[record->rank - 1],
@@ -159,16 +159,17 @@ static gboolean append(GfWriter *writer, const guint8 *records, gsize count, GEr
   layout.page_bytes =
       DIRECTORIES_BYTES + layout.sample_bytes + -layout.sample_bytes % PAGE_ALIGNMENT;
   guint64 pages_in_record = gf_record_bytes(record) / layout.sample_bytes;
-  guint64 first = writer->records * pages_in_record, end = first + count * pages_in_record;
+  guint64 first = writer->records * pages_in_record, end = first + records->count * pages_in_record;
 
-  for (guint64 page = first; page < end; page++, records += layout.sample_bytes)
-    if (!write_page(&layout, page, page + 1 == end, records, error))
+  const guint8 *samples = records->data;
+  for (guint64 page = first; page < end; page++, samples += layout.sample_bytes)
+    if (!write_page(&layout, page, page + 1 == end, samples, error))
       return FALSE;
   writer->length = page_offset(&layout, end - 1) + DIRECTORIES_BYTES + layout.sample_bytes;
   gboolean is_big = writer->length > G_MAXUINT32;
   return link_page(&layout, &big, first, error) &&
          (is_big || link_page(&layout, &classic, first, error)) &&
-         write_header(&layout, is_big ? &big : &classic, writer->records + count, error);
+         write_header(&layout, is_big ? &big : &classic, writer->records + records->count, error);
 }
 
 const GfWriterFormat gf_tiff_writer_format = {.endings = {".tif", ".tiff"}, .append = append};

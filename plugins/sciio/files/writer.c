@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-static const GfWriterFormat *const formats[] = {&gf_npy_writer_format, &gf_tiff_writer_format};
+static const GfWriterFormat *const formats[] = {&gf_npy_writer_format, &gf_tiff_writer_format,
+                                                &gf_hdf5_writer_format};
 
 gsize gf_record_bytes(const GfRecordInfo *record) {
   gsize bytes = gf_format_size(record->format);
@@ -26,11 +27,28 @@ static const GfWriterFormat *format_of(const char *path, GError **error) {
     for (const char *const *ending = formats[i]->endings; *ending; ending++)
       if (g_str_has_suffix(name, *ending))
         return formats[i];
-  gboolean is_hdf5 = g_str_has_suffix(name, ".h5") || g_str_has_suffix(name, ".hdf5") ||
-                     g_str_has_suffix(name, ".nxs");
-  g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS, "%s. End location in .npy, .tif or .tiff",
-              is_hdf5 ? "Writing HDF5 is not supported" : "The ending names no known format");
+  g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+              "The ending names no known format. End location in " GF_WRITABLE_ENDINGS);
   return NULL;
+}
+
+static gboolean check_compression(const GfWriterFormat *format, GError **error) {
+  if (!format->can_compress)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "Only HDF5 is compressed. End location in .h5, or set compression=none");
+#ifdef HAVE_ZLIB
+  return TRUE;
+#else
+  return gf_fail(error, GF_ERROR_SETTINGS,
+                 "The plugin was built without zlib. Install its development files and build with "
+                 "-Dzlib=enabled, or set compression=none");
+#endif
+}
+
+static const GfWriterFormat *choose_format(const char *path, const GfWriteOptions *options,
+                                           GError **error) {
+  const GfWriterFormat *format = format_of(path, error);
+  return format && (!options->compresses || check_compression(format, error)) ? format : NULL;
 }
 
 static gboolean blame(const char *path, GError **error) {
@@ -38,28 +56,30 @@ static gboolean blame(const char *path, GError **error) {
   return FALSE;
 }
 
-gboolean gf_writer_check_path(const char *path, gboolean overwrite, GError **error) {
-  return (format_of(path, error) && gf_output_path_check(path, overwrite, error)) ||
+gboolean gf_writer_check_path(const char *path, const GfWriteOptions *options, GError **error) {
+  return (choose_format(path, options, error) &&
+          gf_output_path_check(path, options->overwrites, error)) ||
          blame(path, error);
 }
 
-GfWriter *gf_writer_new(const char *path, gboolean overwrite, const GfRecordInfo *record,
+GfWriter *gf_writer_new(const char *path, const GfWriteOptions *options, const GfRecordInfo *record,
                         GError **error) {
   GfWriter *writer = g_new(GfWriter, 1);
-  *writer = (GfWriter){.format = format_of(path, error),
+  *writer = (GfWriter){.format = choose_format(path, options, error),
                        .path = g_strdup(path),
                        .file = {.descriptor = -1},
-                       .record = *record};
-  if (writer->format && gf_output_file_create(&writer->file, path, overwrite, error))
+                       .record = *record,
+                       .options = *options};
+  if (writer->format && gf_output_file_create(&writer->file, path, options->overwrites, error))
     return writer;
   blame(path, error);
   gf_writer_free(writer);
   return NULL;
 }
 
-gboolean gf_writer_append(GfWriter *writer, const guint8 *records, gsize count, GError **error) {
-  if (writer->format->append(writer, records, count, error)) {
-    writer->records += count;
+gboolean gf_writer_append(GfWriter *writer, const GfRecords *records, GError **error) {
+  if (writer->format->append(writer, records, error)) {
+    writer->records += records->count;
     return gf_output_file_publish(&writer->file, error) || blame(writer->path, error);
   }
   /* Readers ignore what lies past the last whole record, so a failure here does no harm. */
@@ -74,6 +94,8 @@ gboolean gf_writer_flush(GfWriter *writer, GError **error) {
 }
 
 void gf_writer_free(GfWriter *writer) {
+  if (writer->state)
+    writer->format->free_state(writer->state);
   gf_output_file_close(&writer->file);
   g_free(writer->path);
   g_free(writer);

@@ -11,11 +11,25 @@ typedef struct {
   int rank; /* 2 or 3 */
   int shape[3];
   gboolean stands_alone; /* a file of just one has no dimension that counts records */
+  double min, max;       /* of a histogram's bins */
+  char caps[1024];
 } GfRecordInfo;
+
+typedef struct {
+  const guint8 *data;
+  gsize count;                    /* 1, of histograms */
+  guint64 first_frame, end_frame; /* the numbers of the frames that they are, or were made from */
+} GfRecords;
+
+typedef struct {
+  gboolean overwrites, compresses;
+} GfWriteOptions;
 
 gsize gf_record_bytes(const GfRecordInfo *record);
 /* The dimensions of a file of `count` records, such as "10, 512, 1024". */
 char *gf_record_shape_text(const GfRecordInfo *record, guint64 count);
+
+#define GF_WRITABLE_ENDINGS ".npy, .tif or .h5"
 
 typedef struct GfWriterFormat GfWriterFormat;
 
@@ -24,24 +38,28 @@ typedef struct {
   char *path;
   GfOutputFile file;
   GfRecordInfo record;
+  GfWriteOptions options;
+  gpointer state; /* the format's */
   guint64 records;
   guint64 length; /* what the file is cut back to when a write fails */
 } GfWriter;
 
 struct GfWriterFormat {
-  const char *endings[3]; /* in lower case, and ended by NULL */
+  const char *endings[4]; /* in lower case, and ended by NULL */
+  gboolean can_compress;
   /* Writes the records, then sets `length`, and only then makes the file refer to them: so the
    * file is valid wherever this stops. */
-  gboolean (*append)(GfWriter *writer, const guint8 *records, gsize count, GError **error);
+  gboolean (*append)(GfWriter *writer, const GfRecords *records, GError **error);
+  GDestroyNotify free_state;
 };
 
-extern const GfWriterFormat gf_npy_writer_format, gf_tiff_writer_format;
+extern const GfWriterFormat gf_npy_writer_format, gf_tiff_writer_format, gf_hdf5_writer_format;
 
 /* Errors start with the path. This one refuses what gf_writer_new would, and touches nothing. */
-gboolean gf_writer_check_path(const char *path, gboolean overwrite, GError **error);
+gboolean gf_writer_check_path(const char *path, const GfWriteOptions *options, GError **error);
 /* A file at `path` stays until the first records have been written. */
-GfWriter *gf_writer_new(const char *path, gboolean overwrite, const GfRecordInfo *record,
+GfWriter *gf_writer_new(const char *path, const GfWriteOptions *options, const GfRecordInfo *record,
                         GError **error);
-gboolean gf_writer_append(GfWriter *writer, const guint8 *records, gsize count, GError **error);
+gboolean gf_writer_append(GfWriter *writer, const GfRecords *records, GError **error);
 gboolean gf_writer_flush(GfWriter *writer, GError **error);
 void gf_writer_free(GfWriter *writer);
