@@ -17,7 +17,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from . import contest, endurance, ours, report
+from . import contest, endurance, hdf5_reading, ours, report
 from .agreement import Sample
 from .limits import Limits
 from .peers.process import MODULES, PeerError, PeerProcess
@@ -27,9 +27,11 @@ from .timer import PipelineError, Timer
 from .work import Work
 
 TABLE_GROUPS = GPU_GROUPS | CPU_GROUPS
+# These make their own input and run their own peers, on the CPU.
+SOURCE_GROUPS = {"hdf5": hdf5_reading.outcomes}
 MEMORY_GROUPS = ["memory", "long-run"]
 ALIASES = {"gpu": list(GPU_GROUPS), "cpu": list(CPU_GROUPS)}
-GROUP_NAMES = [*TABLE_GROUPS, *ALIASES, *MEMORY_GROUPS]
+GROUP_NAMES = [*TABLE_GROUPS, *SOURCE_GROUPS, *ALIASES, *MEMORY_GROUPS]
 
 
 def parse_groups(text: str) -> list[str]:
@@ -121,6 +123,17 @@ class Benchmark:
     def run_row(self, row: Row) -> None:
         start = time.perf_counter()
         outcome = contest.run(row, self.timers[row.work.backend], self.peers, self.sample)
+        self.show(outcome, start)
+
+    def run_source_group(self, group: str) -> None:
+        start = time.perf_counter()
+        for outcome in SOURCE_GROUPS[group](
+            self.timers["cpu"], self.arguments.sizes, bool(self.peers)
+        ):
+            self.show(outcome, start)
+            start = time.perf_counter()
+
+    def show(self, outcome: contest.Outcome, start: float) -> None:
         self.missing |= outcome.missing
         outcome.missing |= dict.fromkeys(self.arguments.skip_peer, "skipped")
         lines = report.lines(outcome, self.limits, bool(self.peers))
@@ -133,7 +146,7 @@ class Benchmark:
         ]
         print(*lines, *(f"    {text}" for text in notes + variants), sep="\n", flush=True)
         self.record(
-            work=asdict(row.work),
+            work=asdict(outcome.row.work),
             lines=[asdict(line) for line in lines],
             ours=outcome.figure and asdict(outcome.figure),
             variants=[asdict(attempt) for attempt in outcome.attempts],
@@ -165,7 +178,8 @@ class Benchmark:
 
     def run(self) -> None:
         groups = self.arguments.only
-        has_gpu = any(group not in CPU_GROUPS for group in groups) and self.find_gpu()
+        sources = [group for group in groups if group in SOURCE_GROUPS]
+        has_gpu = any(group not in [*CPU_GROUPS, *sources] for group in groups) and self.find_gpu()
         rows = [
             row
             for group in groups
@@ -174,10 +188,12 @@ class Benchmark:
         ]
         if "CuPy" in self.peers and any(row.work.backend == "cuda" for row in rows):
             self.measure_limits()
-        if rows:
+        if rows or sources:
             print(f"CPU threads: {self.machine['threads']}\n{report.HEADER}", flush=True)
         for row in rows:
             self.run_row(row)
+        for group in sources:
+            self.run_source_group(group)
         for name, reason in self.missing.items():
             print(f"{name} is missing: {reason}")
         for group in groups:

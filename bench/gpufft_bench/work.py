@@ -27,7 +27,7 @@ def padded_length(length: int) -> int:
 
 @dataclass(frozen=True)
 class Work:
-    operation: Literal["propagate", "fft", "spectrum", "histogram"]
+    operation: Literal["propagate", "fft", "spectrum", "histogram", "read"]
     width: int
     height: int
     batch: int = 1

@@ -1,0 +1,63 @@
+"""stacksrc beside h5py, on bitshuffle-LZ4 files that are in the page cache."""
+
+from __future__ import annotations
+
+import importlib.util
+import itertools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from . import ours
+from .contest import Outcome
+from .rows import Faster, Row, Size, batch_for
+from .timer import PipelineError, Timer
+from .work import Work
+
+# An EIGER2's 500K, 4M and 16M.
+DETECTORS = [(1028, 512), (2068, 2162), (4148, 4362)]
+# The second peer has all the cores too, though no one process gets all its frames.
+COMPARISONS = (Faster(("h5py",), 2), Faster(("h5py processes",)))
+
+
+def source(path: Path, work: Work) -> str:
+    return f'stacksrc name=source location="{path}" frames-per-buffer={work.batch}'
+
+
+def measure(timer: Timer, path: Path, work: Work) -> ours.Figure:
+    pipeline = f"{source(path, work)} loop=true ! {ours.SINK}"
+    findings = timer.run(pipeline, rounds=ours.ROUNDS, round_buffers=8, round_seconds=0.1, map=True)
+    marks = findings.marks["round"]
+    seconds = np.median([b.seconds_a_buffer_since(a) for a, b in itertools.pairwise(marks)])
+    return ours.Figure(float(seconds) * 1e6 / work.batch, "", pipeline)
+
+
+def run_row(timer: Timer, work: Work, folder: Path, with_peers: bool) -> Outcome:
+    outcome = Outcome(Row("bitshuffle HDF5", work, COMPARISONS))
+    if not (importlib.util.find_spec("h5py") and importlib.util.find_spec("hdf5plugin")):
+        outcome.missing = dict.fromkeys(["h5py", "h5py processes"], "it needs hdf5plugin too")
+        return outcome
+    from .peers import with_h5py
+
+    path, saved = folder / "frames.h5", folder / "output"
+    ratio = with_h5py.write_frames(path, work)
+    try:
+        timer.run(f"{source(path, work)} ! {ours.SINK}", save_output=saved)
+        outcome.figure = measure(timer, path, work)
+    except PipelineError as error:
+        outcome.error = str(error)
+        return outcome
+    outcome.figure.path = f"compressed {ratio:.1f} times"
+    if with_peers:
+        outcome.attempts = with_h5py.attempts(path, work, np.fromfile(saved, work.format))
+    return outcome
+
+
+def outcomes(timer: Timer, sizes: list[Size], with_peers: bool) -> Iterator[Outcome]:
+    with tempfile.TemporaryDirectory() as folder:
+        for size in sizes or DETECTORS:
+            for batch in sorted({1, batch_for(size)}):
+                work = Work("read", *size, batch, backend="cpu", memory="pageable")
+                yield run_row(timer, work, Path(folder), with_peers)
