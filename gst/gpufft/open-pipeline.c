@@ -49,6 +49,16 @@ static gboolean accept_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return TRUE;
 }
 
+/* By default a pad that has caps would take no others. */
+static gboolean take_any_caps(GstPad *pad, GstObject *parent, GstQuery *query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
+    return gst_pad_query_default(pad, parent, query);
+  GstCaps *filter = NULL;
+  gst_query_parse_caps(query, &filter);
+  gst_query_set_caps_result(query, filter ? filter : GST_CAPS_ANY);
+  return TRUE;
+}
+
 static GstPad *new_pad(const char *name, GstPadDirection direction) {
   GstPad *pad = gst_object_ref_sink(gst_pad_new(name, direction));
   gst_pad_set_event_function(pad, accept_event);
@@ -71,6 +81,8 @@ gboolean gf_open_pipeline_init(GfOpenPipeline *open, const char *description,
   if (output) {
     open->tap = new_pad("tap", GST_PAD_SINK);
     gst_pad_set_chain_function(open->tap, on_output);
+    gst_pad_set_query_function(open->tap, take_any_caps);
+    GST_PAD_SET_ACCEPT_TEMPLATE(open->tap);
     gst_pad_link_full(output, open->tap, GST_PAD_LINK_CHECK_NOTHING);
   }
   return TRUE;

@@ -1,0 +1,3 @@
+foreach name : ['descriptions', 'own-memory', 'plan-sharing']
+  test_programs += {name: files(name + '.c', 'application.c')}
+endforeach

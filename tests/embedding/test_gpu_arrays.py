@@ -1,0 +1,199 @@
+"""The Python package, on CuPy's and PyTorch's arrays."""
+
+import gc
+
+import numpy as np
+import pytest
+from expected import FRESNEL, HISTOGRAM, assert_close, counted, propagated
+
+gstgpufft = pytest.importorskip("gstgpufft")
+STALL_CYCLES = 400_000_000  # about 0.2 s
+
+
+class CuPy:
+    def __init__(self):
+        self.module = cupy = pytest.importorskip("cupy")
+        self.upload, self.download, self.from_dlpack = cupy.array, cupy.asnumpy, cupy.from_dlpack
+        self.spin = cupy.RawKernel(
+            'extern "C" __global__ void spin(long long cycles) {'
+            "  for (long long start = clock64(); clock64() - start < cycles;); }",
+            "spin",
+        )
+
+    def stream(self, is_default):
+        cuda = self.module.cuda
+        stream = cuda.Stream.null if is_default else cuda.Stream(non_blocking=True)
+        return stream, stream
+
+    def stall(self, cycles=STALL_CYCLES):
+        self.spin((1,), (1,), (np.int64(cycles),))
+
+    def is_busy(self):
+        return not self.module.cuda.get_current_stream().done
+
+    def address(self, array):
+        return array.data.ptr
+
+
+class PyTorch:
+    def __init__(self):
+        self.module = pytest.importorskip("torch")
+        self.from_dlpack = self.module.from_dlpack
+
+    def upload(self, array):
+        return self.module.from_numpy(array).cuda()
+
+    def download(self, tensor):
+        return tensor.cpu().numpy()
+
+    def stream(self, is_default):
+        cuda = self.module.cuda
+        stream = cuda.default_stream() if is_default else cuda.Stream()
+        return stream, cuda.stream(stream)
+
+    def stall(self, cycles=STALL_CYCLES):
+        self.module.cuda._sleep(cycles)
+
+    def is_busy(self):
+        return not self.module.cuda.current_stream().query()
+
+    def address(self, tensor):
+        return tensor.data_ptr()
+
+
+@pytest.fixture(params=[CuPy, PyTorch])
+def library(request, backend):
+    if backend != "cuda":
+        pytest.skip("needs the CUDA back end")
+    return request.param()
+
+
+@pytest.fixture(params=["default stream", "own stream"])
+def stream(request, library):
+    stream, context = library.stream(request.param == "default stream")
+    with context:
+        yield stream
+
+
+@pytest.fixture
+def frames():
+    return np.random.default_rng(1).integers(0, 64, (6, 64, 128)).astype(np.float32)
+
+
+def transfers(element):
+    return element.stats["uploads"], element.stats["downloads"]
+
+
+def through_one_slot(library, pipeline, frames, slot):
+    for frame in frames:
+        slot[...] = frame
+        pipeline.push(slot)
+        slot[...] = 0
+    return [library.from_dlpack(pipeline.pull()) for _ in frames]
+
+
+@pytest.mark.parametrize("lends", [False, True])
+@pytest.mark.parametrize("line", [FRESNEL, f"queue ! {FRESNEL}"])
+def test_a_busy_producer_rewrites_one_array(library, stream, frames, line, lends):
+    source, slot = library.upload(frames), library.upload(0 * frames[0])
+    with gstgpufft.Pipeline(line, stream=stream if lends else None) as pipeline:
+        # Planning, allocating and loading a kernel all wait for the GPU.
+        library.stall(1)
+        library.download(through_one_slot(library, pipeline, source, slot)[-1])
+        library.stall()
+        fields = through_one_slot(library, pipeline, source, slot)
+        assert library.is_busy()
+    assert transfers(pipeline["gpufresnel"]) == (0, 0)
+    del pipeline
+    gc.collect()
+    gstgpufft.run(FRESNEL, slot)  # would take over any memory that had been freed
+    assert_close(np.concatenate([library.download(f) for f in fields]), propagated(frames))
+
+
+def test_the_producer_waits_for_a_busy_pipeline(library, stream, frames):
+    own, context = library.stream(False)
+    slot = library.upload(frames)
+    with gstgpufft.Pipeline(FRESNEL, stream=own) as pipeline:
+        for _ in range(2):
+            slot[...] = library.upload(frames)
+            with context:
+                library.stall()
+            pipeline.push(slot)
+            slot[...] = 0
+            assert_close(library.download(library.from_dlpack(pipeline.pull())), propagated(frames))
+
+
+def test_a_dropped_output_is_not_reused_before_its_reader_is_done(library, stream, frames):
+    given, kept = library.upload(frames), library.upload(0 * frames)
+    zeros = library.upload(0 * frames)
+    _, elsewhere = library.stream(False)
+    with gstgpufft.Pipeline("gpuconvert scale=2") as pipeline:
+        for _ in range(2):
+            pipeline.push(given)
+            doubled = library.from_dlpack(pipeline.pull())
+            library.stall()
+            kept[...] = doubled
+            del doubled
+            with elsewhere:
+                for _ in range(6):
+                    pipeline.push(zeros)
+                    pipeline.pull()
+            np.testing.assert_array_equal(library.download(kept), 2 * frames)
+
+
+def test_an_output_outlives_the_stream_that_took_it(library, frames):
+    output = gstgpufft.run("gpufft", library.upload(frames))
+    with library.stream(False)[1]:
+        spectra = library.from_dlpack(output)
+    gc.collect()
+    assert library.address(spectra) == library.address(library.from_dlpack(output))
+    assert_close(library.download(spectra), np.fft.fft2(frames))
+    del spectra, output
+    assert_close(gstgpufft.run("gpufft", library.upload(frames)), np.fft.fft2(frames))
+
+
+def test_a_misaligned_view_and_a_strided_one(library, frames):
+    shifted = library.upload(np.concatenate([np.zeros(1, np.float32), frames.ravel()]))
+    with gstgpufft.Pipeline(FRESNEL) as pipeline:
+        pipeline.push(shifted[1:].reshape(frames.shape))
+        assert_close(library.download(library.from_dlpack(pipeline.pull())), propagated(frames))
+        with pytest.raises(gstgpufft.ArrayError, match="not C-contiguous"):
+            pipeline.push(library.upload(frames)[:, :, ::2])
+    assert transfers(pipeline["gpufresnel"]) == (0, 0)
+
+
+def test_a_live_histogram_stays_on_the_gpu(library, stream, frames):
+    with gstgpufft.Pipeline(f"{HISTOGRAM} counter=float32") as pipeline:
+        pipeline.push(library.upload(frames[:3]))
+        early = library.from_dlpack(pipeline["pixelhist"].emit("snapshot"))
+        np.testing.assert_array_equal(library.download(early), counted(frames[:3]))
+        early[...] = 1000
+        pipeline.push(library.upload(frames[3:]))
+        pipeline.finish()
+        counts = library.from_dlpack(pipeline.pull())
+    assert transfers(pipeline["pixelhist"]) == (0, 0)
+    np.testing.assert_array_equal(library.download(counts), counted(frames))
+
+
+def test_the_cpu_back_end_takes_them_too(library, frames):
+    spectra = gstgpufft.run("gpufft backend=cpu", library.upload(frames))
+    assert_close(np.from_dlpack(spectra), np.fft.fft2(frames))
+
+
+@pytest.mark.parametrize("library", [PyTorch], indirect=True)
+def test_host_tensors_pinned_or_not(library, frames):
+    tensor = library.module.from_numpy(frames)
+    for given in (tensor, tensor.pin_memory()):
+        assert_close(library.from_dlpack(gstgpufft.run("gpufft", given)), np.fft.fft2(frames))
+
+
+@pytest.mark.parametrize("library", [CuPy], indirect=True)
+def test_managed_memory_and_memory_from_a_stream_ordered_pool(library, frames):
+    cuda = library.module.cuda
+    for allocate in (cuda.malloc_managed, cuda.malloc_async):
+        with cuda.using_allocator(allocate):
+            given = library.upload(frames)
+        with gstgpufft.Pipeline("gpufft") as pipeline:
+            pipeline.push(given)
+            assert_close(library.from_dlpack(pipeline.pull()).get(), np.fft.fft2(frames))
+        assert transfers(pipeline["gpufft"]) == (0, 0)
