@@ -10,7 +10,7 @@ from . import ours
 from .agreement import Sample
 from .peers.process import Attempt, PeerError, PeerProcess
 from .peers.variant import Missing
-from .rows import FIXED_DISTANCE, Row
+from .rows import FIXED_DISTANCE, PURE_PIPELINE, Row
 from .timer import PipelineError, Timer
 
 
@@ -50,9 +50,9 @@ def run(row: Row, timer: Timer, peers: dict[str, PeerProcess], sample: Sample) -
         if saving:
             saving.result()
         outcome.figure = row.measure(timer, row.work)
-        if FIXED_DISTANCE in names:
+        for baseline in names & {FIXED_DISTANCE, PURE_PIPELINE}:
             fixed = ours.throughput(timer, row.work).microseconds
-            outcome.attempts.append(Attempt(FIXED_DISTANCE, "", fixed, agrees=True))
+            outcome.attempts.append(Attempt(baseline, "", fixed, agrees=True))
     except PipelineError as error:
         outcome.error = str(error)
     for peer in rivals:

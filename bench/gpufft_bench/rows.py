@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-from . import ours
+from . import from_python, ours
 from .timer import Timer
 from .work import Work
 
@@ -17,6 +18,8 @@ CAMERAS = [(1280, 1024), (1920, 1080), (2448, 2048), (2068, 2162)]
 DETECTOR = (1024, 512)
 # "Peer" of a row that is compared with our own pipeline at a fixed distance.
 FIXED_DISTANCE = "fixed distance"
+# The same for a row that is driven from Python.
+PURE_PIPELINE = "pure pipeline"
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,14 @@ def histogram(_: list[Size]) -> Iterator[Row]:
     yield Row("pixelhist from the host", from_host, best, least_share=0.9)
 
 
+def python(sizes: list[Size]) -> Iterator[Row]:
+    keeps_85_percent = (Faster((PURE_PIPELINE,), 0.85),)
+    for size in sizes or [(2048, 2048)]:
+        for usage in from_python.USAGES:
+            measure = partial(from_python.throughput, usage)
+            yield Row(f"Python, {usage},", propagation(size), keeps_85_percent, measure=measure)
+
+
 def cpu_fresnel(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(2048, 2048), (1920, 1080)]:
         work = Work("propagate", *size, backend="cpu", memory="pageable")
@@ -142,5 +153,6 @@ GPU_GROUPS = {
     "host": host,
     "latency": latency,
     "hist": histogram,
+    "python": python,
 }
 CPU_GROUPS = {"cpu-fresnel": cpu_fresnel, "cpu-hist": cpu_histogram}
