@@ -9,10 +9,11 @@ import numpy as np
 
 from .work import Array, Work
 
-# A histogram can take gigabytes, so only its first pixels are compared.
+# A histogram or a stack can take gigabytes, so only its start is compared.
 SAVED_BYTES = 64 << 20
 # Each side may be 2e-6 from the truth, and squaring doubles that. Counts are exact.
 TOLERANCES = {"propagate": 8e-6, "fft": 4e-6, "spectrum": 1e-3, "histogram": 0.0}
+TOLERANCES["stack"] = TOLERANCES["paganin"] = TOLERANCES["propagate"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ def difference(work: Work, ours: Array, theirs: Array) -> float:
     """0 for the same output. A peer that works in smaller batches gives only the last frames."""
     if work.operation == "histogram":
         return float(np.mean(ours != theirs.ravel()[: ours.size]))
+    if work.operation == "stack":
+        theirs = theirs[: len(ours)]
     ours = ours[-len(theirs) :]
     if work.operation == "spectrum":
         # Ours is scaled to 8 bits and clipped; within that range it is linear in the peer's.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .work import Work
+from .work import PLANES, Work
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ def bytes_a_pixel(work: Work) -> int:
     """Read plus written, in the fewest passes over frames that no cache holds."""
     if work.operation == "histogram":
         return 2
+    if work.operation == "stack":
+        return PLANES * (8 + (8 + 4))  # the cache holds the spectrum's columns
+    if work.operation == "paganin":
+        return (2 + 4) + (4 + 4) + (4 + 4)  # through half of the spectrum
     if work.operation == "fft":
         return (8 + 8) + (8 + 8)
     if work.operation == "spectrum":

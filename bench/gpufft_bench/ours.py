@@ -10,7 +10,17 @@ from dataclasses import dataclass, field
 
 from .agreement import SAVED_BYTES, Sample
 from .timer import Findings, PipelineError, Timer
-from .work import DISTANCE, PIXEL_SIZE, WAVELENGTH, Work
+from .work import (
+    DELTA_BETA,
+    DISTANCE,
+    PIXEL_SIZE,
+    PLANES,
+    STEP,
+    WAVELENGTH,
+    X_RAY_DISTANCE,
+    X_RAY_WAVELENGTH,
+    Work,
+)
 
 ROUNDS = 5
 OPTICS = f"wavelength={WAVELENGTH} pixel-size={PIXEL_SIZE} distance={DISTANCE}"
@@ -39,10 +49,21 @@ def source(work: Work, cycle: int, buffers: int = -1) -> str:
 
 
 def elements(work: Work) -> str:
+    padding = f"padding={'edge' if work.padded else 'none'}"
     if work.operation == "propagate":
+        return f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity {padding}"
+    if work.operation == "stack":
+        return f"gpufresnel {OPTICS} planes={PLANES} step={STEP} output=intensity"
+    if work.operation == "paganin":
         return (
-            f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity "
-            f"padding={'edge' if work.padded else 'none'}"
+            f"gpufresnel method=paganin wavelength={X_RAY_WAVELENGTH} pixel-size={PIXEL_SIZE} "
+            f"distance={X_RAY_DISTANCE} delta-beta={DELTA_BETA} output=phase {padding}"
+        )
+    if work.operation == "focus":
+        least, most = work.focus_range
+        return (
+            f"gpufresnel {OPTICS} autofocus=amplitude focus-min={least} focus-max={most} "
+            "focus-interval=1 output=amplitude"
         )
     if work.operation == "histogram":
         low, high = work.histogram_range
@@ -62,7 +83,7 @@ def save_sample(timer: Timer, work: Work, sample: Sample) -> None:
         f"{source(work, buffers, buffers)} ! {elements(work)} ! {SINK}",
         save_input=sample.input_file,
         save_output=sample.output_file,
-        save_bytes=SAVED_BYTES if work.operation == "histogram" else None,
+        save_bytes=SAVED_BYTES if work.operation in ("histogram", "stack") else None,
     )
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from . import from_python, ours
 from .timer import Timer
-from .work import Work
+from .work import PLANES, Work
 
 Size = tuple[int, int]
 
@@ -84,6 +84,28 @@ def distance(sizes: list[Size]) -> Iterator[Row]:
         yield Row("changing distance", work, within_15_percent, measure=ours.changing_distance)
 
 
+def stack(sizes: list[Size]) -> Iterator[Row]:
+    comparisons = (Faster(("CuPy",), 3), Faster(("CuPy",), variant="plain"))
+    for size in sizes or [(512, 512), (1024, 1024), (2048, 2048)]:
+        yield Row(f"stack of {PLANES} planes", Work("stack", *size), comparisons)
+
+
+def paganin(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(2048, 2048), (2560, 2160)]:
+        work = Work("paganin", *size, batch_for(size))
+        yield Row("Paganin", replace(work, padded=True), (Faster(("CuPy",), 1.5),))
+        yield Row("Paganin, not padded", work, (Faster(("CuPy",), 1.5),))
+
+
+def autofocus(sizes: list[Size]) -> Iterator[Row]:
+    """A wider range takes more planes. The hologram is sharp at 10 mm."""
+    for size in sizes or [(2048, 2048)]:
+        for least, most in ((5e-3, 15e-3), (1e-3, 50e-3)):
+            work = Work("focus", *size, pattern="hologram", focus_range=(least, most))
+            title = f"autofocus, {least * 1e3:g} to {most * 1e3:g} mm"
+            yield Row(title, work, most_microseconds=10_000)
+
+
 def fft(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or LARGE:
         yield Row("gpufft", Work("fft", *size, batch_for(size)), (Faster(("CuPy",), 0.95),))
@@ -148,6 +170,9 @@ GPU_GROUPS = {
     "padding": padding,
     "angular": angular,
     "distance": distance,
+    "stack": stack,
+    "paganin": paganin,
+    "autofocus": autofocus,
     "fft": fft,
     "spectrum": spectrum,
     "host": host,

@@ -10,6 +10,8 @@ from typing import Any, Literal
 Array = Any
 
 WAVELENGTH, PIXEL_SIZE, DISTANCE = 532e-9, 3.45e-6, 5e-3
+PLANES, STEP = 64, 50e-6
+X_RAY_WAVELENGTH, X_RAY_DISTANCE, DELTA_BETA = 62e-12, 0.1, 500
 # Inputs rotate through this much memory, so that no cache holds them.
 ROTATED_BYTES = 256 << 20
 # frametestsrc's patterns.
@@ -27,15 +29,18 @@ def padded_length(length: int) -> int:
 
 @dataclass(frozen=True)
 class Work:
-    operation: Literal["propagate", "fft", "spectrum", "histogram", "read"]
+    operation: Literal[
+        "propagate", "fft", "spectrum", "histogram", "read", "stack", "paganin", "focus"
+    ]
     width: int
     height: int
     batch: int = 1
     backend: Literal["cuda", "cpu"] = "cuda"
     memory: Literal["device", "pinned", "pageable"] = "device"
-    pattern: Literal["noise", "darks"] = "noise"
+    pattern: Literal["noise", "hologram", "darks"] = "noise"
     method: Literal["fresnel", "angular-spectrum"] = "fresnel"
     padded: bool = False
+    focus_range: tuple[float, float] = (0, 0)
     bins: int = 0
 
     @property
@@ -69,6 +74,12 @@ class Work:
         """The row and column of the padded frame at which the frame lies."""
         height, width = self.transform_shape
         return (height - self.height) // 2, (width - self.width) // 2
+
+    @property
+    def margins(self) -> tuple[tuple[int, int], ...]:
+        """Of a batch, as numpy.pad takes them."""
+        (top, left), (height, width) = self.corner, self.transform_shape
+        return (0, 0), (top, height - self.height - top), (left, width - self.width - left)
 
     @property
     def histogram_range(self) -> tuple[int, int]:

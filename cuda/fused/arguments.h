@@ -18,6 +18,7 @@ typedef struct {
   /* For a stack of planes. */
   int first_row; /* a multiple of the rows in a block */
   GfComplex64 *spectrum;
+  int planes;
 } FusedArguments;
 
 /* The columns that pass through a transform along the rows. */

@@ -7,6 +7,8 @@
 
 /* The spectrum is read from memory once for each group of planes. */
 #define GROUP_BYTES ((gsize)256 << 20)
+/* Where a frame has fewer blocks of columns, they share its planes out. */
+#define ENOUGH_BLOCKS 500
 
 enum { ROWS_FORWARD, COLUMNS_FORWARD, COLUMNS_BACK, ROWS_BACK, PASSES };
 
@@ -38,8 +40,12 @@ gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const voi
   FusedArguments arguments = {.out = out,
                               .transfer = tables,
                               .delta_beta = (float)parameters->optics.delta_beta,
-                              .first_row = top};
-  return launch(fused, job, COLUMNS_BACK, spectrum_width(*fused->spec), count, arguments, error) &&
+                              .first_row = top,
+                              .planes = count};
+  int columns = spectrum_width(*fused->spec);
+  gsize blocks = gf_divide_up(columns, fused->kernels[COLUMNS_BACK].layout.lines);
+  int shares = MIN(count, (int)gf_divide_up(ENOUGH_BLOCKS, blocks));
+  return launch(fused, job, COLUMNS_BACK, columns, shares, arguments, error) &&
          launch(fused, job, ROWS_BACK, wanted.y + wanted.height - top, count, arguments, error);
 }
 

@@ -21,22 +21,32 @@ public:
                   [&](int line, Position k, GfComplex u) { *kept(line, k) = u; });
   }
 
-  /* Blocks that run together take the same columns to different planes, so that the spectrum comes
-   * from the L2 cache for all but one of them. */
-  DEVICE void filter_kept() {
-    unsigned block = blockIdx.y * gridDim.x + blockIdx.x, plane = block % gridDim.y;
-    first_line = (int)(block / gridDim.y) * LAYOUT.lines;
-    const GfComplex *table =
-        given.transfer + plane * gf_plane_table_length(SPEC.method, SPEC.padded_width, LENGTH);
-    lines.inverse(
-        [&](int line, Position k) {
-          return gf_multiply(load_constant(kept(line, k)),
-                             transfer(table, exists(line) ? first_line + line : 0, k));
-        },
-        [&](int line, Position p, GfComplex u) {
-          if (this->is_kept(line, p))
-            *tiled(plane, first_line + line, p - Base::START) = u;
-        });
+  /* A block holds its columns' spectra in registers while it goes through its planes, so that it
+   * seldom waits for a load. */
+  DEVICE void filter_kept() const {
+    using Columns = decltype(lines);
+    constexpr int TURNS = (Columns::SPACING * LAYOUT.lines + LAYOUT.threads - 1) / LAYOUT.threads;
+    GfComplex held[TURNS * LAYOUT.inner];
+    int next = 0; /* a constant, once the loops are unrolled */
+    Columns::template for_butterflies<Columns::SPACING, LAYOUT.lines>([&](int line, int i) {
+      UNROLLED for (int k = 0; k < LAYOUT.inner; k++) held[next++] =
+          *kept(line, i + Position{k} * Columns::SPACING);
+    });
+    for (int plane = (int)blockIdx.y; plane < given.planes; plane += (int)gridDim.y) {
+      const GfComplex *table =
+          given.transfer + plane * gf_plane_table_length(SPEC.method, SPEC.padded_width, LENGTH);
+      next = 0;
+      Columns{given.twiddles + afresh(0)}.inverse(
+          [&](int line, Position k) {
+            return gf_multiply(held[next++],
+                               transfer(table, exists(line) ? first_line + line : 0, k));
+          },
+          [&](int line, Position p, GfComplex u) {
+            if (this->is_kept(line, p))
+              *tiled(plane, first_line + line, p - Base::START) = u;
+          });
+      __syncthreads();
+    }
   }
 
   DEVICE void tiles_to_output() {

@@ -77,25 +77,28 @@ EDGE_KERNELS = r"""
   _Pragma("unroll") for (unsigned k = 0, i = blockIdx.x * 1024 + threadIdx.x;   \
                          k < 4; k++, i += 256) if (i < (count))
 
+__device__ unsigned place_in_frames(unsigned i) {
+  if (PADDED_W == W && PADDED_H == H)
+    return i;
+  int x = min(max((int)(i % PADDED_W) - LEFT, 0), W - 1);
+  int y = min(max((int)(i / PADDED_W % PADDED_H) - TOP, 0), H - 1);
+  return (i / (PADDED_W * PADDED_H) * H + y) * W + x;
+}
+
+__device__ unsigned place_in_padded(unsigned i) {
+  if (PADDED_W == W && PADDED_H == H)
+    return i;
+  return (i / (W * H) * PADDED_H + i / W % H + TOP) * PADDED_W + i % W + LEFT;
+}
+
 extern "C" __global__ void widen(const unsigned short *__restrict__ frames,
                                  float2 *__restrict__ field) {
-  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) {
-    unsigned from = i;
-    if (PADDED_W != W || PADDED_H != H) {
-      int x = min(max((int)(i % PADDED_W) - LEFT, 0), W - 1);
-      int y = min(max((int)(i / PADDED_W % PADDED_H) - TOP, 0), H - 1);
-      from = (i / (PADDED_W * PADDED_H) * H + y) * W + x;
-    }
-    field[i] = make_float2(frames[from], 0);
-  }
+  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) field[i] = make_float2(frames[place_in_frames(i)], 0);
 }
 
 extern "C" __global__ void square(const float2 *__restrict__ field, float *__restrict__ out) {
   FOR_EACH(i, FRAMES * H * W) {
-    unsigned from = i;
-    if (PADDED_W != W || PADDED_H != H)
-      from = (i / (W * H) * PADDED_H + i / W % H + TOP) * PADDED_W + i % W + LEFT;
-    float2 u = field[from];
+    float2 u = field[place_in_padded(i)];
     out[i] = u.x * u.x + u.y * u.y;
   }
 }
@@ -107,6 +110,11 @@ def edge_source(work: Work, frames: int) -> str:
     values = (frames, work.height, work.width, *work.transform_shape, *work.corner)
     defines = (f"#define {name} {value}\n" for name, value in zip(names, values, strict=True))
     return "".join(defines) + EDGE_KERNELS
+
+
+def for_each(kernel: Array, count: int, *arguments: Array) -> None:
+    """Launches a kernel that is one FOR_EACH."""
+    kernel((-(-count // 1024),), (256,), arguments)
 
 
 class Field:
@@ -121,8 +129,9 @@ class Field:
         self._square = self._module.get_function("square")
 
     def load(self, frames: Array) -> None:
-        self._widen((-(-self.values.size // 1024),), (256,), (frames, self.values))
+        for_each(self._widen, self.values.size, frames, self.values)
 
-    def squared(self) -> Array:
-        self._square((-(-self.intensity.size // 1024),), (256,), (self.values, self.intensity))
-        return self.intensity
+    def squared(self, out: Array = None) -> Array:
+        out = self.intensity if out is None else out
+        for_each(self._square, out.size, self.values, out)
+        return out

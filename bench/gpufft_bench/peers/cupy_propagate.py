@@ -23,28 +23,29 @@ intensity = cp.ElementwiseKernel("complex64 u", "float32 y", "y = norm(u)", "int
 
 
 def plain(work: Work, h: Array) -> Process:
-    (top, left), (height, width) = work.corner, work.transform_shape
-    margins = ((0, 0), (top, height - work.height - top), (left, width - work.width - left))
+    top, left = work.corner
 
     def process(frames: Array) -> Array:
         if work.padded:
-            frames = cp.pad(frames, margins, mode="edge")
+            frames = cp.pad(frames, work.margins, mode="edge")
         field = cp.fft.ifft2(cp.fft.fft2(frames.astype(cp.complex64)) * h, norm="forward")
         return intensity(field[:, top : top + work.height, left : left + work.width])
 
     return process
 
 
-def plan_with_callback(values: Array, h: Array) -> Array:
-    with cp.fft.config.set_cufft_callbacks(
-        cb_store=STORE_CALLBACK.replace("PIXELS", f"{h.size}u"),
-        cb_store_name="times_h",
-        cb_store_data=h.data,
-        cb_ver="jit",
-    ):
+def plan_with_callbacks(values: Array, **callbacks: object) -> Array:
+    with cp.fft.config.set_cufft_callbacks(**callbacks, cb_ver="jit"):
         cp.fft.fft2(values)
         # CuPy makes such a plan only for its cache, where the newest comes first.
         return next(iter(cp.fft.config.get_plan_cache()))[1].plan
+
+
+def plan_with_callback(values: Array, h: Array) -> Array:
+    source = STORE_CALLBACK.replace("PIXELS", f"{h.size}u")
+    return plan_with_callbacks(
+        values, cb_store=source, cb_store_name="times_h", cb_store_data=h.data
+    )
 
 
 def planned(work: Work, h: Array, chunk: int, callback: bool = False) -> Process:

@@ -9,7 +9,7 @@ import cupyx
 
 from ..limits import Limits
 from ..work import Work
-from . import cupy_fft, cupy_histogram, cupy_propagate
+from . import cupy_fft, cupy_histogram, cupy_paganin, cupy_propagate, cupy_stack
 from .cuda_tools import forget_last_work, wait
 from .variant import Variants, seconds_a_step
 
@@ -18,6 +18,8 @@ def variants(work: Work) -> Variants:
     forget_last_work()
     return {
         "propagate": cupy_propagate.variants,
+        "stack": cupy_stack.variants,
+        "paganin": cupy_paganin.variants,
         "fft": cupy_fft.bare_variants,
         "spectrum": cupy_fft.spectrum_variants,
         "histogram": cupy_histogram.variants,
