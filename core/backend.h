@@ -28,6 +28,7 @@ typedef enum {
   GF_OP_STATISTIC,
   GF_OP_CORRECT,
   GF_OP_FFT_CALLBACKS,
+  GF_OP_SUM_ROWS,
   GF_N_OPS
 } GfOperationId;
 

@@ -227,12 +227,19 @@ void gf_plan_cache_drop_idle(GfDevice *device) {
 
 static void visit_entries(const Cache *cache, GfPlanVisitor visit, gpointer data) {
   static const char *const operation_names[GF_N_OPS] = {
-      [GF_OP_FFT] = "fft",         [GF_OP_PROPAGATE] = "propagate",
-      [GF_OP_CONVERT] = "convert", [GF_OP_HISTOGRAM] = "histogram",
-      [GF_OP_RENDER] = "render",   [GF_OP_SIDEBAND] = "sideband",
-      [GF_OP_CARRIER] = "carrier", [GF_OP_UNWRAP] = "unwrap",
-      [GF_OP_MOMENTS] = "moments", [GF_OP_STATISTIC] = "statistic",
-      [GF_OP_CORRECT] = "correct", [GF_OP_FFT_CALLBACKS] = "fft with callbacks",
+      [GF_OP_FFT] = "fft",
+      [GF_OP_PROPAGATE] = "propagate",
+      [GF_OP_CONVERT] = "convert",
+      [GF_OP_HISTOGRAM] = "histogram",
+      [GF_OP_RENDER] = "render",
+      [GF_OP_SIDEBAND] = "sideband",
+      [GF_OP_CARRIER] = "carrier",
+      [GF_OP_UNWRAP] = "unwrap",
+      [GF_OP_MOMENTS] = "moments",
+      [GF_OP_STATISTIC] = "statistic",
+      [GF_OP_SUM_ROWS] = "sum of rows",
+      [GF_OP_CORRECT] = "correct",
+      [GF_OP_FFT_CALLBACKS] = "fft with callbacks",
   };
   for (const GList *link = cache->plans.head; link; link = link->next) {
     const GfPlan *plan = link->data;

@@ -13,7 +13,7 @@ GF_DECLARE_OPERATION(cpu_render);
 GF_DECLARE_OPERATION(cpu_sideband);
 GF_DECLARE_OPERATION(cpu_unwrap);
 GF_DECLARE_OPERATION(cpu_correct);
-extern const GfOperation cpu_moments, cpu_statistic;
+extern const GfOperation cpu_moments, cpu_statistic, cpu_sum_rows;
 extern const GfOperation cpu_carrier;
 extern const GfOperation cpu_histogram;
 

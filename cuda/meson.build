@@ -67,7 +67,8 @@ in_both_precisions = [
 ]
 kernel_sources = {
   'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
-  'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'fused/fresnel-tables.cu'],
+  'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'sum-rows.cu',
+                                  'fused/fresnel-tables.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources

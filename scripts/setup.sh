@@ -91,6 +91,7 @@ install_build_tools() {
   want libgstreamer1.0-dev has_library gstreamer-{,base-,check-,controller-}1.0
   want libgstreamer-plugins-base1.0-dev has_library gstreamer-video-1.0
   want libfftw3-dev has_library fftw3 fftw3f
+  want libcairo2-dev has_library cairo
   want libtiff-dev has_library libtiff-4
   want libhdf5-dev has_library hdf5
   want zlib1g-dev has_library zlib

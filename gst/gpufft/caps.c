@@ -102,10 +102,22 @@ static gboolean read_sciframe(const GstStructure *fields, GfFrameInfo *frame, GE
          read_int(fields, "full-width", 1, &frame->full_width, error);
 }
 
+static gboolean read_histogram(GfInputInfo *info, const GstCaps *caps, GError **error) {
+  const GfHistogramInfo *histogram = &info->histogram;
+  info->is_histogram = TRUE;
+  if (!gf_histogram_info_from_caps(&info->histogram, caps, error))
+    return FALSE;
+  info->frame =
+      gf_frame_info(histogram->counter, histogram->bins, histogram->width * histogram->height);
+  return TRUE;
+}
+
 gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError **error) {
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
   *info = (GfInputInfo){.frame = gf_frame_info(GF_UINT8, 0, 0),
                         .is_video = gst_structure_has_name(fields, "video/x-raw")};
+  if (gst_structure_has_name(fields, GF_HISTOGRAM_MEDIA_TYPE))
+    return read_histogram(info, caps, error);
   GfFrameInfo *frame = &info->frame;
   return (info->is_video ? read_stock_video(info, caps, error)
                          : read_sciframe(fields, frame, error)) &&

@@ -33,9 +33,12 @@ typedef struct {
   GfFrameInfo frame;
   gboolean is_video;
   GstVideoInfo video;
+  /* For an element that takes a histogram: then `frame` has a row of bins for each pixel. */
+  gboolean is_histogram;
+  GfHistogramInfo histogram;
 } GfInputInfo;
 
-/* `caps` are fixed, and match GF_INPUT_CAPS. */
+/* `caps` are fixed, and match GF_INPUT_CAPS or GF_HISTOGRAM_CAPS. */
 gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError **error);
 /* The same for caps from an application, which may be anything. */
 gboolean gf_input_info_from_any_caps(GfInputInfo *info, const GstCaps *caps, GError **error);

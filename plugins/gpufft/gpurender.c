@@ -1,4 +1,4 @@
-/* gpurender: makes ordinary video of frames and spectra, a picture for each frame.
+/* gpurender: makes ordinary video of frames and spectra, a picture for each, and plots histograms.
  *
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft ! gpurender colormap=viridis \
  *     ! video/x-raw,width=512 ! pngenc ! filesink location=spectrum.png
@@ -7,10 +7,12 @@
 #include "gst/gpufft/cuda-memory.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/picture-outlet.h"
+#include "plugins/gpufft/plot/plot.h"
 
 typedef struct {
   int part, stretch, colormap, precision;
   double min, max, max_rate;
+  char *pixel;
 } Settings;
 
 static const char *const part_names[] = {"",          "real",  "imag", "amplitude",
@@ -21,7 +23,8 @@ static const char *const colormap_names[] = {"gray", "viridis", "inferno", "cycl
 static const GfProperty properties[] = {
     GF_AUTO_CHOICE("part", part, "What to show; auto is the amplitude of complex samples",
                    .names = part_names),
-    GF_AUTO_CHOICE("stretch", stretch, "auto is log for a spectrum, and linear otherwise",
+    GF_AUTO_CHOICE("stretch", stretch,
+                   "auto is log for a spectrum or a histogram, and linear otherwise",
                    .names = stretch_names),
     GF_NUMBER("min", min, "The darkest value (-inf: the 0.1 percentile)", GF_FINITE,
               .initial = -INFINITY),
@@ -30,6 +33,7 @@ static const GfProperty properties[] = {
     GF_CHOICE("colormap", colormap, "cyclic suits phases", .names = colormap_names),
     GF_NUMBER("max-rate", max_rate, "The most pictures a second; other frames are skipped (0: all)",
               .min = 1e-6, .max = G_MAXDOUBLE),
+    GF_STRING("pixel", pixel, "Of a histogram, the pixel to plot: x,y (unset: the sum of all)"),
     GF_PRECISION_PROPERTY,
     {0}};
 
@@ -41,6 +45,7 @@ typedef struct {
   PictureOutlet outlet;
   GstClockTime due; /* of the next picture */
   guint64 skipped, untimed;
+  Plot plot;
 } GstGpuRender;
 typedef GfElementClass GstGpuRenderClass;
 G_DEFINE_TYPE(GstGpuRender, gst_gpu_render, GF_TYPE_ELEMENT)
@@ -131,10 +136,25 @@ static int pictures_a_run(const GfShape *shape) {
   return (int)CLAMP(pixels_a_run / gf_shape_pixels(shape), 1, MIN((gsize)shape->batch, most));
 }
 
+static GstCaps *configure_plot(GstGpuRender *self, GError **error) {
+  GfElement *element = &self->parent;
+  const Settings *settings = element->settings;
+  GfRenderSpec picture = {.relayout = {.width = PLOT_WIDTH, .height = PLOT_HEIGHT}};
+  g_autoptr(GstCaps) caps = negotiate_picture(element, &picture.relayout, error);
+  if (!caps || !describe_picture(settings, caps, &picture, error) ||
+      !plot_configure(&self->plot, element, &picture, settings->pixel, settings->stretch,
+                      settings->min, settings->max, error))
+    return NULL;
+  picture_outlet_configure(&self->outlet, caps);
+  return g_steal_pointer(&caps);
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
+  if (element->in.is_histogram)
+    return configure_plot(self, error);
   GfRenderSpec spec = {.shape = gf_element_shape(element, settings->precision)};
   spec.shape.batch = self->pictures_a_run =
       settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);
@@ -192,8 +212,25 @@ static gboolean draw(GfElement *element, GfInput *input, int first, int count, G
   return ok;
 }
 
+static gboolean plot_histogram(GstGpuRender *self, GfInput *input, GError **error) {
+  GfElement *element = &self->parent;
+  GstClockTime time = GST_BUFFER_PTS(input->buffer);
+  remark_on_untimed(self, time);
+  if (!is_due(self, ((const Settings *)element->settings)->max_rate, time)) {
+    self->skipped++;
+    return TRUE;
+  }
+  GstBuffer *picture = plot_draw(&self->plot, element, input, error);
+  if (!picture)
+    return FALSE;
+  gf_stamp(picture, input, &element->in.frame, 0, 1);
+  return picture_outlet_push(&self->outlet, element, picture, error);
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
+  if (element->in.is_histogram)
+    return plot_histogram(self, input, error);
   double max_rate = ((const Settings *)element->settings)->max_rate;
   for (int first = 0; first < input->packing.frames; first += self->pictures_a_run) {
     int count = MIN(self->pictures_a_run, input->packing.frames - first);
@@ -214,6 +251,7 @@ static void discard(GfElement *element) {
 
 static void release(GfElement *element) {
   picture_outlet_clear(&((GstGpuRender *)element)->outlet);
+  plot_clear(&((GstGpuRender *)element)->plot);
 }
 
 static void restart(GfElement *element) {
@@ -232,7 +270,7 @@ static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
   static const GfElementDetails details = {
       .title = "Frame renderer",
       .category = "Filter/Converter/Video",
-      .description = "Shows frames and spectra as ordinary video",
+      .description = "Shows frames, spectra and histograms as ordinary video",
       /* Colour first, so that invalid samples can have their own. */
       .output_caps = PICTURE_CAPS("RGB") "; " PICTURE_CAPS("RGBx") "; " PICTURE_CAPS(
           "GRAY8") "; " CUDA_PICTURE_CAPS,
@@ -240,6 +278,7 @@ static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
   klass->takes_half_as_whole = TRUE;
+  gf_add_pad_template(&klass->parent, GST_PAD_SINK, GF_INPUT_CAPS "; " GF_HISTOGRAM_CAPS);
   klass->check = check;
   klass->configure = configure;
   klass->process = process;

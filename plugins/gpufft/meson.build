@@ -1,4 +1,10 @@
-gpufft_plugin = shared_module('gstgpufft',
+cairo_dep = dependency('cairo', required: get_option('cairo'))
+plot_sources = files('plot/without-cairo.c')
+if cairo_dep.found()
+  plot_sources = files('plot/axis.c', 'plot/drawing.c', 'plot/plot.c')
+endif
+
+gpufft_plugin = shared_module('gstgpufft', plot_sources,
   'collector.c',
   'collector-signals.c',
   'correction-maps.c',
@@ -25,7 +31,7 @@ gpufft_plugin = shared_module('gstgpufft',
   'pixelstats.c',
   'plugin.c',
   'tally.c',
-  dependencies: gpufft_dep,
+  dependencies: [gpufft_dep, cairo_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

@@ -167,6 +167,33 @@ static void counts_only_the_region(int row) {
   fail_unless_equals_int(rig_stat(rig, NULL, "counted"), 700);
 }
 
+static guint64 number_after(const char *message, const char *label) {
+  assert_contains(message, label);
+  return g_ascii_strtoull(strstr(message, label) + strlen(label), NULL, 10);
+}
+
+/* The refusal of a histogram of 2048x2048 pixels. */
+static const char *refusal(int bins, const char *counter) {
+  Rig *rig = counting(bins, 0, 1, text("counter=%s", counter));
+  const Array *frame = array_with(array_zeros("uint8", 1, 1, 1), "width=2048, height=2048");
+  fail_if(rig_push_buffer(rig, frame->caps, gst_buffer_new()) == GST_FLOW_OK);
+  return rig_messages(rig, GST_MESSAGE_ERROR);
+}
+
+static void refuses_too_many_counts_with_what_would_fit(int row) {
+  const char *message = refusal(65536, "uint64");
+  assert_contains(message, "2199023255552 bytes");
+  guint64 available = number_after(message, "needed and "), pixels = 2048ULL * 2048;
+  guint64 fitting[] = {number_after(message, "roi=0,0,2048,") * 2048 * 65536 * 8,
+                       number_after(message, "or bins=") * pixels * 8};
+  for (gsize i = 0; i < G_N_ELEMENTS(fitting); i++)
+    fail_unless(fitting[i] <= available && fitting[i] > available / 5, "%s", message);
+  fail_if(strstr(message, "counter="), "%s", message);
+  /* Four times what is free, so that uint16 would leave no room for frames. */
+  int bins = (int)(4 * available / (pixels * 8));
+  assert_contains(refusal(bins, "uint64"), "counter=uint8 (full at 255)");
+}
+
 static Array *read_doubles(Rig *rig, const char *property) {
   g_auto(GValue) list = G_VALUE_INIT;
   g_object_get_property(G_OBJECT(rig_element(rig, NULL)), property, &list);
@@ -192,4 +219,4 @@ TEST_MAIN(CASES(counts_every_real_format, real_formats), CASES(counts_in_every_c
           CASE(sorts_the_ends_infinities_and_nan), CASES(counts_at_every_shape, shapes),
           CASES(batch_never_changes_a_result, batches),
           CASES(a_full_counter_stays_full_and_warns_once, fills), CASE(counts_only_the_region),
-          CASE(gives_edges_and_centers))
+          CASE(refuses_too_many_counts_with_what_would_fit), CASE(gives_edges_and_centers))

@@ -1,0 +1,79 @@
+#include "plugins/gpufft/plot/plot.h"
+
+#include "plugins/gpufft/plot/drawing.h"
+
+static gboolean choose_pixels(Plot *plot, const GfHistogramInfo *in, const char *pixel,
+                              GError **error) {
+  if (!pixel || !*pixel) {
+    plot->rows = (GfSumRowsParameters){0, in->width * in->height};
+    g_snprintf(plot->subject, sizeof plot->subject, "All %dx%d pixels", in->width, in->height);
+    return TRUE;
+  }
+  g_autofree char *as_region = g_strconcat(pixel, ",1,1", NULL);
+  GfRegion place;
+  if (!gf_region_parse(as_region, in->width, in->height, &place, NULL))
+    return gf_fail(
+        error, GF_ERROR_SETTINGS,
+        "pixel=%s is none of the histogram's %dx%d. Write x,y from 0,0 to %d,%d, counted "
+        "within pixelhist's roi",
+        pixel, in->width, in->height, in->width - 1, in->height - 1);
+  plot->rows = (GfSumRowsParameters){place.y * in->width + place.x, 1};
+  g_snprintf(plot->subject, sizeof plot->subject, "Pixel %d,%d", place.x, place.y);
+  return TRUE;
+}
+
+gboolean plot_configure(Plot *plot, GfElement *element, const GfRenderSpec *picture,
+                        const char *pixel, int stretch, double min, double max, GError **error) {
+  plot_clear(plot);
+  *plot = (Plot){.picture = *picture,
+                 .stretch = stretch == GF_UNSTATED ? GF_STRETCH_LOG : stretch,
+                 .min = min,
+                 .max = max};
+  GfShape shape = gf_element_shape(element, GF_DOUBLE);
+  if (!choose_pixels(plot, &element->in.histogram, pixel, error) ||
+      !gf_task_prepare(&element->task, element->device, GF_OP_SUM_ROWS, &shape, sizeof shape,
+                       error))
+    return FALSE;
+  plot->sums = gf_block_new(element->device, GF_MEMORY_DEVICE, shape.width * sizeof(double), error);
+  return plot->sums != NULL;
+}
+
+static gboolean fetch_counts(Plot *plot, GfElement *element, GfInput *input, double *counts,
+                             GError **error) {
+  GfSpan histogram, sums = gf_span(plot->sums, 0);
+  return gf_intake_fetch(element->intake, input, 0, 1, &histogram, error) &&
+         gf_task_run(&element->task, element->stream, histogram, sums, 1, &plot->rows,
+                     sizeof plot->rows, error) &&
+         gf_stream_read(element->stream, counts, sums, plot->sums->size, error);
+}
+
+/* Caps that give no range get the bins' numbers. */
+static Axis value_axis(const GfHistogramInfo *in) {
+  gboolean has_range = in->max > in->min && isfinite(in->max - in->min);
+  return (Axis){has_range ? in->min : 0, has_range ? in->max : in->bins, GF_STRETCH_LINEAR};
+}
+
+GstBuffer *plot_draw(Plot *plot, GfElement *element, GfInput *input, GError **error) {
+  const GfHistogramInfo *in = &element->in.histogram;
+  g_autofree double *counts = g_new(double, in->bins);
+  if (!fetch_counts(plot, element, input, counts, error))
+    return NULL;
+  double total = 0;
+  for (int i = 0; i < in->bins; i++) {
+    counts[i] = isfinite(counts[i]) ? counts[i] : 0;
+    total += counts[i];
+  }
+  g_autofree char *title = g_strdup_printf("%s: %.0f counts", plot->subject, total);
+  Chart chart = {title, counts, in->bins, value_axis(in),
+                 axis_for_counts(plot->stretch, plot->min, plot->max, counts, in->bins)};
+
+  gsize bytes = (gsize)plot->picture.stride * plot->picture.height;
+  g_autoptr(GfBlock) pixels = gf_block_new(NULL, GF_MEMORY_HOST, bytes, error);
+  if (!pixels || !draw_chart(&chart, &plot->picture, pixels->data, error))
+    return NULL;
+  return gf_allocator_wrap(element->allocator, pixels, bytes);
+}
+
+void plot_clear(Plot *plot) {
+  g_clear_pointer(&plot->sums, gf_block_unref);
+}
