@@ -16,6 +16,7 @@ typedef enum {
 /* Each has a header in core/operations/ with its spec and its parameters. */
 typedef enum {
   GF_OP_FFT,
+  GF_OP_TIME_FFT,
   GF_OP_PROPAGATE,
   GF_OP_PLANES,
   GF_OP_CONVERT,

@@ -6,7 +6,7 @@ const char *const gf_format_names[] = {"uint8",      "uint16",  "uint32",  "int1
 const char *const gf_domain_names[] = {"space", "frequency", NULL};
 const char *const gf_layout_names[] = {"full", "centered", "half", NULL};
 const char *const gf_norm_names[] = {"backward", "ortho", "forward", NULL};
-const char *const gf_axes_names[] = {"xy", "x", "y", NULL};
+const char *const gf_axes_names[] = {"xy", "x", "y", "time", "xy-time", NULL};
 
 int gf_name_index(const char *const *names, const char *name) {
   for (int i = 0; names[i]; i++)
@@ -61,6 +61,11 @@ void gf_frame_info_clear_spectrum(GfFrameInfo *info) {
   info->full_width = 0;
 }
 
+void gf_frame_info_forget_layout(GfFrameInfo *info) {
+  gf_frame_info_clear_spectrum(info);
+  info->domain = GF_DOMAIN_FREQUENCY;
+}
+
 gsize gf_frame_bytes(const GfFrameInfo *info) {
   return gf_format_size(info->format) * info->width * info->height;
 }
@@ -87,10 +92,11 @@ gboolean gf_check_real(GfFormat format, const char *element, GError **error) {
 }
 
 gboolean gf_check_layout(GfLayout layout, GfAxes axes, GError **error) {
-  return layout != GF_LAYOUT_HALF || axes != GF_AXES_Y ||
+  return layout != GF_LAYOUT_HALF || gf_axes_have_x(axes) ||
          gf_fail(error, GF_ERROR_SETTINGS,
-                 "layout=half drops columns, which needs a transform along x, but axes=y. "
-                 "Use layout=full");
+                 "layout=half drops columns, which needs a transform along x, but axes=%s. "
+                 "Use layout=full",
+                 gf_axes_names[axes]);
 }
 
 gboolean gf_spectrum_width(const GfFrameInfo *info, int *width, GError **error) {

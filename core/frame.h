@@ -55,6 +55,8 @@ gboolean gf_frame_is_spectrum(const GfFrameInfo *info);
 void gf_frame_info_set_layout(GfFrameInfo *info, GfLayout layout, int full_width);
 /* Forgets layout, norm, axes and full width. */
 void gf_frame_info_clear_spectrum(GfFrameInfo *info);
+/* The same, for what is still a piece of a spectrum. */
+void gf_frame_info_forget_layout(GfFrameInfo *info);
 gsize gf_frame_bytes(const GfFrameInfo *info);
 gsize gf_histogram_bytes(const GfHistogramInfo *info);
 

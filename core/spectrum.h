@@ -17,16 +17,28 @@ typedef enum {
   GF_NORM_FORWARD
 } GfNorm;
 
-typedef enum { GF_AXES_UNSTATED = GF_UNSTATED, GF_AXES_XY, GF_AXES_X, GF_AXES_Y } GfAxes;
+typedef enum {
+  GF_AXES_UNSTATED = GF_UNSTATED,
+  GF_AXES_XY,
+  GF_AXES_X,
+  GF_AXES_Y,
+  GF_AXES_TIME,
+  GF_AXES_XY_TIME
+} GfAxes;
 
 typedef enum { GF_WINDOW_NONE, GF_WINDOW_HANN, GF_WINDOW_HAMMING, GF_WINDOW_BLACKMAN } GfWindow;
 
 GF_INLINE bool gf_axes_have_x(GfAxes axes) {
-  return axes != GF_AXES_Y;
+  return axes != GF_AXES_Y && axes != GF_AXES_TIME;
 }
 
 GF_INLINE bool gf_axes_have_y(GfAxes axes) {
-  return axes != GF_AXES_X;
+  return axes != GF_AXES_X && axes != GF_AXES_TIME;
+}
+
+/* Time runs over the frames of a buffer. */
+GF_INLINE bool gf_axes_have_time(GfAxes axes) {
+  return axes == GF_AXES_TIME || axes == GF_AXES_XY_TIME;
 }
 
 /* The columns that `layout` stores of a spectrum that is `width` wide in full. */
@@ -79,6 +91,17 @@ GF_INLINE GfSpectrumSource gf_relayout_source(const GfRelayout *change, int x, i
                                 : gf_layout_position(change->from, ky, change->height);
   }
   return source;
+}
+
+GF_INLINE bool gf_relayout_moves_frames(const GfRelayout *change) {
+  return change->from != change->to && gf_axes_have_time(change->axes);
+}
+
+/* The frame of the old layout that has column `x` of the new one's `frame`, of `n`. */
+GF_INLINE int gf_relayout_source_frame(const GfRelayout *change, int x, int frame, int n) {
+  int k = gf_layout_frequency(change->to, frame, n);
+  return gf_relayout_source(change, x, 0).conjugate ? gf_negated_frequency(k, n)
+                                                    : gf_layout_position(change->from, k, n);
 }
 
 /* The factor that `norm` puts on a transform over `samples` samples. */

@@ -6,19 +6,21 @@
 typedef struct {
   const GfConvertSpec *spec;
   const GfConvertParameters *parameters;
-  const void *in;
+  const void *in; /* all the frames */
+  gsize index;
   void *out;
 } Frame;
 
 static void gather(const Frame *frame, int left, int y, int count, GfComplex *piece) {
   const GfConvertSpec *spec = frame->spec;
   if (spec->binning == 1 && spec->relayout.from == spec->relayout.to) {
-    gsize first = (gsize)(spec->roi.y + y) * spec->shape.width + spec->roi.x + left;
+    gsize row = frame->index * spec->shape.height + spec->roi.y + y;
+    gsize first = row * spec->shape.width + spec->roi.x + left;
     load_line(spec->shape.format, frame->in, first, count, piece);
     return;
   }
   for (int i = 0; i < count; i++)
-    piece[i] = gf_convert_gather(spec, frame->in, left + i, y);
+    piece[i] = gf_convert_gather(spec, frame->in, frame->index, left + i, y);
 }
 
 static void convert_row(gpointer data, int y, int worker) {
@@ -42,9 +44,7 @@ static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   int width = gf_convert_width(spec), height = gf_convert_height(spec);
   gsize out_bytes = gf_format_size(spec->output_format) * width * height;
   for (int i = 0; i < job->frames; i++) {
-    Frame frame = {spec, job->parameters,
-                   (const char *)job->in + i * gf_shape_frame_bytes(&spec->shape),
-                   (char *)job->out + i * out_bytes};
+    Frame frame = {spec, job->parameters, job->in, i, (char *)job->out + i * out_bytes};
     for_each_row(spec->roi.width, height, convert_row, &frame);
   }
   return TRUE;

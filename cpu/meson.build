@@ -27,6 +27,7 @@ in_both_precisions = files(
   'propagate-single-fft.c',
   'render.c',
   'sideband.c',
+  'time-fft.c',
   'unwrap.c',
 )
 cpu_sources = {

@@ -11,6 +11,7 @@ GF_DECLARE_OPERATION(cpu_planes);
 GF_DECLARE_OPERATION(cpu_convert);
 GF_DECLARE_OPERATION(cpu_render);
 GF_DECLARE_OPERATION(cpu_sideband);
+GF_DECLARE_OPERATION(cpu_time_fft);
 GF_DECLARE_OPERATION(cpu_unwrap);
 GF_DECLARE_OPERATION(cpu_correct);
 extern const GfOperation cpu_moments, cpu_statistic, cpu_sum_rows;

@@ -12,10 +12,9 @@ template <bool BINNED> struct Convert {
   void *out;
 
   __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
-    const char *samples = in + frame * gf_shape_pixels(&spec.shape) * gf_format_size(known);
     if constexpr (BINNED)
-      return gf_convert_gather(&spec, samples, x, y);
-    return gf_load_relaid(known, samples, &spec.relayout, spec.roi.x + x, spec.roi.y + y);
+      return gf_convert_gather(&spec, in, frame, x, y);
+    return gf_convert_load(known, &spec, in, frame, spec.roi.x + x, spec.roi.y + y);
   }
 
   __device__ void write(GfComplex z, int x, int y, size_t frame) const {

@@ -63,6 +63,7 @@ in_both_precisions = [
   'propagate.cu',
   'render.cu',
   'sideband.cu',
+  'time-fft.cu',
   'unwrap.cu',
 ]
 kernel_sources = {

@@ -12,6 +12,7 @@ GF_DECLARE_OPERATION(cuda_planes);
 GF_DECLARE_OPERATION(cuda_convert);
 GF_DECLARE_OPERATION(cuda_render);
 GF_DECLARE_OPERATION(cuda_sideband);
+GF_DECLARE_OPERATION(cuda_time_fft);
 GF_DECLARE_OPERATION(cuda_unwrap);
 GF_DECLARE_OPERATION(cuda_correct);
 extern const GfOperation cuda_moments, cuda_statistic, cuda_sum_rows;

@@ -14,6 +14,8 @@ SAVED_BYTES = 64 << 20
 # Each side may be 2e-6 from the truth, and squaring doubles that. Counts are exact.
 TOLERANCES = {"propagate": 8e-6, "fft": 4e-6, "spectrum": 1e-3, "histogram": 0.0}
 TOLERANCES["stack"] = TOLERANCES["paganin"] = TOLERANCES["propagate"]
+# Those errors in radians, on a phase whose root mean square is 0.44.
+TOLERANCES["off-axis"] = 1e-5
 
 
 @dataclass(frozen=True)

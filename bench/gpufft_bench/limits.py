@@ -44,6 +44,8 @@ def bytes_a_pixel(work: Work) -> int:
         return (8 + 8) + (8 + 8)
     if work.operation == "spectrum":
         return (2 + 4) + (4 + 1)  # through half of the spectrum
+    if work.operation == "off-axis":
+        return (2 + 8) + (8 + 8) + (8 + 4)  # the cache holds the disc's columns
     if work.method == "fresnel":
         return (2 + 8) + (8 + 4)
     return (2 + 8) + (8 + 8) + (8 + 4)

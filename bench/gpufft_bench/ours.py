@@ -68,6 +68,8 @@ def elements(work: Work) -> str:
     if work.operation == "histogram":
         low, high = work.histogram_range
         return f"pixelhist bins={work.bins} min={low} max={high}"
+    if work.operation == "off-axis":
+        return f"gpusideband ! gpufresnel {OPTICS} output=phase"
     if work.operation == "spectrum":
         return "gpufft ! gpurender ! video/x-raw,format=GRAY8"
     return "gpufft"

@@ -117,6 +117,14 @@ def spectrum(sizes: list[Size]) -> Iterator[Row]:
         yield Row("log spectrum", Work("spectrum", *size, batch_for(size)), comparisons)
 
 
+def off_axis(sizes: list[Size]) -> Iterator[Row]:
+    for size in sizes or [(1024, 1024), (2048, 2048), (2448, 2048)]:
+        work = Work("off-axis", *size, batch_for(size), pattern="off-axis")
+        yield Row("off-axis to phase", work, (Faster(("CuPy",), 2),))
+        shortcut = replace(work, one_filter=True)
+        yield Row("off-axis, peer in one filter", shortcut, (Faster(("CuPy",)),))
+
+
 def host(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(2048, 2048)]:
         pinned = replace(propagation(size), memory="pinned")
@@ -175,6 +183,7 @@ GPU_GROUPS = {
     "autofocus": autofocus,
     "fft": fft,
     "spectrum": spectrum,
+    "off-axis": off_axis,
     "host": host,
     "latency": latency,
     "hist": histogram,

@@ -30,18 +30,20 @@ def padded_length(length: int) -> int:
 @dataclass(frozen=True)
 class Work:
     operation: Literal[
-        "propagate", "fft", "spectrum", "histogram", "read", "stack", "paganin", "focus"
+        "propagate", "fft", "spectrum", "histogram", "read", "stack", "paganin", "focus", "off-axis"
     ]
     width: int
     height: int
     batch: int = 1
     backend: Literal["cuda", "cpu"] = "cuda"
     memory: Literal["device", "pinned", "pageable"] = "device"
-    pattern: Literal["noise", "hologram", "darks"] = "noise"
+    pattern: Literal["noise", "hologram", "darks", "off-axis"] = "noise"
     method: Literal["fresnel", "angular-spectrum"] = "fresnel"
     padded: bool = False
     focus_range: tuple[float, float] = (0, 0)
     bins: int = 0
+    # The peer cuts the sideband out and propagates it between the same two transforms.
+    one_filter: bool = False
 
     @property
     def pixels(self) -> int:

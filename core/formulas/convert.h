@@ -13,15 +13,25 @@ GF_INLINE GfComplex gf_load_relaid(GfFormat format, const void *frame, const GfR
   return source.conjugate && gf_format_is_complex(format) ? gf_conjugate(z) : z;
 }
 
+/* The same, in one of the frames of a buffer, which a new layout along time puts in a new order. */
+GF_INLINE GfComplex gf_convert_load(GfFormat format, const GfConvertSpec *spec, const void *frames,
+                                    size_t frame, int x, int y) {
+  if (gf_relayout_moves_frames(&spec->relayout))
+    frame = gf_relayout_source_frame(&spec->relayout, x, (int)frame, spec->shape.batch);
+  size_t start = frame * gf_shape_pixels(&spec->shape) * gf_format_size(format);
+  return gf_load_relaid(format, (const char *)frames + start, &spec->relayout, x, y);
+}
+
 /* Sample (x, y) of the output, up to and including the binning. */
-GF_INLINE GfComplex gf_convert_gather(const GfConvertSpec *spec, const void *frame, int x, int y) {
+GF_INLINE GfComplex gf_convert_gather(const GfConvertSpec *spec, const void *frames, size_t frame,
+                                      int x, int y) {
   int n = spec->binning, left = spec->roi.x + x * n, top = spec->roi.y + y * n;
   if (n == 1)
-    return gf_load_relaid(spec->shape.format, frame, &spec->relayout, left, top);
+    return gf_convert_load(spec->shape.format, spec, frames, frame, left, top);
   double re = 0, im = 0;
   for (int row = top; row < top + n; row++)
     for (int column = left; column < left + n; column++) {
-      GfComplex z = gf_load_relaid(spec->shape.format, frame, &spec->relayout, column, row);
+      GfComplex z = gf_convert_load(spec->shape.format, spec, frames, frame, column, row);
       re += z.re;
       im += z.im;
     }

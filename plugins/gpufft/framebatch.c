@@ -192,10 +192,18 @@ static GstClockTime longest_wait(const Settings *settings, const GfFrameInfo *in
   return settings->frames > 1 ? (GstClockTime)(MIN(seconds, 1e9) * GST_SECOND) : 0;
 }
 
+/* A spectrum along time is a whole buffer. Single frames are those of one still to be gathered. */
+static gboolean breaks_up_spectra(const Settings *settings, const GfFrameInfo *in) {
+  return gf_axes_have_time(in->axes) && in->frames_per_buffer > 1 &&
+         (settings->frames != in->frames_per_buffer || settings->hop % settings->frames != 0);
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   GstFrameBatch *self = (GstFrameBatch *)element;
   const Settings *settings = element->settings;
   GfFrameInfo out = element->in.frame;
+  if (breaks_up_spectra(settings, &out))
+    gf_frame_info_forget_layout(&out);
   out.frames_per_buffer = settings->frames;
   g_autoptr(GstCaps) caps = gf_frame_info_to_caps(&out);
   if (self->block) {

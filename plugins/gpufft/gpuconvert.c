@@ -63,11 +63,6 @@ static gboolean change_layout(GfElement *element, GfConvertSpec *spec, GfFrameIn
   return TRUE;
 }
 
-static void forget_layout(GfFrameInfo *out) {
-  gf_frame_info_clear_spectrum(out);
-  out->domain = GF_DOMAIN_FREQUENCY;
-}
-
 static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFrameInfo *out,
                             GError **error) {
   if (!gf_region_parse(settings->roi, out->width, out->height, &spec->roi, error))
@@ -77,9 +72,10 @@ static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFra
     return gf_fail(error, GF_ERROR_SETTINGS, "binning=%d leaves nothing of %dx%d pixels",
                    spec->binning, spec->roi.width, spec->roi.height);
   /* A piece of a spectrum has no layout, and tells nothing of the pixels in space. */
-  gboolean is_piece = gf_frame_is_spectrum(out) && (width != out->width || height != out->height);
+  gboolean is_piece = gf_frame_is_spectrum(out) && out->axes != GF_AXES_TIME &&
+                      (width != out->width || height != out->height);
   if (is_piece)
-    forget_layout(out);
+    gf_frame_info_forget_layout(out);
   out->pixel_size_x *= is_piece ? 0 : spec->binning;
   out->pixel_size_y *= is_piece ? 0 : spec->binning;
   out->width = width;
@@ -137,7 +133,7 @@ static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameIn
   if (format != GF_FLOAT32 && format != GF_COMPLEX64)
     spec->shape.precision = GF_DOUBLE;
   if (is_odd_part_of_half(spec, out))
-    forget_layout(out);
+    gf_frame_info_forget_layout(out);
   spec->output_format = out->format = format;
   out->max_valid = converted_max_valid(settings, spec, out->max_valid);
   return TRUE;
@@ -169,6 +165,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   const Settings *settings = element->settings;
+  const GfConvertSpec *spec = element->task.plan->body.spec;
+  if (gf_relayout_moves_frames(&spec->relayout) && input->packing.frames < spec->shape.batch)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "A buffer of %d frames is no whole spectrum along time, which has "
+                   "frames-per-buffer=%d, so its layout cannot change",
+                   input->packing.frames, spec->shape.batch);
   GfConvertParameters parameters = {settings->scale, settings->offset};
   return gf_element_transform(element, input, 0, input->packing.frames,
                               gf_frame_bytes(&((GstGpuConvert *)element)->out), &parameters,

@@ -159,6 +159,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
   spec.shape.batch = self->pictures_a_run =
       settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);
   GfLayout shown = in->layout == GF_LAYOUT_UNSTATED ? GF_LAYOUT_UNSTATED : GF_LAYOUT_CENTERED;
+  if (in->layout == GF_LAYOUT_HALF && in->axes == GF_AXES_XY_TIME) {
+    g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
+                "With axes=xy-time, the rest of a half spectrum lies in other frames. Put "
+                "gpuconvert layout=centered before gpurender");
+    return NULL;
+  }
   if (!gf_relayout_of(in, shown, &spec.relayout, error))
     return NULL;
   g_autoptr(GstCaps) caps = negotiate_picture(element, &spec.relayout, error);

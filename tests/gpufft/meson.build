@@ -3,7 +3,7 @@ foreach name : ['callbacks', 'convert', 'elements', 'errors', 'fft', 'framebatch
                 'histogram-playing', 'ifft', 'memory', 'plan-cache', 'render', 'stock-video']
   test_programs += {name: files(name + '.c')}
 endforeach
-foreach name : ['correct-playing', 'pixelstats-playing', 'sideband', 'unwrap']
+foreach name : ['correct-playing', 'pixelstats-playing', 'sideband', 'time-fft', 'unwrap']
   test_programs += {name: files(name + '.c')}
 endforeach
 foreach name : ['focus', 'given-transfer', 'paganin', 'planes', 'single-fft']

@@ -1,0 +1,16 @@
+/* What gpufft and gpuifft do differently along time, where a buffer is one transform. */
+#pragma once
+
+#include "core/operations/fft.h"
+#include "gst/gpufft/element.h"
+
+/* Start it as {0}. */
+typedef struct {
+  guint64 dropped; /* frames */
+  gboolean dropped_last, warned_of_single_frames;
+} TimeAxis;
+
+gboolean time_axis_prepare(TimeAxis *axis, GfElement *element, const GfFftSpec *spec,
+                           GError **error);
+/* Whether the element's plan is along time and the buffer too short for it. That is reported. */
+gboolean time_axis_drops(TimeAxis *axis, GfElement *element, GfInput *input);
