@@ -150,6 +150,12 @@ static void release(GfElement *element) {
 gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error) {
   FourierElement *self = (FourierElement *)element;
   release(element);
+  if (gf_axes_have_time(spec->axes) && fourier_has_callbacks(element))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "Callbacks work within a frame, and so not with axes=%s. Use axes=xy, x or y",
+                   gf_axes_names[spec->axes]);
+  if (gf_axes_have_time(spec->axes))
+    return time_axis_prepare(&self->time, element, spec, error);
   if (!fourier_has_callbacks(element))
     return gf_task_prepare(&element->task, element->device, GF_OP_FFT, spec, sizeof *spec, error);
   gboolean ok = plan_with_callbacks(element, spec, error);
@@ -163,13 +169,24 @@ gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **err
 }
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
-  const FourierElement *self = (FourierElement *)element;
-  return gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
+  FourierElement *self = (FourierElement *)element;
+  return time_axis_drops(&self->time, element, input) ||
+         gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
                               &self->callback_data, sizeof self->callback_data, error);
+}
+
+static void restart(GfElement *element) {
+  ((FourierElement *)element)->time = (TimeAxis){0};
+}
+
+static void add_stats(GfElement *element, GstStructure *stats) {
+  gf_stats_add(stats, "dropped", ((FourierElement *)element)->time.dropped);
 }
 
 void fourier_class_init(GfElementClass *klass) {
   klass->check = check;
   klass->process = process;
   klass->release = release;
+  klass->restart = restart;
+  klass->add_stats = add_stats;
 }

@@ -4,6 +4,7 @@
 
 #include "core/operations/fft-callbacks.h"
 #include "gst/gpufft/element.h"
+#include "plugins/gpufft/time-axis.h"
 
 typedef struct {
   char *source, *name, *data; /* `source` and `data` are files */
@@ -29,9 +30,10 @@ typedef struct {
   GfFrameInfo out;
   GfBlock *callback_blocks[GF_N_CALLBACKS];
   GfCallbackParameters callback_data;
+  TimeAxis time;
 } FourierElement;
 
-/* Sets the class's `check`, `process` and `release`. */
+/* Sets all the class's functions but `configure`. */
 void fourier_class_init(GfElementClass *klass);
 
 /* For `configure`, which also sets `out`. */

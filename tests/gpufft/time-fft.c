@@ -156,6 +156,7 @@ static void regrouping_ends_a_time_spectrum(int row) {
 
 static const char *const refusals[][3] = {
     {"gpufft axes=time layout=half", "frames-per-buffer=2", "but axes=time"},
+    {"gpufft axes=xy-time load-callback=any.cu", "frames-per-buffer=2", "not with axes=xy-time"},
     {"gpufft axes=time", "frames-per-buffer=65537", "65536"},
     {"gpufft axes=xy-time layout=half ! gpurender", "frames-per-buffer=2", "layout=centered"},
     {"gpuconvert layout=centered", "frames-per-buffer=3, domain=frequency, layout=full, axes=time",
