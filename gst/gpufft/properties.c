@@ -35,7 +35,7 @@ static GParamSpec *new_spec(GObjectClass *klass, const GfProperty *property, GPa
     return g_param_spec_double(name, name, blurb, -INFINITY, INFINITY, property->initial,
                                flags | G_PARAM_LAX_VALIDATION);
   case GF_PROPERTY_STRING:
-    return g_param_spec_string(name, name, blurb, NULL, flags);
+    return g_param_spec_string(name, name, blurb, property->initial_text, flags);
   case GF_PROPERTY_BUFFER:
     return g_param_spec_boxed(name, name, blurb, GST_TYPE_BUFFER, flags);
   default:
@@ -125,7 +125,7 @@ void gf_property_get(const GfProperty *property, gconstpointer settings, GValue 
 void gf_properties_init(const GfProperty *table, gpointer settings) {
   for (const GfProperty *property = table; property->name; property++)
     if (property->kind == GF_PROPERTY_STRING || property->kind == GF_PROPERTY_BUFFER)
-      FIELD(gpointer, settings, property) = NULL;
+      FIELD(gpointer, settings, property) = g_strdup(property->initial_text);
     else
       set_number(property, settings, property->initial);
 }

@@ -12,7 +12,7 @@ typedef enum {
   GF_PROPERTY_BOOLEAN, /* stored as gboolean */
   GF_PROPERTY_INT,     /* int */
   GF_PROPERTY_DOUBLE,  /* double */
-  GF_PROPERTY_STRING,  /* char *, NULL by default */
+  GF_PROPERTY_STRING,  /* char * */
   GF_PROPERTY_BUFFER,  /* GstBuffer *, NULL by default */
   GF_PROPERTY_CHOICE   /* int: an index in `names`, or GF_UNSTATED for "auto" */
 } GfPropertyKind;
@@ -23,6 +23,7 @@ typedef struct {
   GfPropertyKind kind;
   gsize offset;
   double initial;           /* always allowed, so it can stand for "not set" */
+  const char *initial_text; /* of a string */
   double min, max;          /* of a number */
   const char *const *names; /* of a choice; NULL ends them, and "" leaves a value out */
   gboolean has_auto;

@@ -96,9 +96,11 @@ if lz4_dep.found()
                                   compile_args: '-DHAVE_LZ4')
 endif
 
+subdir('streams')
+
 sciio_plugin = shared_library('gstsciio', sciio_sources,
   c_args: sciio_arguments,
-  dependencies: [gpufft_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
+  dependencies: [gpufft_dep, streams_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

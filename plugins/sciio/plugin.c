@@ -1,6 +1,14 @@
 #include "plugins/sciio/elements.h"
 
 static gboolean register_elements(GstPlugin *plugin) {
+#ifdef HAVE_DECTRISSRC
+  if (!gst_element_register(plugin, "dectrissrc", GST_RANK_NONE, gst_dectris_src_get_type()))
+    return FALSE;
+#endif
+#ifdef HAVE_SLSSRC
+  if (!gst_element_register(plugin, "slssrc", GST_RANK_NONE, gst_sls_src_get_type()))
+    return FALSE;
+#endif
   return gst_element_register(plugin, "stacksrc", GST_RANK_NONE, gst_stack_src_get_type()) &&
          gst_element_register(plugin, "stacksink", GST_RANK_NONE, gst_stack_sink_get_type());
 }

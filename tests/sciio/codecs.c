@@ -84,6 +84,10 @@ static void trusts_no_length(int row) {
   g_autoptr(GError) error = NULL;
   fail_if(gf_decode(&whole, out, 1000, &error));
   assert_contains(error->message, "holds 1206 bytes, and its shape needs 1000");
+
+  memset((guint8 *)whole.data, 0, 8);
+  fail_unless(gf_decode(&whole, out, BYTES, NULL));
+  fail_if(gf_decode(&whole, out, 1024, NULL));
 }
 
 static void decodes_a_real_frame(int row) {

@@ -37,6 +37,11 @@ static gboolean is_shuffled(const GfEncoded *encoded) {
   return encoded->codec == GF_CODEC_BITSHUFFLE_LZ4;
 }
 
+/* Some writers leave the header zero. */
+static gboolean states_size(const GfEncoded *encoded) {
+  return read_big_endian(encoded->data, 8) != 0;
+}
+
 static gboolean expand_lz4(const guint8 *from, gsize from_bytes, guint8 *to, gsize bytes) {
   return from_bytes <= G_MAXINT && bytes <= G_MAXINT &&
          LZ4_decompress_safe((const char *)from, (char *)to, (int)from_bytes, (int)bytes) ==
@@ -51,7 +56,8 @@ gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **e
     if (encoded->bytes < HEADER_BYTES)
       return gf_fail(error, GF_ERROR_INPUT, "the compressed data has %zu bytes, less than a header",
                      encoded->bytes);
-    stated = read_big_endian(encoded->data, 8);
+    if (states_size(encoded))
+      stated = read_big_endian(encoded->data, 8);
   }
   if (stated != bytes)
     return gf_fail(error, GF_ERROR_INPUT,
@@ -148,6 +154,9 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
   if (!find_shares(&blocks, &end) || encoded->bytes - end < left_over)
     return gf_fail(error, GF_ERROR_INPUT, "the compressed data is cut short, at %zu bytes",
                    encoded->bytes);
+  if (!states_size(encoded) && encoded->bytes - end > left_over)
+    return gf_fail(error, GF_ERROR_INPUT, "the data holds more than the %zu bytes of its shape",
+                   bytes);
   memcpy(to + blocks.bytes_in_blocks, encoded->data + end, left_over);
 
   if (in_parallel)

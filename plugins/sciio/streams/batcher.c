@@ -1,0 +1,217 @@
+#include "plugins/sciio/streams/batcher.h"
+
+#include "core/parallel.h"
+#include "gst/gpufft/allocator.h"
+
+#define ENOUGH_BYTES ((gsize)32 << 20)
+/* Less is done sooner than another thread wakes. */
+#define LEAST_SHARED_BYTES ((gsize)256 << 10)
+
+struct GfBatcher {
+  int frames_per_buffer;
+  GfAllocator *allocator;
+  GQueue filling; /* FRAMEs */
+  GQueue waiting; /* each BATCH with frames to decode is followed by them */
+  gsize waiting_bytes;
+  GQueue decoded;
+};
+
+/* One tile to decode. */
+typedef struct {
+  const GfEvent *frame;
+  int tile;
+  guint8 *frame_start;
+  GError *error;
+} Job;
+
+static GfEvent *new_batch(const GfEvent *first_frame) {
+  GfEvent *batch = gf_event_new(GF_EVENT_BATCH);
+  batch->info = first_frame->info;
+  batch->first = batch->end = first_frame->first;
+  return batch;
+}
+
+static void close_batch(GfBatcher *self) {
+  if (g_queue_is_empty(&self->filling))
+    return;
+  GfEvent *batch = new_batch(g_queue_peek_head(&self->filling));
+  g_queue_push_tail(&self->waiting, batch);
+  while (!g_queue_is_empty(&self->filling)) {
+    GfEvent *frame = g_queue_pop_head(&self->filling);
+    batch->end++;
+    g_queue_push_tail(&self->waiting, frame);
+    /* A bare block cannot be shared out, so it takes a frame for each core. */
+    int cores = frame->tiles[0].encoded.codec == GF_CODEC_LZ4_BLOCK ? gf_parallel_workers() : 1;
+    self->waiting_bytes += gf_frame_bytes(&frame->info) / cores;
+  }
+}
+
+static void add_frame(GfBatcher *self, GfEvent *frame) {
+  const GfEvent *last = g_queue_peek_tail(&self->filling);
+  frame->info.frames_per_buffer = self->frames_per_buffer;
+  if (last && (last->end != frame->first || !gf_frames_are_alike(&last->info, &frame->info)))
+    close_batch(self);
+  g_queue_push_tail(&self->filling, frame);
+  if (self->filling.length == (guint)self->frames_per_buffer)
+    close_batch(self);
+}
+
+void gf_batcher_add(GfBatcher *self, GfEvent *event, gboolean keeps_incomplete) {
+  self->waiting_bytes += gf_queued_bytes(0);
+  if (event->kind == GF_EVENT_FRAME && (keeps_incomplete || !event->incomplete)) {
+    if (keeps_incomplete)
+      gf_reserve_largest_value(&event->info);
+    add_frame(self, event);
+    return;
+  }
+  if (event->kind != GF_EVENT_MALFORMED && event->kind != GF_EVENT_NOTICE)
+    close_batch(self);
+  if (event->kind == GF_EVENT_FRAME) {
+    GfEvent *dropped = new_batch(event);
+    dropped->end++;
+    dropped->incomplete = 1;
+    gf_event_free(event);
+    event = dropped;
+  }
+  g_queue_push_tail(&self->waiting, event);
+}
+
+gboolean gf_batcher_has_enough(const GfBatcher *self) {
+  return self->waiting_bytes >= ENOUGH_BYTES;
+}
+
+static void decode_tile(gpointer jobs, gsize index, int worker) {
+  Job *job = (Job *)jobs + index;
+  const GfEvent *frame = job->frame;
+  const GfTile *tile = &frame->tiles[job->tile];
+  gsize stride = gf_frame_bytes(&frame->info) / frame->info.height;
+  gsize row_bytes = stride / frame->columns, height = frame->info.height / frame->rows;
+  guint8 *corner = job->frame_start + job->tile / frame->columns * height * stride +
+                   job->tile % frame->columns * row_bytes;
+  if (tile->message && frame->columns == 1 && !tile->is_upside_down) {
+    gf_decode_in_parallel(&tile->encoded, corner, height * stride, &job->error);
+    return;
+  }
+  for (gsize y = 0; y < height; y++) {
+    gsize from = tile->is_upside_down ? height - 1 - y : y;
+    if (tile->message)
+      memcpy(corner + y * stride, tile->encoded.data + from * row_bytes, row_bytes);
+    else
+      memset(corner + y * stride, 0xff, row_bytes); /* as slsReceiver pads lost packets */
+  }
+}
+
+/* Gives the batch a buffer that is ready to be written, and returns its memory. */
+static guint8 *allocate(GfBatcher *self, GfEvent *batch, GError **error) {
+  if (!self->allocator)
+    self->allocator = gf_allocator_new_for_source();
+  gsize frame_bytes = gf_frame_bytes(&batch->info);
+  g_autoptr(GfBlock) block =
+      gf_allocator_take(self->allocator, self->frames_per_buffer * frame_bytes, error);
+  if (!block || !gf_block_wait(block, GF_WRITE, error))
+    return NULL;
+  batch->buffer =
+      gf_allocator_wrap(self->allocator, block, (batch->end - batch->first) * frame_bytes);
+  return block->data;
+}
+
+static gboolean leads_frames(const GList *link) {
+  return ((GfEvent *)link->data)->kind == GF_EVENT_BATCH && link->next &&
+         ((GfEvent *)link->next->data)->kind == GF_EVENT_FRAME;
+}
+
+/* A batch that gets no memory becomes a FAILURE, and its frames get no jobs. */
+static GArray *plan_jobs(GfBatcher *self) {
+  GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+  guint8 *place = NULL;
+  for (GList *link = self->waiting.head; link; link = link->next) {
+    GfEvent *event = link->data;
+    if (leads_frames(link)) {
+      g_autoptr(GError) error = NULL;
+      place = allocate(self, event, &error);
+      if (error) {
+        event->kind = GF_EVENT_FAILURE;
+        event->text = g_strdup_printf("With frames-per-buffer=%d: %s", self->frames_per_buffer,
+                                      error->message);
+      }
+    } else if (event->kind == GF_EVENT_FRAME && place) {
+      for (int tile = 0; tile < event->columns * event->rows; tile++)
+        g_array_append_vals(jobs, &(Job){event, tile, place, NULL}, 1);
+      place += gf_frame_bytes(&event->info);
+    }
+  }
+  return jobs;
+}
+
+/* Passes on `run`, which is all of `batch` unless a frame of that was damaged. */
+static void emit_run(GfBatcher *self, const GfEvent *batch, GfEvent *run) {
+  gsize frame_bytes = gf_frame_bytes(&batch->info);
+  if (run->first == batch->first && run->end == batch->end)
+    run->buffer = gst_buffer_ref(batch->buffer);
+  else
+    run->buffer = gst_buffer_copy_region(
+        batch->buffer, GST_BUFFER_COPY_MEMORY | GST_BUFFER_COPY_DEEP,
+        (run->first - batch->first) * frame_bytes, (run->end - run->first) * frame_bytes);
+  if (run->incomplete)
+    GST_BUFFER_FLAG_SET(run->buffer, GST_BUFFER_FLAG_CORRUPTED);
+  g_queue_push_tail(&self->decoded, run);
+}
+
+/* Takes the batch's frames from `waiting`, and returns the job after theirs. */
+static Job *emit_batch(GfBatcher *self, const GfEvent *batch, Job *job) {
+  GfEvent *run = NULL;
+  for (gint64 number = batch->first; number < batch->end; number++) {
+    g_autoptr(GfEvent) frame = g_queue_pop_head(&self->waiting);
+    g_autoptr(GError) error = job->error; /* only a lone tile can fail */
+    job += (gsize)frame->columns * frame->rows;
+    if (!error) {
+      run = run ? run : new_batch(frame);
+      run->end++;
+      run->incomplete += frame->incomplete;
+    }
+    if (run && (error || run->end == batch->end))
+      emit_run(self, batch, g_steal_pointer(&run));
+    if (error)
+      g_queue_push_tail(&self->decoded,
+                        gf_event_new_text(GF_EVENT_MALFORMED, "image %" G_GINT64_FORMAT ": %s",
+                                          number, error->message));
+  }
+  return job;
+}
+
+void gf_batcher_decode(GfBatcher *self) {
+  g_autoptr(GArray) jobs = plan_jobs(self);
+  if (self->waiting_bytes >= LEAST_SHARED_BYTES)
+    gf_parallel_for(jobs->len, decode_tile, jobs->data);
+  else
+    for (guint i = 0; i < jobs->len; i++)
+      decode_tile(jobs->data, i, 0);
+
+  Job *job = (Job *)jobs->data;
+  while (!g_queue_is_empty(&self->waiting)) {
+    g_autoptr(GfEvent) event = g_queue_pop_head(&self->waiting);
+    if (event->buffer)
+      job = emit_batch(self, event, job);
+    else
+      g_queue_push_tail(&self->decoded, g_steal_pointer(&event));
+  }
+  self->waiting_bytes = 0;
+}
+
+GfEvent *gf_batcher_take(GfBatcher *self) {
+  return g_queue_pop_head(&self->decoded);
+}
+
+GfBatcher *gf_batcher_new(int frames_per_buffer) {
+  GfBatcher *self = g_new0(GfBatcher, 1);
+  self->frames_per_buffer = frames_per_buffer;
+  return self;
+}
+
+guint64 gf_batcher_free(GfBatcher *self) {
+  guint64 frames = gf_events_clear(&self->filling) + gf_events_clear(&self->decoded);
+  gf_events_clear(&self->waiting);
+  gst_clear_object(&self->allocator);
+  g_free(self);
+  return frames;
+}

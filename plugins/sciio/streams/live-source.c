@@ -1,0 +1,301 @@
+#include "plugins/sciio/streams/live-source.h"
+
+#include "gst/gpufft/messages.h"
+
+#define TIME_BETWEEN_WARNINGS (10 * G_TIME_SPAN_SECOND)
+/* What handling an event returns if there is nothing to push yet. */
+#define GO_ON GST_FLOW_CUSTOM_SUCCESS
+
+G_DEFINE_ABSTRACT_TYPE(GfLiveSource, gf_live_source, GST_TYPE_PUSH_SRC)
+
+static const GfLiveSourceClass *class_of(gpointer self) {
+  return (GfLiveSourceClass *)G_OBJECT_GET_CLASS(self);
+}
+
+static gboolean connect_to_detector(GstElement *element, GError **error) {
+  GfLiveSource *self = (GfLiveSource *)element;
+  const GfLiveSettings *settings = &self->active;
+  gf_endpoint_adopt_settings(self);
+  self->run = (struct GfLiveRun){.next_number = GF_UNKNOWN_NUMBER};
+  g_atomic_int_set(&self->wants_eos, FALSE);
+  GST_OBJECT_LOCK(self);
+  self->ledger = (GfLedger){0};
+  GST_OBJECT_UNLOCK(self);
+  if (!gf_properties_check(class_of(self)->properties, settings, error))
+    return FALSE;
+  GfAddress address = {.host = settings->host ? settings->host : "", .first_port = settings->port};
+  GfParser *parser = class_of(self)->new_parser(settings, &address, error);
+  if (!parser)
+    return FALSE;
+  self->batcher = gf_batcher_new(settings->frames_per_buffer);
+  self->receiver = gf_receiver_new(&address, parser, (gsize)settings->queue_size << 20, error);
+  return self->receiver != NULL;
+}
+
+static void disconnect(GstElement *element) {
+  GfLiveSource *self = (GfLiveSource *)element;
+  guint64 unsent = self->receiver ? gf_receiver_free(g_steal_pointer(&self->receiver)) : 0;
+  unsent += self->batcher ? gf_batcher_free(g_steal_pointer(&self->batcher)) : 0;
+  if (unsent > 0 && !self->run.has_ended && GST_BASE_SRC(self)->num_buffers < 0)
+    gf_post_warning(self,
+                    "Stopped with %" G_GUINT64_FORMAT " frames received and not passed on. To keep "
+                    "them, send EOS first (gst-launch-1.0 -e)",
+                    unsent);
+}
+
+static void post(GfLiveSource *self, GstStructure *fields) {
+  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
+}
+
+static gboolean may_warn(gint64 *quiet_until) {
+  gint64 now = g_get_monotonic_time();
+  if (now < *quiet_until)
+    return FALSE;
+  *quiet_until = now + TIME_BETWEEN_WARNINGS;
+  return TRUE;
+}
+
+static void skip_malformed(GfLiveSource *self, const char *why) {
+  GST_OBJECT_LOCK(self);
+  guint64 count = ++self->ledger.total.malformed;
+  GST_OBJECT_UNLOCK(self);
+  if (may_warn(&self->run.quiet_on_malformed))
+    gf_post_warning(self, "Skipped a malformed message (%" G_GUINT64_FORMAT " so far): %s", count,
+                    why);
+}
+
+/* `end` is NULL if we leave of our own accord, and so miss nothing that is still to come. */
+static void end_series(GfLiveSource *self, const GfEvent *end) {
+  if (!self->ledger.in_series)
+    return;
+  GST_OBJECT_LOCK(self);
+  if (end)
+    gf_ledger_give_up_rest(&self->ledger, end->end);
+  GfCounts counts = gf_ledger_end_series(&self->ledger);
+  GST_OBJECT_UNLOCK(self);
+  self->run.series_ended++;
+  self->run.next_number = GF_UNKNOWN_NUMBER;
+  if ((counts.missing || counts.incomplete) && may_warn(&self->run.quiet_on_loss))
+    gf_post_warning(self,
+                    "A series %s with %" G_GUINT64_FORMAT " frames passed on, %" G_GUINT64_FORMAT
+                    " missing and %" G_GUINT64_FORMAT " incomplete",
+                    end && end->is_implied ? "broke off" : "ended", counts.frames, counts.missing,
+                    counts.incomplete);
+  post(self, gf_counts_to_structure(&counts, "detector-series-end"));
+}
+
+static GstFlowReturn end_stream(GfLiveSource *self) {
+  gf_receiver_finish(self->receiver);
+  end_series(self, NULL);
+  self->run.has_ended = TRUE;
+  post(self, gf_counts_to_structure(&self->ledger.total, "gpufft-stats"));
+  return GST_FLOW_EOS;
+}
+
+/* An error would discard what downstream has counted. */
+static GstFlowReturn fail(GfLiveSource *self, GfError code, const char *text) {
+  g_autoptr(GError) error = g_error_new_literal(GF_ERROR, code, text);
+  if (self->ledger.total.frames > 0)
+    gf_post_warning(self, "Ending the stream. %s", text);
+  else
+    gf_post_error(self, error);
+  return end_stream(self);
+}
+
+/* What downstream takes of these frames; it may add fields, such as the pixel size. */
+static GstCaps *agreed_caps(GfLiveSource *self, const GfFrameInfo *info) {
+  g_autoptr(GstCaps) ours = gf_frame_info_to_caps(info);
+  g_autoptr(GstCaps) shared = gst_pad_peer_query_caps(GST_BASE_SRC_PAD(self), ours);
+  return gst_caps_is_empty(shared) ? NULL : gst_caps_fixate(g_steal_pointer(&shared));
+}
+
+/* The caps are not known until a frame comes. */
+static gboolean negotiate(GstBaseSrc *source) {
+  GfLiveSource *self = (GfLiveSource *)source;
+  if (self->run.info.width == 0)
+    return TRUE;
+  g_autoptr(GstCaps) caps = agreed_caps(self, &self->run.info);
+  return caps && gst_base_src_set_caps(source, caps);
+}
+
+static GstFlowReturn refuse_caps(GfLiveSource *self, const GfFrameInfo *info) {
+  g_autoptr(GstCaps) caps = gf_frame_info_to_caps(info);
+  g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(GST_BASE_SRC_PAD(self), NULL);
+  g_autofree char *ours = gst_caps_to_string(caps), *theirs = gst_caps_to_string(wanted);
+  g_autofree char *text = g_strdup_printf("The detector sends %s, but the next element takes %s. "
+                                          "Correct the caps, or put gpuconvert between",
+                                          ours, theirs);
+  return fail(self, GF_ERROR_INPUT, text);
+}
+
+static gboolean follow_caps(GfLiveSource *self, const GfFrameInfo *info) {
+  /* Having joined in mid-series, we learn the pixel size only from the next. That alone is not
+   * worth new caps, which end a recording. */
+  GfFrameInfo comparable = *info;
+  if (self->run.info.pixel_size_x == 0)
+    comparable.pixel_size_x = comparable.pixel_size_y = 0;
+  if (gf_frames_are_alike(&self->run.info, &comparable))
+    return TRUE;
+  g_autoptr(GstCaps) caps = agreed_caps(self, info);
+  if (!caps)
+    return FALSE;
+  self->run.info = *info;
+  /* An element that refuses them says why, and the push then fails. */
+  gst_base_src_set_caps(GST_BASE_SRC(self), caps);
+  return TRUE;
+}
+
+static GstFlowReturn handle_batch(GfLiveSource *self, GfEvent *batch, GstBuffer **buffer) {
+  if (batch->buffer && !follow_caps(self, &batch->info))
+    return refuse_caps(self, &batch->info);
+  GST_OBJECT_LOCK(self);
+  gf_ledger_add_batch(&self->ledger, batch);
+  GST_OBJECT_UNLOCK(self);
+  if (!batch->buffer)
+    return GO_ON;
+  *buffer = g_steal_pointer(&batch->buffer);
+  GST_BUFFER_OFFSET(*buffer) = batch->first;
+  GST_BUFFER_OFFSET_END(*buffer) = batch->end;
+  if (batch->first != self->run.next_number)
+    GST_BUFFER_FLAG_SET(*buffer, GST_BUFFER_FLAG_DISCONT);
+  self->run.next_number = batch->end;
+  return GST_FLOW_OK;
+}
+
+static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer **buffer) {
+  switch (event->kind) {
+  case GF_EVENT_BATCH:
+    return handle_batch(self, event, buffer);
+  case GF_EVENT_START:
+    gf_ledger_start_series(&self->ledger, event);
+    post(self, g_steal_pointer(&event->metadata));
+    return GO_ON;
+  case GF_EVENT_END:
+    end_series(self, event);
+    return GO_ON;
+  case GF_EVENT_UNUSABLE:
+    if (self->ledger.total.frames == 0)
+      return fail(self, GF_ERROR_SETTINGS, event->text);
+    G_GNUC_FALLTHROUGH;
+  case GF_EVENT_MALFORMED:
+    skip_malformed(self, event->text);
+    return GO_ON;
+  case GF_EVENT_NOTICE:
+    gf_post_warning(self, "%s", event->text);
+    return GO_ON;
+  case GF_EVENT_FAILURE:
+    return fail(self, GF_ERROR_MEMORY, event->text);
+  case GF_EVENT_FINISH:
+    event->is_implied = TRUE;
+    end_series(self, self->run.timed_out ? event : NULL);
+    return end_stream(self);
+  default:
+    return GO_ON;
+  }
+}
+
+/* Waits a moment for one event, takes those that have piled up behind it, and decodes them. */
+static void gather(GfLiveSource *self) {
+  const GfLiveSettings *settings = &self->active;
+  if (settings->timeout > 0 && gf_receiver_silence(self->receiver) >= settings->timeout)
+    self->run.timed_out = TRUE;
+  if (self->run.timed_out || g_atomic_int_get(&self->wants_eos))
+    gf_receiver_finish(self->receiver);
+  for (gint64 wait = GF_LOOK_UP_TIME; !gf_batcher_has_enough(self->batcher); wait = 0) {
+    GfEvent *event = gf_receiver_take(self->receiver, wait);
+    if (!event)
+      break;
+    gf_batcher_add(self->batcher, event, settings->incomplete == GF_INCOMPLETE_KEEP);
+  }
+  gf_batcher_decode(self->batcher);
+}
+
+static GstFlowReturn step(GfLiveSource *self, GstBuffer **buffer) {
+  g_autoptr(GError) error = NULL;
+  if (self->run.has_ended)
+    return GST_FLOW_EOS;
+  if (g_atomic_int_get(&self->is_flushing))
+    return GST_FLOW_FLUSHING;
+  if (gf_endpoint_adopt_settings(self) &&
+      !gf_properties_check(class_of(self)->properties, &self->active, &error))
+    return fail(self, GF_ERROR_SETTINGS, error->message);
+  if (self->active.num_series > 0 && self->run.series_ended >= self->active.num_series)
+    return end_stream(self);
+  g_autoptr(GfEvent) event = gf_batcher_take(self->batcher);
+  if (event)
+    return handle_event(self, event, buffer);
+  gather(self);
+  return GO_ON;
+}
+
+static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
+  GstFlowReturn flow = GO_ON;
+  while (flow == GO_ON)
+    flow = step((GfLiveSource *)source, buffer);
+  return flow;
+}
+
+static gboolean unlock(GstBaseSrc *source) {
+  g_atomic_int_set(&((GfLiveSource *)source)->is_flushing, TRUE);
+  return TRUE;
+}
+
+static gboolean unlock_stop(GstBaseSrc *source) {
+  g_atomic_int_set(&((GfLiveSource *)source)->is_flushing, FALSE);
+  return TRUE;
+}
+
+/* GstBaseSrc would send an application's EOS ahead of the frames that have been received. */
+static gboolean send_event(GstElement *element, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_EOS || GST_STATE(element) < GST_STATE_PAUSED)
+    return GST_ELEMENT_CLASS(gf_live_source_parent_class)->send_event(element, event);
+  g_atomic_int_set(&((GfLiveSource *)element)->wants_eos, TRUE);
+  gst_event_unref(event);
+  return TRUE;
+}
+
+static void get_stats(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  GST_OBJECT_LOCK(object);
+  GfCounts counts = ((GfLiveSource *)object)->ledger.total;
+  GST_OBJECT_UNLOCK(object);
+  g_value_take_boxed(value, gf_counts_to_structure(&counts, "gpufft-stats"));
+}
+
+void gf_live_source_class_describe(GfLiveSourceClass *klass, GfEndpointDetails *details) {
+  *details = (GfEndpointDetails){
+      .title = details->title,
+      .category = "Source/Network/Video",
+      .description = details->description,
+      .direction = GST_PAD_SRC,
+      .caps = GF_FRAME_CAPS_OF("{uint16,uint8,uint32,int16,int32,float32}"),
+      .properties = details->properties,
+      .flags = GST_PARAM_MUTABLE_READY,
+      GF_ENDPOINT_SETTINGS(GfLiveSource),
+      .open = connect_to_detector,
+      .close = disconnect,
+  };
+  klass->properties = details->properties;
+  gf_endpoint_class_describe(klass, details);
+}
+
+static void gf_live_source_class_init(GfLiveSourceClass *klass) {
+  G_OBJECT_CLASS(klass)->get_property = get_stats;
+  g_object_class_install_property(
+      G_OBJECT_CLASS(klass), 1,
+      g_param_spec_boxed("stats", "stats",
+                         "Counts since the start: frames, missing, incomplete and malformed",
+                         GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  GST_ELEMENT_CLASS(klass)->send_event = send_event;
+  GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
+  source_class->negotiate = negotiate;
+  source_class->decide_allocation = gf_source_decline_pools;
+  source_class->unlock = unlock;
+  source_class->unlock_stop = unlock_stop;
+  klass->parent.create = create;
+}
+
+static void gf_live_source_init(GfLiveSource *self) {
+  gst_base_src_set_live(GST_BASE_SRC(self), TRUE);
+  gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
+  gst_base_src_set_do_timestamp(GST_BASE_SRC(self), TRUE);
+}

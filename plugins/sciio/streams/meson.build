@@ -1,0 +1,34 @@
+# The live sources, as far as their libraries are there: see HAVE_SLSSRC and HAVE_DECTRISSRC.
+streams_dep = declare_dependency()
+have_slssrc = zmq_dep.found() and json_dep.found() and lz4_dep.found()
+have_dectrissrc = have_slssrc and cbor_dep.found()
+if not have_slssrc
+  subdir_done()
+endif
+
+stream_sources = files(
+  'batcher.c',
+  'event.c',
+  'json-fields.c',
+  'ledger.c',
+  'links.c',
+  'live-source.c',
+  'parser.c',
+  'receiver.c',
+  'sls.c',
+  'sls-header.c',
+  'sls-joiner.c',
+  '../slssrc.c',
+)
+stream_arguments = ['-DHAVE_SLSSRC']
+if have_dectrissrc
+  stream_sources += files('cbor-tree.c', 'dectris.c', 'dectris-legacy.c', 'dectris-v2.c',
+                          '../dectrissrc.c')
+  stream_arguments += '-DHAVE_DECTRISSRC'
+endif
+
+streams = static_library('streams', stream_sources,
+  dependencies: [gpufft_dep, codecs_dep, cbor_dep, json_dep, zmq_dep],
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+streams_dep = declare_dependency(link_with: streams, compile_args: stream_arguments)

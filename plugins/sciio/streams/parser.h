@@ -1,0 +1,49 @@
+/* A protocol: bytes in, events out. A parser knows no socket, thread or clock.
+ *
+ * It takes a message part by part, since senders group the parts in different ways. */
+#pragma once
+
+#include "plugins/sciio/streams/event.h"
+
+/* Frame numbers and counts are under this, so that their sums cannot overflow. */
+#define GF_MAX_NUMBER ((gint64)1 << 60)
+#define GF_MAX_NESTING 32
+#define GF_END_OF_TIME (G_MAXINT64 / 2)
+
+typedef struct {
+  GBytes *bytes;
+  int port;          /* from 0 */
+  gboolean has_more; /* in the same multipart message */
+  gint64 time;       /* in microseconds */
+} GfMessagePart;
+
+typedef struct GfParser GfParser;
+struct GfParser {
+  void (*feed)(GfParser *self, const GfMessagePart *part);
+  /* The rest may be NULL. */
+  void (*note_disconnection)(GfParser *self, int port);
+  /* Gives up what is overdue; at GF_END_OF_TIME, everything. */
+  void (*note_time)(GfParser *self, gint64 time);
+  /* Whether it holds so much from this port that the others must be read first. */
+  gboolean (*is_ahead)(GfParser *self, int port);
+  void (*clear)(GfParser *self);
+
+  GQueue events; /* for the caller to take */
+  gboolean in_series;
+};
+
+/* `channel` NULL: the first. */
+GfParser *gf_dectris_v2_parser_new(const char *channel);
+GfParser *gf_dectris_legacy_parser_new(void);
+GfParser *gf_sls_parser_new(int ports);
+void gf_parser_free(GfParser *self);
+
+/* For the parsers. */
+
+void gf_parser_emit(GfParser *self, GfEvent *event);
+/* Ends the series before, if that is still open. Takes `metadata`. */
+void gf_parser_start_series(GfParser *self, GstStructure *metadata, gint64 first, gint64 end);
+/* Does nothing outside a series. */
+void gf_parser_end_series(GfParser *self, gboolean is_implied, gint64 end);
+/* A GF_ERROR_SETTINGS is UNUSABLE, and any other error MALFORMED. */
+void gf_parser_skip(GfParser *self, const GError *error);
