@@ -17,7 +17,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from . import contest, endurance, hdf5_reading, ours, report
+from . import contest, endurance, hdf5_reading, ours, report, streams
 from .agreement import Sample
 from .limits import Limits
 from .peers.process import MODULES, PeerError, PeerProcess
@@ -27,8 +27,13 @@ from .timer import PipelineError, Timer
 from .work import Work
 
 TABLE_GROUPS = GPU_GROUPS | CPU_GROUPS
-# These make their own input and run their own peers, on the CPU.
-SOURCE_GROUPS = {"hdf5": hdf5_reading.outcomes}
+# These make their own input and run their own peers, and need no GPU.
+SOURCE_GROUPS = {
+    "hdf5": hdf5_reading.outcomes,
+    "dectris": streams.dectris,
+    "sls": streams.sls,
+    "sls-minute": streams.sls_for_a_minute,
+}
 MEMORY_GROUPS = ["memory", "long-run"]
 ALIASES = {"gpu": list(GPU_GROUPS), "cpu": list(CPU_GROUPS)}
 GROUP_NAMES = [*TABLE_GROUPS, *SOURCE_GROUPS, *ALIASES, *MEMORY_GROUPS]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-import itertools
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,9 +28,7 @@ def source(path: Path, work: Work) -> str:
 def measure(timer: Timer, path: Path, work: Work) -> ours.Figure:
     pipeline = f"{source(path, work)} loop=true ! {ours.SINK}"
     findings = timer.run(pipeline, rounds=ours.ROUNDS, round_buffers=8, round_seconds=0.1, map=True)
-    marks = findings.marks["round"]
-    seconds = np.median([b.seconds_a_buffer_since(a) for a, b in itertools.pairwise(marks)])
-    return ours.Figure(float(seconds) * 1e6 / work.batch, "", pipeline)
+    return ours.Figure(findings.seconds_a_buffer * 1e6 / work.batch, "", pipeline)
 
 
 def run_row(timer: Timer, work: Work, folder: Path, with_peers: bool) -> Outcome:

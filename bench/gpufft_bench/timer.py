@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import shlex
+import statistics
 import subprocess
 import threading
 from dataclasses import dataclass, field
@@ -37,6 +39,12 @@ class Findings:
     def path(self) -> str:
         return " ! ".join(s["path"] for s in reversed(self.stats.values()) if s.get("path"))
 
+    @property
+    def seconds_a_buffer(self) -> float:
+        """The median of the rounds."""
+        rounds = itertools.pairwise(self.marks["round"])
+        return statistics.median(b.seconds_a_buffer_since(a) for a, b in rounds)
+
     def add(self, kind: str, text: str) -> None:
         if kind == "mark":
             name, buffers, seconds, host, device = text.split()
@@ -55,6 +63,7 @@ class Timer:
     """One process on one back end, started when first needed and again after a failure."""
 
     def __init__(self, build: Path, backend: str, cache_plans: bool = True) -> None:
+        self.build = build
         self.program = build / "bench" / "pipeline-timer"
         self._environment = os.environ | {
             "GST_PLUGIN_PATH": str(build / "plugins"),

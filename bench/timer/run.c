@@ -125,11 +125,11 @@ static gboolean sweep_distance(Run *run, GstElement *pipeline, GError **error) {
 
 static void print_stats(const GValue *item, gpointer unused) {
   GstElement *element = g_value_get_object(item);
-  /* Stock sinks have `stats` too, but no back end. */
+  /* Stock sinks have `stats` too, but count no frames. */
   g_autoptr(GstStructure) stats = NULL;
   if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "stats"))
     g_object_get(element, "stats", &stats, NULL);
-  if (!stats || !gst_structure_has_field(stats, "backend"))
+  if (!stats || !gst_structure_has_field(stats, "frames"))
     return;
   for (int i = 0; i < gst_structure_n_fields(stats); i++) {
     const char *field = gst_structure_nth_field_name(stats, i);
