@@ -51,7 +51,7 @@ class Run:
     """Five frames numbered from 101, two to a file. Change it, then write it."""
 
     def __init__(self, folder, detector="Jungfrau", ports=(2, 1), dtype="u2"):
-        self.folder, self.detector = folder, detector
+        self.folder, self.name, self.detector = folder, "a_master_b", detector
         self.code, (self.height, self.width), self.packet = DETECTORS[detector]
         self.places = [(row, column) for row in range(ports[0]) for column in range(ports[1])][::-1]
         self.frames = sample((5, ports[0] * self.height, ports[1] * self.width), dtype)
@@ -92,9 +92,9 @@ class Run:
         for port in range(len(self.places)):
             kept = [self.record(port, i) for i in range(5) if (port, i) not in self.lost_frames]
             for at in range(0, len(kept), 2):
-                path = self.folder / f"a_master_b_d{port}_f{file_name(at // 2)}_7.raw"
+                path = self.folder / f"{self.name}_d{port}_f{file_name(at // 2)}_7.raw"
                 path.write_bytes(b"".join(kept[at : at + 2]))
-        path = self.folder / f"a_master_b_master_7.{'raw' if text else 'json'}"
+        path = self.folder / f"{self.name}_master_7.{'raw' if text else 'json'}"
         path.write_bytes((text or json.dumps(self.master, indent=4)).encode())
         return path
 
@@ -158,6 +158,22 @@ def test_ports_are_placed_by_their_headers(read, run, detector, ports, dtype):
     got = read(run.write(), "frames-per-buffer=3")
     assert got.dtype == dtype
     assert_frames(got, run.frames)
+
+
+@pytest.mark.parametrize(
+    "detector, ports, dtype",
+    [("Jungfrau", (2, 1), "u2"), ("Eiger", (4, 2), "u1"), ("Mythen3", (1, 1), "u4")],
+)
+def test_other_runs_equal_what_aare_reads(read, run, detector, ports, dtype):
+    run = Run(run.folder, detector, ports, dtype)
+    run.name, run.places = "plain", sorted(run.places)
+    run.master |= {"Exptime": "1ms", "Period": "1ms", "Counter Mask": "0x7"}
+    if detector == "Jungfrau":
+        run.region = np.s_[250:300, 10:21]
+        run.master["Receiver Roi"] = {"xmin": 10, "xmax": 20, "ymin": 250, "ymax": 299}
+        run.master["Number of UDP Interfaces"] = 2
+    master = run.write()
+    assert np.array_equal(read(master), read_with_aare(master))
 
 
 @pytest.mark.parametrize(
