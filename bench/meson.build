@@ -1,3 +1,4 @@
-executable('pipeline-timer', 'timer/main.c', 'timer/memory-use.c', 'timer/run.c',
+executable('pipeline-timer', 'timer/main.c', 'timer/memory-use.c', 'timer/read-out.c',
+  'timer/run.c',
   include_directories: root_include,
   dependencies: [gmodule_dep, gst_dep, dependency('gstreamer-controller-1.0', version: gst_version)])

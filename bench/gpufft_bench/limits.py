@@ -24,6 +24,8 @@ class Limits:
         )
 
     def least_microseconds(self, work: Work) -> float:
+        if work.read_out:
+            return 1e6 * 2 * work.pixels * work.bins * 4 / self.copy
         if work.host_to_host:
             # The float32 output is twice the input, and the link carries both ways at once.
             return 1e6 * 2 * work.frame_bytes / self.download
@@ -35,7 +37,7 @@ class Limits:
 def bytes_a_pixel(work: Work) -> int:
     """Read plus written, in the fewest passes over frames that no cache holds."""
     if work.operation == "histogram":
-        return 2
+        return (2 + 4) + 4 if work.tracked else 2
     if work.operation == "stack":
         return PLANES * (8 + (8 + 4))  # the cache holds the spectrum's columns
     if work.operation == "paganin":
@@ -52,4 +54,6 @@ def bytes_a_pixel(work: Work) -> int:
 
 
 def limit_name(work: Work) -> str:
+    if work.read_out:
+        return "copy of the counts"
     return f"copy at {bytes_a_pixel(work)} B/px" if work.memory == "device" else "PCIe"

@@ -13,9 +13,11 @@ from .timer import Findings, PipelineError, Timer
 from .work import (
     DELTA_BETA,
     DISTANCE,
+    PEDESTAL_FRAMES,
     PIXEL_SIZE,
     PLANES,
     STEP,
+    TRACKED_SIGMAS,
     WAVELENGTH,
     X_RAY_DISTANCE,
     X_RAY_WAVELENGTH,
@@ -67,7 +69,9 @@ def elements(work: Work) -> str:
         )
     if work.operation == "histogram":
         low, high = work.histogram_range
-        return f"pixelhist bins={work.bins} min={low} max={high}"
+        correction = f"gpucorrect pedestal-frames={PEDESTAL_FRAMES} track={TRACKED_SIGMAS} ! "
+        counting = f"pixelhist name=counter bins={work.bins} min={low} max={high}"
+        return correction + counting if work.tracked else counting
     if work.operation == "off-axis":
         return f"gpusideband ! gpufresnel {OPTICS} output=phase"
     if work.operation == "spectrum":

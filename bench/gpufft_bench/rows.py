@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from . import from_python, ours
+from . import from_python, ours, read_out
 from .timer import Timer
 from .work import PLANES, Work
 
@@ -151,6 +151,24 @@ def histogram(_: list[Size]) -> Iterator[Row]:
     yield Row("pixelhist from the host", from_host, best, least_share=0.9)
 
 
+def calibration(_: list[Size]) -> Iterator[Row]:
+    work = Work("histogram", *DETECTOR, batch=1024, pattern="darks", bins=120, tracked=True)
+    comparisons = (Faster(("CuPy",), 5, variant="elementwise"), Faster(("CuPy",)))
+    for bins in (120, 500):
+        yield Row(f"tracked pixelhist, {bins} bins", replace(work, bins=bins), comparisons)
+    for batch in (1, 16):
+        from_host = replace(work, batch=batch, memory="pinned")
+        yield Row("tracked pixelhist from the host", from_host, least_share=0.85)
+    large = replace(work, width=3072, height=3072, batch=1, memory="pinned", bins=1000)
+    yield Row("tracked pixelhist from the host, 1000 bins", large)
+
+
+def reading_out(_: list[Size]) -> Iterator[Row]:
+    work = Work("histogram", *DETECTOR, 16, memory="pinned", bins=2000, read_out=True)
+    for signal in ("snapshot", "snapshot-into"):
+        yield Row(f"stall by {signal}, 2000 bins", work, measure=partial(read_out.stall, signal))
+
+
 def python(sizes: list[Size]) -> Iterator[Row]:
     keeps_85_percent = (Faster((PURE_PIPELINE,), 0.85),)
     for size in sizes or [(2048, 2048)]:
@@ -187,6 +205,8 @@ GPU_GROUPS = {
     "host": host,
     "latency": latency,
     "hist": histogram,
+    "calibration": calibration,
+    "read-out": reading_out,
     "python": python,
 }
 CPU_GROUPS = {"cpu-fresnel": cpu_fresnel, "cpu-hist": cpu_histogram}

@@ -27,10 +27,18 @@ class Mark:
         return (self.seconds - earlier.seconds) / (self.buffers - earlier.buffers)
 
 
+@dataclass(frozen=True)
+class ReadOut:
+    seconds: float
+    buffers: float
+    longest_wait: float
+
+
 @dataclass
 class Findings:
     marks: dict[str, list[Mark]] = field(default_factory=dict)
     latencies: list[float] = field(default_factory=list)
+    read_outs: list[ReadOut] = field(default_factory=list)
     changes: int = 0
     # By element, from the sink back to the source.
     stats: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -52,6 +60,8 @@ class Findings:
             self.marks.setdefault(name, []).append(mark)
         elif kind == "latency":
             self.latencies.append(float(text))
+        elif kind == "read-out":
+            self.read_outs.append(ReadOut(*map(float, text.split())))
         elif kind == "changes":
             self.changes = int(text)
         elif kind == "stat":

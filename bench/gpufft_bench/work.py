@@ -17,6 +17,8 @@ ROTATED_BYTES = 256 << 20
 # frametestsrc's patterns.
 NOISE_LEVELS = 4096
 PEDESTAL, PEDESTAL_SPREAD, DARK_NOISE = 4500, 100, 15
+# gpucorrect's settings, and the bins that its output goes in.
+PEDESTAL_FRAMES, TRACKED_SIGMAS, TRACKED_BIN_WIDTH = 32, 3, 4
 
 
 def padded_length(length: int) -> int:
@@ -44,6 +46,8 @@ class Work:
     bins: int = 0
     # The peer cuts the sideband out and propagates it between the same two transforms.
     one_filter: bool = False
+    tracked: bool = False  # a histogram of differences from a tracked pedestal
+    read_out: bool = False  # the figure is a stall, while the histogram is read
 
     @property
     def pixels(self) -> int:
@@ -85,6 +89,8 @@ class Work:
 
     @property
     def histogram_range(self) -> tuple[int, int]:
+        if self.tracked:
+            return -25 * TRACKED_BIN_WIDTH, (self.bins - 25) * TRACKED_BIN_WIDTH
         if self.pattern == "darks":
             return PEDESTAL - 6 * PEDESTAL_SPREAD, PEDESTAL + 6 * PEDESTAL_SPREAD
         return 0, NOISE_LEVELS

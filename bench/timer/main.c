@@ -19,6 +19,7 @@ static gboolean parse_request(const char *line, Request *request, GError **error
       {"latency", .arg = G_OPTION_ARG_NONE, .arg_data = &request->latency},
       {"memory", .arg = G_OPTION_ARG_NONE, .arg_data = &request->memory},
       {"sweep", .arg = G_OPTION_ARG_STRING, .arg_data = (gpointer)&request->sweep},
+      {"read-out", .arg = G_OPTION_ARG_STRING, .arg_data = (gpointer)&request->read_out},
       {"save-input", .arg = G_OPTION_ARG_FILENAME, .arg_data = (gpointer)&request->save_input},
       {"save-output", .arg = G_OPTION_ARG_FILENAME, .arg_data = (gpointer)&request->save_output},
       {"save-bytes", .arg = G_OPTION_ARG_INT64, .arg_data = &request->save_bytes},
@@ -48,6 +49,7 @@ static void answer(const char *line) {
     printf("failed %s\n", error ? g_strdelimit(error->message, "\n", ' ') : "");
   g_free(request.pipeline);
   g_free(request.sweep);
+  g_free(request.read_out);
   g_free(request.save_input);
   g_free(request.save_output);
 }

@@ -1,6 +1,7 @@
 #include "bench/timer/run.h"
 
 #include "bench/timer/memory-use.h"
+#include "bench/timer/read-out.h"
 
 #include <gst/controller/controller.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ typedef struct {
 
   GArray *latencies;
   gint64 changes;
+  ReadOut *read_out;
 } Run;
 
 static double seconds_since(GstClockTime time) {
@@ -58,14 +60,17 @@ static GstPadProbeReturn leave_source(GstPad *pad, GstPadProbeInfo *info, gpoint
   Run *run = data;
   if (run->buffers <= run->request->first_buffers)
     run->last_mark = gst_util_get_timestamp();
+  gboolean ends = run->read_out && run->buffers > run->request->first_buffers &&
+                  !read_out_note_buffer(run->read_out);
   if (round_is_over(run)) {
     print_mark(run, "round");
     run->last_mark = gst_util_get_timestamp();
-    if (run->marks++ == run->request->rounds) {
-      gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
-      GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_EOS;
-      return GST_PAD_PROBE_HANDLED;
-    }
+    ends = run->marks++ == run->request->rounds;
+  }
+  if (ends) {
+    gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
+    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_EOS;
+    return GST_PAD_PROBE_HANDLED;
   }
   if (run->input)
     read_buffer(run, pad, GST_PAD_PROBE_INFO_BUFFER(info), run->input);
@@ -121,6 +126,13 @@ static gboolean sweep_distance(Run *run, GstElement *pipeline, GError **error) {
                                  gst_direct_control_binding_new_absolute(object, "distance", wave));
   g_signal_connect(element, "notify::distance", G_CALLBACK(count_change), run);
   return TRUE;
+}
+
+static gboolean prepare_read_out(Run *run, GstElement *pipeline, GError **error) {
+  g_autoptr(GstElement) element = find_element(pipeline, "counter", error);
+  if (element)
+    run->read_out = read_out_new(element, run->request->read_out);
+  return element != NULL;
 }
 
 static void print_stats(const GValue *item, gpointer unused) {
@@ -191,7 +203,9 @@ gboolean run_request(const Request *request, GError **error) {
                 watch(&run, pipeline, "source", "src", leave_source, error) &&
                 (!sink_reads || watch(&run, pipeline, "sink", "sink", reach_sink, error)) &&
                 (!request->sweep || sweep_distance(&run, pipeline, error)) &&
+                (!request->read_out || prepare_read_out(&run, pipeline, error)) &&
                 play(&run, pipeline, error);
+  g_clear_pointer(&run.read_out, read_out_free);
   g_clear_pointer(&run.input, fclose);
   g_clear_pointer(&run.output, fclose);
   return ok;

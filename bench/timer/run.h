@@ -16,6 +16,7 @@ typedef struct {
   gboolean latency; /* from source to sink, for a pipeline of one thread */
   gboolean memory;  /* marks carry the memory in use */
   char *sweep;      /* an element whose `distance` changes on every buffer */
+  char *read_out;   /* a signal that reads the element `counter`; the stream ends after that */
   /* Files for the raw bytes that leave the source and reach the sink. */
   char *save_input;
   char *save_output;
@@ -26,6 +27,7 @@ typedef struct {
  *
  *   mark NAME BUFFERS SECONDS HOST-BYTES DEVICE-BYTES   `start`, `round` (each boundary), `eos`
  *   latency SECONDS
+ *   read-out SECONDS BUFFERS LONGEST-WAIT               first for a time with none
  *   changes COUNT                                       of the swept distance
  *   stat ELEMENT FIELD VALUE
  */

@@ -9,7 +9,15 @@ import cupyx
 
 from ..limits import Limits
 from ..work import Work
-from . import cupy_fft, cupy_histogram, cupy_off_axis, cupy_paganin, cupy_propagate, cupy_stack
+from . import (
+    cupy_fft,
+    cupy_histogram,
+    cupy_off_axis,
+    cupy_paganin,
+    cupy_propagate,
+    cupy_stack,
+    cupy_tracking,
+)
 from .cuda_tools import forget_last_work, wait
 from .variant import Variants, seconds_a_step
 
@@ -23,7 +31,7 @@ def variants(work: Work) -> Variants:
         "fft": cupy_fft.bare_variants,
         "spectrum": cupy_fft.spectrum_variants,
         "off-axis": cupy_off_axis.variants,
-        "histogram": cupy_histogram.variants,
+        "histogram": cupy_tracking.variants if work.tracked else cupy_histogram.variants,
     }[work.operation](work)
 
 
