@@ -54,6 +54,16 @@ def assert_close(got, expected):
     assert np.linalg.norm(got - expected) <= 2e-6 * np.linalg.norm(expected)
 
 
+def by_numpy(transform, frame, ramp):
+    """Both callbacks change real parts alone, and the scaling follows the store."""
+    loaded = frame.real.astype(float) * ramp
+    loaded = loaded + 1j * frame.imag if np.iscomplexobj(frame) else loaded
+    unscaled = "forward" if transform == "ifft2" else "backward"
+    result = getattr(np.fft, transform)(loaded, norm=unscaled)
+    offsets = np.arange(result.size)
+    return (result + (offsets % 7 * ramp.ravel()[offsets]).reshape(result.shape)) / frame.size**0.5
+
+
 def by_cupy(form, transform, sources, frame, ramp):
     cupy = pytest.importorskip("cupy")
     data = cupy.asarray(ramp)
@@ -67,11 +77,12 @@ def by_cupy(form, transform, sources, frame, ramp):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("oracle", ["numpy", "cupy"])
 @pytest.mark.parametrize(
     ("form", "transform"),
     [("legacy", "fft2"), ("jit", "fft2"), ("jit", "ifft2"), ("jit", "rfft2")],
 )
-def test_gives_cupys_values(launch, tmp_path, form, transform):
+def test_values(launch, tmp_path, form, transform, oracle):
     element, loaded, stored = TRANSFORMS[transform]
     random = np.random.default_rng(1)
     frame = random.standard_normal((64, 128), np.float32)
@@ -87,8 +98,12 @@ def test_gives_cupys_values(launch, tmp_path, form, transform):
         line += f" {side}-callback={side}.cu {side}-callback-data=ramp.npy"
         line += f" {side}-callback-name={name}" * (form == "jit")
     done = launch(f"{line} ! stacksink location=out.npy".split())
-    assert_close(np.load(tmp_path / "out.npy")[0], by_cupy(form, transform, sources, frame, ramp))
     assert ("linked" in done.stats("it")["path"]) == (transform != "rfft2")
+    if oracle == "numpy":
+        expected = by_numpy(transform, frame, ramp)
+    else:
+        expected = by_cupy(form, transform, sources, frame, ramp)
+    assert_close(np.load(tmp_path / "out.npy")[0], expected)
 
 
 def test_the_example_equals_gpufresnel(launch, tmp_path):

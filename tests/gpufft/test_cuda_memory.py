@@ -80,7 +80,11 @@ def test_a_decoded_clip_is_counted_with_no_upload(launch, needs, frames, tmp_pat
     [
         ("cudadownload ! video/x-raw,format=RGBx", 4),
         (f"{CUDA_VIDEO},format=RGB ! queue ! cudadownload ! video/x-raw", 3),
-        (f"{CUDA_VIDEO},format=RGBA ! identity drop-allocation=true ! cudadownload", 4),
+        (
+            f"{CUDA_VIDEO},format=RGBA ! identity drop-allocation=true"
+            " ! cudadownload ! video/x-raw",
+            4,
+        ),
     ],
 )
 def test_gpurender_hands_cuda_memory_on(launch, needs, frames, tmp_path, tail, channels):
