@@ -83,6 +83,15 @@ static void ranges_large_frames(int row) {
   const Array *exact = array_random("float32", 1, 512, 512);
   assert_rounded(render(exact, GRAY), automatic_levels(exact));
 
+  /* The extremes lie together, or are all alike. */
+  Array *ramp = array_zeros("float32", 1, 500, 500), *steps = array_zeros("uint8", 1, 500, 500);
+  for (gsize i = 0; i < array_count(ramp); i++) {
+    ramp->values[i] = (float)pow((double)i / 125000 - 1, 1001);
+    steps->values[i] = (double)(i % 7 * 30);
+  }
+  assert_rounded(render(ramp, GRAY), automatic_levels(ramp));
+  assert_rounded(render(steps, GRAY), automatic_levels(steps));
+
   /* Columns differ, which a sample taken at a stride that divides the width would miss. */
   Array *sampled = array_uniform("uint16", 1, 1024, 1024, 0, 1000);
   for (gsize i = 0; i < array_count(sampled); i++)
