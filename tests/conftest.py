@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual_blocks import PAGES
+from manual_runner import Page
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 LAUNCH_TIMEOUT_SECONDS = 120
@@ -81,6 +83,14 @@ def run_branches(launch, tmp_path):
         return [np.load(tmp_path / f"{index}.npy") for index in range(len(lines))], result
 
     return run
+
+
+@pytest.fixture
+def manual(backend, tmp_path, monkeypatch):
+    """Opens a page of the manual by its file's name, to run its commands in tmp_path."""
+    monkeypatch.setenv("GST_GPUFFT_BACKEND", backend)
+    monkeypatch.chdir(tmp_path)
+    return lambda name: Page(PAGES[name], tmp_path, backend)
 
 
 @pytest.fixture

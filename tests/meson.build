@@ -8,7 +8,7 @@ endif
 # that they need with `test_dependencies += ...`.
 test_programs = {}
 test_dependencies = [gpufft_dep, gst_check_dep, gst_controller_dep]
-foreach folder : ['embedding', 'gpufft', 'sciio']
+foreach folder : ['docs', 'embedding', 'gpufft', 'sciio']
   if import('fs').exists(folder / 'meson.build')
     subdir(folder)
   endif

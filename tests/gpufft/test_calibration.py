@@ -1,24 +1,11 @@
 """The walk-through in docs/calibration.md, and a real Jungfrau's frames."""
 
-import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-WALK_THROUGH = Path(__file__).parents[2] / "docs" / "calibration.md"
 
-
-def test_the_walk_through(launch, tmp_path):
-    steps = re.findall(r"^```(python|sh)\n(.*?)^```", WALK_THROUGH.read_text(), re.M | re.S)
-    for language, code in steps:
-        if language == "python":
-            subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=tmp_path, check=True)
-        else:
-            assert "WARNING" not in launch(shlex.split(code.replace("\\\n", ""))[1:]).output
+def test_the_walk_through(manual, launch, tmp_path):
+    manual("calibration.md").run()
 
     def load(name):
         return np.load(tmp_path / f"{name}.npy")

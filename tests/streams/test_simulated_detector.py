@@ -1,14 +1,8 @@
 """The example program, and the lines in docs/detectors.md that use it."""
 
-import re
-import shlex
-from pathlib import Path
-
 import numpy as np
 import pytest
 from wire import noise
-
-DOCUMENT = Path(__file__).parents[2] / "docs" / "detectors.md"
 
 
 @pytest.mark.parametrize(
@@ -48,21 +42,13 @@ def test_refusals(arguments, advice, simulator, background, port, tmp_path):
     assert advice in run.finish(fails=True).output
 
 
-def test_the_documented_lines(simulator, background, port, tmp_path):
-    """On free ports, and with a file for the display."""
-    script = "".join(re.findall(r"```sh\n(.*?)```", DOCUMENT.read_text(), re.S))
-    script = re.sub(r"\b3[01]001\b", str(port), script.replace("\\\n", ""))
-    script = script.replace("autovideosink", "video/x-raw,format=RGB ! filesink location=view.rgb")
-    for line in script.splitlines():
-        words = shlex.split(line.removesuffix("&"))
-        run = background([simulator if word.endswith(simulator.name) else word for word in words])
-        if not line.endswith("&"):
-            assert not [text for text in run.finish().warnings if "Nothing answers" not in text]
-
+def test_the_documented_lines(manual, live_sources, port, tmp_path):
+    page = manual("detectors.md")
+    page.run(port=port)
     photons = np.load(tmp_path / "photons.npy")
-    np.testing.assert_array_equal(run.saved("module.npy"), photons)
-    np.testing.assert_array_equal(run.saved("series.npy"), np.tile(photons, (10, 1, 1)))
-    spectrum = run.saved("spectra.npy").sum(axis=(0, 1))
+    np.testing.assert_array_equal(page.load("module.npy"), photons)
+    np.testing.assert_array_equal(page.load("series.npy"), np.tile(photons, (10, 1, 1)))
+    spectrum = page.load("spectra.npy").sum(axis=(0, 1))
     expected, _ = np.histogram(photons[photons < 7000], 200, (3000, 7000))
     assert expected.sum() > 0.9 * photons.size
     np.testing.assert_array_equal(spectrum, 10 * expected)

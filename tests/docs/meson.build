@@ -1,0 +1,1 @@
+executable('parse-pipeline', 'parse-pipeline.c', dependencies: gst_dep)
