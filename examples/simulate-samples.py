@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Writes the simulated measurements of docs/recipes.md, and their objects as NAME-truth.npy.
+
+simulate-samples.py [NAME...]     inline, cells, far, particles, scan, flow; by default all
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+SIDE, WAVELENGTH, PIXEL_SIZE = 256, 532e-9, 3.45e-6
+Y, X = np.indices((SIDE, SIDE))
+random = np.random.default_rng()
+
+
+def defocus(
+    field: Array, distance: float, wavelength: float = WAVELENGTH, pixel_size: float = PIXEL_SIZE
+) -> Array:
+    """The field that gpufresnel brings back with this distance."""
+    f = np.fft.fftfreq(field.shape[-1], pixel_size)
+    transfer = np.exp(1j * np.pi * wavelength * distance * (f**2 + f[:, None] ** 2))
+    return np.fft.ifft2(np.fft.fft2(field) * transfer)
+
+
+def counts(intensity: Array) -> Array:
+    return np.asarray(random.poisson(8000 * intensity), np.uint16)
+
+
+def disc(x: float, y: float, radius: float) -> Array:
+    return np.asarray(np.clip(radius - np.hypot(X - x, Y - y), 0, 1))
+
+
+def chord(x: float, y: float, radius: float) -> Array:
+    """Through a sphere."""
+    return np.asarray(2 * np.sqrt(np.maximum(radius**2 - (X - x) ** 2 - (Y - y) ** 2, 0)))
+
+
+def speckle(*shape: int) -> Array:
+    return random.normal(size=shape) + 1j * random.normal(size=shape)
+
+
+def inline() -> Array:
+    """Opaque specks and a ring, 4 mm from the camera."""
+    opacity = disc(150, 110, 30) - disc(150, 110, 27)
+    for x, y, radius in (60, 70, 4), (80, 180, 3), (190, 200, 5), (150, 110, 3), (215, 45, 3):
+        opacity += disc(x, y, radius)
+    np.save("inline.npy", counts(abs(defocus(1 - opacity, 4e-3)) ** 2))
+    return opacity
+
+
+def cells() -> Array:
+    """Clear cells, 3 mm out of focus, through optics that tilt and bend the wave."""
+    phase = np.zeros((SIDE, SIDE))
+    for x, y, radius, height in (90, 100, 55, 8), (180, 170, 40, 5), (190, 65, 28, 3):
+        phase += height * (chord(x, y, radius) / (2 * radius)) ** 4
+    bend = 1e-4 * ((X - 120) ** 2 + (Y - 140) ** 2)
+    reference = np.exp(-1j * (2 * np.pi * (0.27 * X + 0.23 * Y) + bend))
+    np.save("cells.npy", counts(abs(defocus(np.exp(1j * phase), 3e-3) + reference) ** 2))
+    np.save("empty.npy", counts(abs(1 + reference) ** 2))
+    return phase
+
+
+def far() -> Array:
+    """A rough object 0.1 m from the camera, with no lens, and beside the reference beam's axis."""
+    shape = disc(70, 80, 42) - disc(70, 80, 30)
+    for x, y in (58, 70), (82, 70), (70, 92):
+        shape += disc(x, y, 7)
+    r2 = ((X - SIDE // 2) ** 2 + (Y - SIDE // 2) ** 2) * PIXEL_SIZE**2
+    source = np.fft.ifftshift(shape) * speckle(SIDE, SIDE)
+    wave = np.fft.fftshift(np.fft.ifft2(source)) * np.exp(-1j * np.pi * r2 / (WAVELENGTH * 0.1))
+    np.save("far.npy", counts(abs(1 + 0.1 * wave / wave.std()) ** 2))
+    return shape
+
+
+def particles() -> Array:
+    """Rows of x, y and distance."""
+    places = np.array(
+        [(40 + 29 * i, 40 + 29 * (3 * i % 7), 2e-3 + 0.5e-3 * i) for i in range(7)],
+    )
+    field = 1 - sum(defocus(disc(x, y, 3), distance) for x, y, distance in places)
+    np.save("particles.npy", counts(abs(np.asarray(field)) ** 2))
+    return places
+
+
+def scan() -> Array:
+    """An NXtomo scan of plastic spheres, at 20 keV with 1 µm pixels. Gives their thickness."""
+    import h5py
+
+    wavelength, delta, beta = 1.239842e-6 / 20e3, 5e-7, 1e-9
+    orbits = (60, 70, 35), (-50, 150, 45), (75, 200, 20)  # radius of the orbit, y, radius
+    thickness = 1e-6 * np.array(
+        [
+            sum(chord(128 + orbit * np.cos(angle), y, radius) for orbit, y, radius in orbits)
+            for angle in np.radians(range(0, 180, 30))
+        ]
+    )
+    wave = np.exp(-2 * np.pi / wavelength * (beta + 1j * delta) * thickness)
+    intensity = abs(defocus(wave, -0.01, wavelength, 1e-6)) ** 2
+    beam = 5 + 0.5 * np.sin(Y / 9) + random.normal(0, 0.05, Y.shape)
+    frames = np.concatenate([np.zeros((4, SIDE, SIDE)), np.ones((16, SIDE, SIDE)), intensity])
+    with h5py.File("scan.nxs", "w") as file:
+        detector = file.create_group("entry/instrument/detector")
+        detector.attrs["NX_class"] = "NXdetector"
+        detector["data"] = counts(0.1 + beam * frames)
+        detector["image_key"] = [2] * 4 + [1] * 16 + [0] * len(intensity)
+        for name in "x_pixel_size", "y_pixel_size":
+            detector[name] = 1.0
+            detector[name].attrs["units"] = "um"
+    return np.asarray(thickness)
+
+
+def flow() -> Array:
+    """Still tissue 2 mm from the camera, and vessels whose light changes with every frame."""
+    y, x = np.indices((128, 128))
+    trunk = abs(y - 64 - 18 * np.sin(x / 20)) < 5
+    vessels = trunk | ((abs(x - 0.6 * y - 20) < 3) & (y < 80))
+    light = np.where(vessels, speckle(128, 128, 128), speckle(128, 128))
+    np.save("flow.npy", counts(abs(1 + 0.1 * defocus(light, 2e-3)) ** 2))
+    return np.asarray(vessels)
+
+
+def main(names: list[str]) -> None:
+    samples: dict[str, Callable[[], Array]] = {
+        sample.__name__: sample for sample in (inline, cells, far, particles, scan, flow)
+    }
+    if not set(names) <= set(samples):
+        sys.exit(__doc__)
+    for name in names or samples:
+        random.bit_generator.state = np.random.PCG64(0).state  # the same, alone or with others
+        np.save(f"{name}-truth.npy", samples[name]())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

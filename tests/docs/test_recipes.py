@@ -1,0 +1,122 @@
+"""Each recipe of docs/recipes.md gives back the object that was simulated, and its picture."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from manual_blocks import PAGES, read_blocks
+from manual_runner import build_folder
+from PIL import Image
+
+PICTURES = PAGES["recipes.md"].with_suffix("")
+
+
+def grey(path):
+    with Image.open(path) as image:
+        return np.asarray(image.convert("L"), float)
+
+
+def assert_shown(name):
+    """After a change to a recipe, copy the picture that it writes to docs/recipes/."""
+    assert np.abs(grey(name) - grey(PICTURES / name)).mean() < 8
+
+
+def focus_in(output):
+    return float(re.search(r"gpufresnel-focus, distance=\(double\)([^,]+)", output)[1])
+
+
+def in_line(output):
+    assert focus_in(output) == pytest.approx(4e-3, abs=0.05e-3)
+    picture, opacity = grey("inline.png"), np.load("inline-truth.npy")
+    assert picture[opacity == 1].max() < 80 and np.mean(picture[opacity == 0] > 100) > 0.99
+    assert_shown("inline.png")
+
+
+def off_axis(output):
+    assert focus_in(output) == pytest.approx(3e-3, abs=0.3e-3)
+    error = np.load("phase.npy")[0] - np.load("cells-truth.npy")
+    assert error.std() < 0.05 and np.abs(error - error.mean()).max() < 0.3
+    assert_shown("cells.png")
+
+
+def far_away(output):
+    picture, shape = grey("far.png")[:128, :128], np.load("far-truth.npy")[:128, :128]
+    assert picture[shape == 1].mean() > 100 and np.percentile(picture[shape == 0], 99) < 20
+    assert_shown("far.png")
+
+
+def depth_stack(output):
+    stack, picture = np.load("stack.npy"), grey("particles.png")
+    assert stack.shape == (41, 256, 256)
+    for x, y, distance in np.load("particles-truth.npy"):
+        core = np.s_[..., int(y) - 2 : int(y) + 3, int(x) - 2 : int(x) + 3]
+        darkest = stack[core].mean(axis=(1, 2)).argmin()
+        assert 1.5e-3 + 0.1e-3 * darkest == pytest.approx(distance, abs=0.11e-3)
+        assert picture[core].mean() < 64
+    assert np.median(picture) > 200
+    assert_shown("particles.png")
+
+
+def x_rays(output):
+    with pytest.importorskip("h5py").File("phase.h5") as file:
+        thickness = -file["entry/data/data"][...] * (1.239842e-6 / 20e3) / (2 * np.pi * 5e-7)
+    truth = np.load("scan-truth.npy")
+    thickest = truth > 85e-6
+    assert thickness[thickest].mean() == pytest.approx(truth[thickest].mean(), rel=0.02)
+    assert np.sqrt(np.mean((thickness - truth) ** 2)) < 3e-6
+    assert_shown("scan-0.png")
+
+
+def doppler(output):
+    picture, vessels = grey("flow.png")[::2, ::2], np.load("flow-truth.npy")
+    assert np.mean((picture > 128) == vessels) > 0.995
+    assert_shown("flow.png")
+
+
+def camera(output):
+    """The stand-in's fringes have a quarter of a cycle a pixel, along x and along y."""
+    views = np.fromfile("view.rgb", np.uint8).reshape(3, 480, 1280, 3)
+    fringes, spectrum = views[0, :, :640, 1].astype(float), views[0, :, 640:, 1]
+    assert np.abs(np.fft.rfft2(fringes - fringes.mean())).argmax() == 120 * 321 + 160
+    brightest = np.argwhere(spectrum >= spectrum.max() - 2) - (240, 320)
+    spots = np.array([(-120, -160), (0, 0), (120, 160)])
+    distances = np.abs(brightest[:, None] - spots).max(axis=-1)
+    assert distances.min(axis=1).max() < 15 and distances.min(axis=0).max() == 0
+
+
+CHECKS = {
+    "In-line hologram": in_line,
+    "Off-axis hologram to phase": off_axis,
+    "A large object, far away": far_away,
+    "Depth stack": depth_stack,
+    "X-ray phase retrieval": x_rays,
+    "Laser Doppler holography": doppler,
+    "A live camera, with its spectrum beside it": camera,
+}
+
+
+@pytest.mark.parametrize(
+    "recipe", [block.section for block in read_blocks(PAGES["recipes.md"]) if block.runs_on("cuda")]
+)
+def test_recipe(manual, recipe):
+    if CHECKS[recipe] is x_rays:
+        pytest.importorskip("h5py")
+    CHECKS[recipe](manual("recipes.md").run(recipe))
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("frametestsrc num-buffers=2 ! gpufresnel wavelength=5e-7 ! fakesink", 0, "Up and Down"),
+        ("frametestsrc ! gpufresnel ! fakesink", 1, "wavelength is required"),
+        ("frametestsrc ! gpufft ! gpufresnel wavelength=5e-7 ! fakesink", 1, "is a spectrum"),
+        ("frametestsrc ! fakesink", 1, "no pipeline with a gpufresnel"),
+        ("hologram.tif", 1, "Usage"),
+    ],
+)
+def test_the_viewer_plays_to_the_end_or_says_why_not(line, status, said):
+    """viewer.c tests its keys."""
+    command = [build_folder() / "examples" / "viewer", *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == status and said in done.stderr and "CRITICAL" not in done.stderr
