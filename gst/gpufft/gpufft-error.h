@@ -11,7 +11,7 @@ GQuark gst_gpufft_error_quark(void);
  * GstGpuFftError:
  * @GST_GPUFFT_ERROR_SETTINGS: a wrong argument, property or environment variable
  * @GST_GPUFFT_ERROR_INPUT: wrong caps, or a wrong buffer or tensor
- * @GST_GPUFFT_ERROR_NO_DEVICE: a back end or device that is not there
+ * @GST_GPUFFT_ERROR_NO_DEVICE: a back end that was not built, or has no device that works
  * @GST_GPUFFT_ERROR_MEMORY: memory has run out
  * @GST_GPUFFT_ERROR_DEVICE: a fault on a device
  */

@@ -46,10 +46,9 @@ GstBuffer *gst_gpufft_buffer_new_host(gpointer data, gsize size, gpointer user_d
 GstGpuFftDevice *gst_gpufft_buffer_get_device(GstBuffer *buffer);
 
 /**
- * gst_gpufft_buffer_download:
+ * gst_gpufft_buffer_download: (skip)
  * @buffer: any buffer
- * @data: (array length=size) (element-type guint8) (out caller-allocates): host memory, which is
- *   filled fastest if it is pinned
+ * @data: host memory, which is filled fastest if it is pinned
  * @size: the size of @buffer
  * @error: why it failed
  *

@@ -44,7 +44,8 @@ void gst_gpufft_clear_plan_cache(GstGpuFftDevice *device);
  *
  * Each entry has the fields operation, format, width, height, frames, path and bytes.
  *
- * Returns: (transfer full) (element-type GstStructure): the most recently used first
+ * Returns: (transfer container) (element-type GstStructure): the most recently used first. The
+ *   array owns them
  */
 GPtrArray *gst_gpufft_list_plans(GstGpuFftDevice *device);
 

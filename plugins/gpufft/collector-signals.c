@@ -98,6 +98,20 @@ static gboolean snapshot_into(GfCollector *self, GstBuffer *buffer) {
   return ok;
 }
 
+/* A language binding puts a reference of its own in the argument, which would make the caller's
+ * buffer read-only. The caller's reference keeps the buffer alive meanwhile. */
+static void marshal_snapshot_into(GClosure *closure, GValue *result, guint count,
+                                  const GValue *arguments, gpointer hint, gpointer data) {
+  GstBuffer *buffer = gst_value_get_buffer(&arguments[1]);
+  gboolean has_spare_reference = buffer && GST_MINI_OBJECT_REFCOUNT_VALUE(buffer) == 2 &&
+                                 !(arguments[1].data[1].v_uint & G_VALUE_NOCOPY_CONTENTS);
+  if (has_spare_reference)
+    gst_buffer_unref(buffer);
+  g_cclosure_marshal_generic(closure, result, count, arguments, hint, data);
+  if (has_spare_reference)
+    gst_buffer_ref(buffer);
+}
+
 /* So little is read that the stream may as well wait. */
 static GstSample *get_pixel(GfCollector *self, int x, int y) {
   GstSample *sample = NULL;
@@ -132,8 +146,10 @@ static void reset(GfCollector *self) {
 void gf_collector_add_signals(GfCollectorClass *klass) {
   GF_ADD_ACTION(klass, "snapshot", snapshot, GST_TYPE_SAMPLE, 0);
   /* With a static scope the signal takes no reference, which would make the buffer read-only. */
-  GF_ADD_ACTION(klass, "snapshot-into", snapshot_into, G_TYPE_BOOLEAN, 1,
-                GST_TYPE_BUFFER | G_SIGNAL_TYPE_STATIC_SCOPE);
+  g_signal_new_class_handler("snapshot-into", G_TYPE_FROM_CLASS(klass),
+                             G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(snapshot_into), NULL,
+                             NULL, marshal_snapshot_into, G_TYPE_BOOLEAN, 1,
+                             GST_TYPE_BUFFER | G_SIGNAL_TYPE_STATIC_SCOPE);
   GF_ADD_ACTION(klass, "get-pixel", get_pixel, GST_TYPE_SAMPLE, 2, G_TYPE_INT, G_TYPE_INT);
   GF_ADD_ACTION(klass, "reset", reset, G_TYPE_NONE, 0);
 }
