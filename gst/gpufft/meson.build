@@ -13,6 +13,7 @@ library_sources = files(
   'messages.c',
   'open-pipeline.c',
   'placement.c',
+  'plan-ahead.c',
   'properties.c',
   'stamp.c',
 )

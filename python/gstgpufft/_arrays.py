@@ -57,7 +57,7 @@ def to_tensor(array: Array, stream: Any) -> tuple[object, int, bool, bool]:
         kind, index = array.__dlpack_device__()
     except AttributeError:
         raise ArrayError(
-            f"Frames must be an array with __dlpack__, and this is a {type(array).__name__}. "
+            f"An array with __dlpack__ is needed, and this is a {type(array).__name__}. "
             "Convert it, as numpy.asarray does"
         ) from None
     try:

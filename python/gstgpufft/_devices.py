@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from . import _native
+from ._element import Properties, set_up_elements
 from ._errors import ArrayError
 
 HostArray = TypeVar("HostArray")
@@ -34,6 +35,11 @@ def devices() -> list[Device]:
 def find_device(device: int | str | None = None, *, backend: str = "auto") -> Device:
     """The one that an element with these properties takes: by index, UUID or part of a name."""
     return Device(*_native.find_device(backend, None if device is None else str(device)))
+
+
+def device_properties(device: Device | int | str | None) -> tuple[str, int | str | None]:
+    """The `backend` and the `device` that choose it."""
+    return (device.backend, device.index) if isinstance(device, Device) else ("auto", device)
 
 
 @contextlib.contextmanager
@@ -106,13 +112,20 @@ class PlanCache:
         """Forgets every plan, and zeroes the counts. An element keeps the plan that it is using."""
         _native.clear_cache(self._handle)
 
-    @staticmethod
-    def plan(description: str, shape: Sequence[int], dtype: Any) -> None:
-        """Plans ahead for arrays of this shape and dtype, on the devices that the elements name."""
+    def plan(
+        self,
+        description: str,
+        shape: Sequence[int],
+        dtype: Any,
+        properties: Properties | None = None,
+    ) -> None:
+        """Plans ahead for arrays of this shape and dtype: here, unless elements say where."""
         if len(shape) not in (2, 3) or min(shape) < 1:
             raise ArrayError(f"The shape {shape} is not (height, width) or (n, height, width)")
         name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
-        _native.plan_ahead(description, name, (1, *shape)[-3:])
+        runner = _native.parse(description, 1)
+        set_up_elements(runner, properties, *device_properties(self._device), lambda: False)
+        _native.plan_ahead(runner, name, (1, *shape)[-3:])
 
     def __str__(self) -> str:
         return _native.describe_cache(self._handle).rstrip()

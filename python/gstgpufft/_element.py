@@ -1,10 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _native
+from ._arrays import to_tensor
 from ._output import Output
+
+Properties = Mapping[str, Mapping[str, object]]
 
 
 class Element:
@@ -26,9 +29,15 @@ class Element:
     def __getitem__(self, name: str) -> Any:
         return self._from_native(_native.get_property(self._handle, name))
 
-    def __setitem__(self, name: str, value: object) -> None:
-        """A value is never read as pipeline syntax. A region or a point may be a tuple."""
-        if isinstance(value, tuple):
+    def __setitem__(self, name: str, value: Any) -> None:
+        """A value is never read as pipeline syntax. A region or a point may be a tuple.
+
+        A callback's buffer is an array: one on a GPU is used where it lies, and others are copied.
+        """
+        if value is not None and _native.takes_buffer(self._handle, name):
+            tensor, stream, _, _ = to_tensor(value, None)
+            value = _native.bytes_of_tensor(tensor, stream)
+        elif isinstance(value, tuple):
             value = ",".join(map(str, value))
         _native.set_property(self._handle, name, value)
 
@@ -41,3 +50,37 @@ class Element:
     def emit(self, signal: str, *arguments: object) -> Any:
         """Calls an action signal. A sample comes as an `Output`; a buffer is given as an array."""
         return self._from_native(_native.emit(self._handle, signal, arguments))
+
+
+def find_element(elements: Sequence[Element], name: str) -> Element:
+    found = [e for e in elements if e.name == name] or [e for e in elements if e.factory == name]
+    if len(found) != 1:
+        names = ", ".join(element.name for element in elements)
+        raise KeyError(f"{name} names {len(found)} elements, and not one. There are: {names}")
+    return found[0]
+
+
+def set_up_elements(
+    runner: _native.Runner,
+    properties: Properties | None,
+    backend: str,
+    device: int | str | None,
+    wants_gpu: Callable[[], bool],
+) -> list[Element]:
+    """The back end and the device are for the elements that name no other."""
+    found = _native.elements(runner)
+    elements = [Element(handle, name, factory, wants_gpu) for handle, name, factory, _ in found]
+    for name, values in (properties or {}).items():
+        for key, value in values.items():
+            find_element(elements, name)[key] = value
+    for element, (*_, computes) in zip(elements, found, strict=True):
+        if computes and device is not None and not element["device"]:
+            _place(element, backend, device)
+    return elements
+
+
+def _place(element: Element, backend: str, device: int | str) -> None:
+    if element["backend"] == "auto":
+        element["backend"] = backend
+    if (element["backend"] == "cpu") == (backend == "cpu"):
+        element["device"] = device

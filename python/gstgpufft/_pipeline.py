@@ -4,17 +4,16 @@ import contextlib
 import math
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self, cast
 
 from . import _native
 from ._arrays import PER_THREAD_STREAM, Array, stream_number, to_tensor
-from ._devices import find_device
-from ._element import Element
+from ._devices import Device, device_properties, find_device
+from ._element import Element, Properties, find_element, set_up_elements
 from ._output import Output, join
 
-Properties = Mapping[str, Mapping[str, object]]
 Place = Literal["auto", "host", "device"]
 LARGEST_BACKLOG = 2**31 - 1
 
@@ -42,7 +41,7 @@ class Pipeline:
     lacks, and `pull` for a sink.
 
     properties: values to set before the start, for each element: {"stacksrc": {"location": path}}.
-    device: an index, a UUID or part of a name, for the elements that name none.
+    device: a `Device`, an index, a UUID or part of a name, for the elements that name none.
     stream: a CUDA stream on that device, for all the kernels. It must outlast the pipeline.
     output: "auto" gives outputs on the GPU only where the pushed frames were on one.
     backlog: the outputs that may wait to be pulled.
@@ -53,7 +52,7 @@ class Pipeline:
         description: str,
         properties: Properties | None = None,
         *,
-        device: int | str | None = None,
+        device: Device | int | str | None = None,
         stream: Any = None,
         output: Place = "auto",
         backlog: int = 64,
@@ -65,17 +64,12 @@ class Pipeline:
         self._runner = _native.parse(description, min(backlog, LARGEST_BACKLOG))
         self._placement = _Placement(output)
         self._input_lock = threading.Lock()
-        self.elements: list[Element] = []
-        for handle, name, factory, is_ours in _native.elements(self._runner):
-            element = Element(handle, name, factory, self._placement.wants_gpu)
-            self.elements.append(element)
-            if is_ours and device is not None and element["backend"] != "cpu":
-                element["device"] = element["device"] or device
-        for name, values in (properties or {}).items():
-            for key, value in values.items():
-                self[name][key] = value
+        backend, device = device_properties(device)
+        self.elements: list[Element] = set_up_elements(
+            self._runner, properties, backend, device, self._placement.wants_gpu
+        )
         if stream is not None:
-            self._use_stream(stream, device)
+            self._use_stream(stream, find_device(device, backend=backend))
         self._stop = weakref.finalize(self, _native.stop, self._runner)
         try:
             _native.start(self._runner)
@@ -83,20 +77,15 @@ class Pipeline:
             self.close()
             raise
 
-    def _use_stream(self, stream: Any, device: int | str | None) -> None:
+    def _use_stream(self, stream: Any, device: Device) -> None:
         if stream_number(stream) == PER_THREAD_STREAM:
             raise ValueError("A pipeline has several threads, so give it a stream of its own")
         self._stream = stream  # keeps it alive
-        _native.set_stream(self._runner, find_device(device)._handle, stream_number(stream))
+        _native.set_stream(self._runner, device._handle, stream_number(stream))
 
     def __getitem__(self, name: str) -> Element:
         """An element by its name, or by its factory's where there is just one such."""
-        found = [e for e in self.elements if e.name == name]
-        found = found or [e for e in self.elements if e.factory == name]
-        if len(found) != 1:
-            names = ", ".join(element.name for element in self.elements)
-            raise KeyError(f"{name} names {len(found)} elements, and not one. There are: {names}")
-        return found[0]
+        return find_element(self.elements, name)
 
     def push(self, frames: Array, *, stream: Any = None, timeout: float | None = 2) -> None:
         """Sends one buffer: a C-contiguous (n, height, width) or (height, width).
@@ -157,7 +146,7 @@ def run(
     frames: Array | Iterable[Array] | None = None,
     properties: Properties | None = None,
     *,
-    device: int | str | None = None,
+    device: Device | int | str | None = None,
     output: Place = "auto",
 ) -> Output | Any:
     """Runs a pipeline to its end: on an array, on several in turn, or on its own source.

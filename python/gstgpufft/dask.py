@@ -23,8 +23,9 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from ._devices import devices, find_device
+from ._element import Properties
 from ._errors import ArrayError, Error, PipelineWarning
-from ._pipeline import Properties, run
+from ._pipeline import run
 
 __all__ = ["map_frames", "sum_histograms"]
 

@@ -96,20 +96,6 @@ static PyObject *describe_cache(PyObject *module, PyObject *capsule) {
   return PyUnicode_FromString(text);
 }
 
-static PyObject *plan_ahead(PyObject *module, PyObject *arguments) {
-  const char *description = NULL;
-  GstGpuFftFrameInfo info = {0};
-  if (!PyArg_ParseTuple(arguments, "ss(iii)", &description, &info.format, &info.frames_per_buffer,
-                        &info.height, &info.width))
-    return NULL;
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GstCaps) caps = gst_gpufft_frame_info_to_caps(&info, &error);
-  if (!caps)
-    return raise_error(array_error, error);
-  WITHOUT_GIL(gst_gpufft_plan_ahead(description, caps, &error));
-  return error ? raise_error(pipeline_error, error) : Py_NewRef(Py_None);
-}
-
 /* Returns the address, for `unpin`. */
 static PyObject *pin(PyObject *module, PyObject *arguments) {
   GstGpuFftDevice *device = NULL;
@@ -144,7 +130,6 @@ PyMethodDef device_methods[] = {{"list_devices", list_devices, METH_NOARGS, NULL
                                 {"clear_cache", clear_cache, METH_O, NULL},
                                 {"list_plans", list_plans, METH_O, NULL},
                                 {"describe_cache", describe_cache, METH_O, NULL},
-                                {"plan_ahead", plan_ahead, METH_VARARGS, NULL},
                                 {"pin", pin, METH_VARARGS, NULL},
                                 {"unpin", unpin, METH_O, NULL},
                                 {0}};

@@ -9,14 +9,16 @@ static int to_element(PyObject *capsule, void *element) {
 
 static void free_element(PyObject *capsule) {
   gst_object_unref(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+  run_releases();
 }
 
-/* With its name, its factory's, and whether it is one of our processing elements. */
+/* With its name, its factory's, and whether it has our properties `backend` and `device`. */
 PyObject *wrap_element(GstElement *element) {
-  GType ours = g_type_from_name("GstGpuFftElement");
-  return Py_BuildValue("NssN", PyCapsule_New(gst_object_ref(element), CAPSULE_NAME, free_element),
-                       GST_OBJECT_NAME(element), GST_OBJECT_NAME(gst_element_get_factory(element)),
-                       PyBool_FromLong(ours && G_TYPE_CHECK_INSTANCE_TYPE(element, ours)));
+  GstPluginFeature *factory = GST_PLUGIN_FEATURE(gst_element_get_factory(element));
+  return Py_BuildValue(
+      "NssN", PyCapsule_New(gst_object_ref(element), CAPSULE_NAME, free_element),
+      GST_OBJECT_NAME(element), GST_OBJECT_NAME(factory),
+      PyBool_FromLong(g_strcmp0(gst_plugin_feature_get_plugin_name(factory), "gpufft") == 0));
 }
 
 static GParamSpec *find_property(GstElement *element, const char *name, GParamFlags access) {
@@ -49,6 +51,15 @@ static PyObject *get_property(PyObject *module, PyObject *arguments) {
   return from_value(&value);
 }
 
+static PyObject *takes_buffer(PyObject *module, PyObject *arguments) {
+  GstElement *element = NULL;
+  const char *name = NULL;
+  GParamSpec *spec = PyArg_ParseTuple(arguments, "O&s", to_element, &element, &name)
+                         ? find_property(element, name, G_PARAM_WRITABLE)
+                         : NULL;
+  return spec ? PyBool_FromLong(spec->value_type == GST_TYPE_BUFFER) : NULL;
+}
+
 static PyObject *set_property(PyObject *module, PyObject *arguments) {
   GstElement *element = NULL;
   const char *name = NULL;
@@ -63,6 +74,7 @@ static PyObject *set_property(PyObject *module, PyObject *arguments) {
   if (g_param_value_validate(spec, &value))
     return PyErr_Format(PyExc_ValueError, "%s=%S is out of range", name, given);
   WITHOUT_GIL(g_object_set_property(G_OBJECT(element), name, &value));
+  run_releases();
   Py_RETURN_NONE;
 }
 
@@ -106,5 +118,6 @@ static PyObject *emit(PyObject *module, PyObject *arguments) {
 
 PyMethodDef element_methods[] = {{"get_property", get_property, METH_VARARGS, NULL},
                                  {"set_property", set_property, METH_VARARGS, NULL},
+                                 {"takes_buffer", takes_buffer, METH_VARARGS, NULL},
                                  {"emit", emit, METH_VARARGS, NULL},
                                  {0}};

@@ -5,14 +5,36 @@
 #include "gst/gpufft/allocator.h"
 #include "python/native/feeder.h"
 
+#include <pthread.h>
+
 #define CAPSULE_NAME "gstgpufft.runner"
 #define SECONDS_BETWEEN_SIGNAL_CHECKS 0.02
 
+/* The child of a fork has none of GLib's, FFTW's or CUDA's threads, and would wait for them. */
+static gboolean has_lost_threads;
+
+static void note_fork(void) {
+  has_lost_threads = TRUE;
+}
+
+static gboolean check_threads(void) {
+  static gboolean watches;
+  watches = watches || pthread_atfork(NULL, NULL, note_fork) == 0;
+  if (has_lost_threads)
+    PyErr_SetString(pipeline_error,
+                    "This process was forked from one that had used pipelines, and so cannot use "
+                    "any. Start it with multiprocessing.get_context(\"spawn\")");
+  return !has_lost_threads;
+}
+
 static int to_runner(PyObject *capsule, void *runner) {
-  return (*(gpointer *)runner = PyCapsule_GetPointer(capsule, CAPSULE_NAME)) != NULL;
+  return check_threads() &&
+         (*(gpointer *)runner = PyCapsule_GetPointer(capsule, CAPSULE_NAME)) != NULL;
 }
 
 static void free_runner(PyObject *capsule) {
+  if (has_lost_threads)
+    return;
   Runner *runner = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
   WITHOUT_GIL(runner_free(runner));
   run_releases();
@@ -60,7 +82,7 @@ static PyObject *conclude(Runner *runner, gboolean ok) {
 static PyObject *parse(PyObject *module, PyObject *arguments) {
   const char *description = NULL;
   guint backlog = 0;
-  if (!PyArg_ParseTuple(arguments, "sI", &description, &backlog))
+  if (!check_threads() || !PyArg_ParseTuple(arguments, "sI", &description, &backlog))
     return NULL;
   g_autoptr(GError) error = NULL;
   Runner *runner = NULL;
@@ -106,6 +128,20 @@ static PyObject *start(PyObject *module, PyObject *capsule) {
   g_autoptr(GError) error = NULL;
   WITHOUT_GIL(runner_start(runner, &error));
   return conclude(runner, !error || raise_error(pipeline_error, error));
+}
+
+static PyObject *plan_ahead(PyObject *module, PyObject *arguments) {
+  Runner *runner = NULL;
+  GstGpuFftFrameInfo info = {0};
+  if (!PyArg_ParseTuple(arguments, "O&s(iii)", to_runner, &runner, &info.format,
+                        &info.frames_per_buffer, &info.height, &info.width))
+    return NULL;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GstCaps) caps = gst_gpufft_frame_info_to_caps(&info, &error);
+  if (!caps)
+    return raise_error(array_error, error);
+  WITHOUT_GIL(runner_plan_ahead(runner, caps, &error));
+  return error ? raise_error(pipeline_error, error) : Py_NewRef(Py_None);
 }
 
 static gboolean await_turn(Runner *runner, double seconds) {
@@ -218,6 +254,8 @@ static PyObject *is_settled(PyObject *module, PyObject *capsule) {
 }
 
 static PyObject *stop(PyObject *module, PyObject *capsule) {
+  if (has_lost_threads)
+    Py_RETURN_NONE;
   Runner *runner = NULL;
   if (!to_runner(capsule, &runner))
     return NULL;
@@ -249,6 +287,7 @@ PyMethodDef pipeline_methods[] = {{"parse", parse, METH_VARARGS, NULL},
                                   {"set_stream", set_stream, METH_VARARGS, NULL},
                                   {"takes_frames", takes_frames, METH_O, NULL},
                                   {"start", start, METH_O, NULL},
+                                  {"plan_ahead", plan_ahead, METH_VARARGS, NULL},
                                   {"push", push, METH_VARARGS, NULL},
                                   {"pull", pull, METH_VARARGS, NULL},
                                   {"finish", finish, METH_O, NULL},

@@ -1,5 +1,6 @@
 #include "python/native/runner.h"
 
+#include "gst/gpufft/plan-ahead.h"
 #include "python/native/feeder.h"
 
 /* So that a run of days, whose messages nobody reads, does not grow. */
@@ -84,6 +85,13 @@ gboolean runner_start(Runner *runner, GError **error) {
   if (gst_element_set_state(runner->open.pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
     runner_fail(runner, g_error_new(GF_ERROR, GF_ERROR_SETTINGS, "The pipeline did not start"));
   return runner_check(runner, error);
+}
+
+gboolean runner_plan_ahead(Runner *runner, GstCaps *caps, GError **error) {
+  gst_bus_set_sync_handler(GST_ELEMENT_BUS(runner->open.pipeline), NULL, NULL, NULL);
+  gboolean ok = gf_plan_ahead(&runner->open, caps, error);
+  runner_stop(runner);
+  return ok;
 }
 
 static void free_output(gpointer output) {

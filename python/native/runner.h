@@ -28,6 +28,8 @@ typedef struct {
 
 Runner *runner_new(const char *description, guint backlog, GError **error);
 gboolean runner_start(Runner *runner, GError **error);
+/* In place of starting. */
+gboolean runner_plan_ahead(Runner *runner, GstCaps *caps, GError **error);
 /* The elements stay, and so do their `stats`. */
 void runner_stop(Runner *runner);
 void runner_free(Runner *runner);

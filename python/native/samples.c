@@ -32,7 +32,7 @@ static void delete_stand_in(struct DLManagedTensorVersioned *tensor) {
     release_with_gil(stand_in->deleter, stand_in->original);
 }
 
-GstSample *sample_of_tensor(PyObject *capsule, gpointer stream) {
+static StandIn *new_stand_in(PyObject *capsule) {
   gboolean is_versioned = PyCapsule_IsValid(capsule, VERSIONED);
   gpointer original = PyCapsule_GetPointer(capsule, is_versioned ? VERSIONED : LEGACY);
   if (!original)
@@ -47,16 +47,66 @@ GstSample *sample_of_tensor(PyObject *capsule, gpointer stream) {
                       (GDestroyNotify)legacy->deleter,
                       original};
   stand_in->tensor.deleter = delete_stand_in;
+  return stand_in;
+}
 
+/* Consumes the capsule; or, after an error, frees the stand-in and raises that. */
+static void settle(PyObject *capsule, StandIn *stand_in, const GError *error) {
+  if (error) {
+    g_free(stand_in);
+    raise_error(error->code == GST_GPUFFT_ERROR_INPUT ? array_error : pipeline_error, error);
+  } else {
+    PyCapsule_SetName(capsule,
+                      PyCapsule_IsValid(capsule, VERSIONED) ? "used_" VERSIONED : "used_" LEGACY);
+  }
+}
+
+GstSample *sample_of_tensor(PyObject *capsule, gpointer stream) {
+  StandIn *stand_in = new_stand_in(capsule);
+  if (!stand_in)
+    return NULL;
   g_autoptr(GError) error = NULL;
   GstSample *sample = gst_gpufft_sample_from_dlpack_versioned(&stand_in->tensor, stream, &error);
-  if (sample) {
-    PyCapsule_SetName(capsule, is_versioned ? "used_" VERSIONED : "used_" LEGACY);
-    return sample;
+  settle(capsule, stand_in, error);
+  return sample;
+}
+
+static GstBuffer *wrap_bytes(StandIn *stand_in, gpointer stream, GError **error) {
+  const DLTensor *tensor = &stand_in->tensor.dl_tensor;
+  gsize size = (gsize)tensor->dtype.bits * tensor->dtype.lanes / 8;
+  for (int i = 0; i < tensor->ndim; i++)
+    size *= tensor->shape[i];
+  int place = tensor->device.device_type;
+  gboolean on_gpu = place == kDLCUDA || place == kDLCUDAManaged;
+  if (size == 0 || !gf_tensor_is_dense(tensor) ||
+      !(on_gpu || place == kDLCPU || place == kDLCUDAHost)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
+                "The array must be C-contiguous, not empty, and on the host or a CUDA GPU");
+    return NULL;
   }
-  g_free(stand_in);
-  raise_error(error->code == GST_GPUFFT_ERROR_INPUT ? array_error : pipeline_error, error);
-  return NULL;
+  guint8 *data = (guint8 *)tensor->data + tensor->byte_offset;
+  if (on_gpu)
+    return gst_gpufft_buffer_new_device(data, size, stream, stand_in,
+                                        (GDestroyNotify)delete_stand_in, error);
+  /* It is uploaded later, when the application may have changed it. */
+  GstBuffer *copy = gst_buffer_new_memdup(data, size);
+  delete_stand_in(&stand_in->tensor);
+  return copy;
+}
+
+/* A sample with no caps, of a tensor of any shape and dtype. */
+static PyObject *bytes_of_tensor(PyObject *module, PyObject *arguments) {
+  PyObject *capsule = NULL;
+  gpointer stream = NULL;
+  StandIn *stand_in = PyArg_ParseTuple(arguments, "OO&", &capsule, to_stream, &stream)
+                          ? new_stand_in(capsule)
+                          : NULL;
+  if (!stand_in)
+    return NULL;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GstBuffer) buffer = wrap_bytes(stand_in, stream, &error);
+  settle(capsule, stand_in, error);
+  return buffer ? wrap_sample(gst_sample_new(buffer, NULL, NULL, NULL)) : NULL;
 }
 
 static void delete_if_unused(PyObject *capsule) {
@@ -183,7 +233,10 @@ static PyObject *join(PyObject *module, PyObject *arguments) {
   return joined ? wrap_sample(joined) : raise_error(pipeline_error, error);
 }
 
-PyMethodDef sample_methods[] = {
-    {"to_tensor", to_tensor, METH_VARARGS, NULL}, {"locate", locate, METH_O, NULL},
-    {"describe", describe, METH_O, NULL},         {"download", download, METH_VARARGS, NULL},
-    {"join", join, METH_VARARGS, NULL},           {0}};
+PyMethodDef sample_methods[] = {{"to_tensor", to_tensor, METH_VARARGS, NULL},
+                                {"locate", locate, METH_O, NULL},
+                                {"describe", describe, METH_O, NULL},
+                                {"download", download, METH_VARARGS, NULL},
+                                {"join", join, METH_VARARGS, NULL},
+                                {"bytes_of_tensor", bytes_of_tensor, METH_VARARGS, NULL},
+                                {0}};

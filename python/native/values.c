@@ -38,6 +38,8 @@ static PyObject *from_compound(const GValue *value) {
     return from_structure(gst_value_get_structure(value));
   if (GST_VALUE_HOLDS_SAMPLE(value))
     return wrap_sample(g_value_dup_boxed(value));
+  if (GST_VALUE_HOLDS_BUFFER(value))
+    return wrap_sample(gst_sample_new(gst_value_get_buffer(value), NULL, NULL, NULL));
   g_autofree char *text = gst_value_serialize(value);
   return from_text(text);
 }
@@ -79,8 +81,15 @@ PyObject *from_value(const GValue *value) {
   }
 }
 
-static gboolean to_buffer(PyObject *array, GValue *value) {
-  Py_buffer *view = borrow_view(array);
+/* A sample's own, or one to fill round an array. */
+static gboolean to_buffer(PyObject *object, GValue *value) {
+  GstSample *sample = NULL;
+  if (PyCapsule_CheckExact(object)) {
+    if (to_sample(object, &sample))
+      gst_value_set_buffer(value, gst_sample_get_buffer(sample));
+    return sample != NULL;
+  }
+  Py_buffer *view = borrow_view(object);
   if (view)
     g_value_take_boxed(value, gst_buffer_new_wrapped_full(0, view->buf, view->len, 0, view->len,
                                                           view, return_view));
@@ -100,10 +109,10 @@ static gboolean refuse(const GValue *value, const char *name, const char *text) 
 
 /* By way of text, which takes NumPy's scalars, fractions and paths alike. */
 gboolean to_value(PyObject *object, GValue *value, const char *name) {
+  if (object == Py_None && (G_VALUE_HOLDS_STRING(value) || GST_VALUE_HOLDS_BUFFER(value)))
+    return TRUE;
   if (GST_VALUE_HOLDS_BUFFER(value))
     return to_buffer(object, value);
-  if (object == Py_None && G_VALUE_HOLDS_STRING(value))
-    return TRUE;
   g_autoptr(PyObject) string = PyObject_Str(object);
   g_autoptr(PyObject) bytes = string ? PyUnicode_EncodeFSDefault(string) : NULL;
   char *text = NULL;

@@ -175,6 +175,36 @@ def test_a_live_histogram_stays_on_the_gpu(library, stream, frames):
     np.testing.assert_array_equal(library.download(counts), counted(frames))
 
 
+WEIGH = """
+__device__ void weigh(void *out, size_t offset, cufftComplex element, void *weights, void *) {
+  float weight = ((float *)weights)[offset];
+  ((cufftComplex *)out)[offset] = make_cuComplex(element.x * weight, element.y * weight);
+}
+__device__ cufftCallbackStoreC d_storeCallbackPtr = weigh;
+"""
+
+
+def test_a_callback_reads_an_array_where_it_lies(library, frames, tmp_path):
+    (tmp_path / "weigh.cu").write_text(WEIGH)
+    given, weights = library.upload(frames), library.upload(frames[0].ravel())
+    properties = {"store-callback": tmp_path / "weigh.cu", "store-callback-buffer": weights}
+    with gstgpufft.Pipeline("gpufft", {"gpufft": properties}) as pipeline:
+
+        def assert_weighed_by(expected):
+            pipeline.push(given)
+            assert_close(pipeline.pull(), np.fft.fft2(frames) * expected)
+
+        assert_weighed_by(frames[0])
+        library.stall()
+        weights[...] = given[1].reshape(-1)
+        assert_weighed_by(frames[1])
+        pipeline["gpufft"]["store-callback-buffer"] = frames[2]
+        assert_weighed_by(frames[2])
+        pipeline["gpufft"]["store-callback-buffer"] = given[3] + 1  # nobody else holds it
+        assert_weighed_by(frames[3] + 1)
+    assert pipeline["gpufft"].stats["uploads"] == 0
+
+
 def test_the_cpu_back_end_takes_them_too(library, frames):
     spectra = gstgpufft.run("gpufft backend=cpu", library.upload(frames))
     assert_close(np.from_dlpack(spectra), np.fft.fft2(frames))

@@ -112,7 +112,14 @@ def test_an_output_feeds_another_pipeline_where_it_is(frames, backend):
 
 @pytest.mark.parametrize("pins", [False, True])
 @pytest.mark.parametrize(
-    "line", ["gpuconvert", "queue ! identity sleep-time=5000 ! gpuconvert", "identity"]
+    "line",
+    [
+        "gpuconvert",
+        "queue ! identity sleep-time=5000 ! gpuconvert",
+        "identity",
+        "framebatch frames=1",
+        "framebatch frames=4",
+    ],
 )
 def test_an_array_may_be_rewritten_once_it_is_pushed(frames, line, pins):
     slot = np.empty_like(frames[0])
@@ -291,6 +298,30 @@ def test_ctrl_c_interrupts(endless):
     assert subprocess.check_output(command, text=True, timeout=60) == "interrupted\n"
 
 
+FORKED = """
+import os, numpy, gstgpufft
+def try_in_child(call):
+    if os.fork() == 0:
+        try:
+            print(call().shape)
+        except gstgpufft.Error as error:
+            print("spawn" in str(error))
+        raise SystemExit
+    assert os.wait()[1] == 0
+transform = lambda: gstgpufft.run("gpufft", numpy.zeros((4, 4), "uint8"))
+try_in_child(transform)
+transform()
+running = gstgpufft.Pipeline("queue ! gpufft")
+try_in_child(transform)
+try_in_child(running.pull)
+"""
+
+
+def test_a_fork_after_a_pipeline_is_refused_and_does_not_hang():
+    output = subprocess.check_output([sys.executable, "-c", FORKED], text=True, timeout=60)
+    assert output == "(1, 4, 4)\nTrue\nTrue\n"
+
+
 def test_properties(frames):
     with gstgpufft.Pipeline(f"{FRESNEL} ! gpuconvert name=crop ! gpuconvert") as pipeline:
         fresnel, crop = pipeline["gpufresnel"], pipeline["crop"]
@@ -308,6 +339,24 @@ def test_properties(frames):
             fresnel["distanse"] = 1
         with pytest.raises(KeyError, match="names 2 elements"):
             pipeline["gpuconvert"]
+
+
+def test_a_callbacks_buffer_is_any_dense_array():
+    properties = {"gpufft": {"load-callback": "never-read.cu"}}
+    with gstgpufft.Pipeline("gpufft", properties) as pipeline:
+        element, name = pipeline["gpufft"], "load-callback-buffer"
+        for array in (np.arange(70000), np.array(2.5, np.float16), np.ones((1, 2, 3, 4), bool)):
+            element[name], expected = Legacy(array), array.tobytes()
+            array[...] = 0
+            assert np.asarray(element[name]).tobytes() == expected
+        for wrong in (np.ones((2, 3)).T, np.ones(0), [1.0]):
+            with pytest.raises(gstgpufft.ArrayError):
+                element[name] = wrong
+        element[name] = None
+        assert element[name] is None
+    reference = weakref.ref(array)
+    del array
+    assert reference() is None
 
 
 def test_signals(frames):
@@ -356,5 +405,10 @@ def test_devices(backend, frames):
     assert device in gstgpufft.devices()
     with gstgpufft.Pipeline("gpufft ! gpuifft backend=cpu", device=device.name) as pipeline:
         assert [element["device"] for element in pipeline.elements] == [device.name, None]
+    cpu = gstgpufft.find_device(backend="cpu")
+    line = "frametestsrc num-buffers=1 ! video/x-sciframe,width=8,height=8 ! gpufft"
+    with gstgpufft.Pipeline(line, device=cpu) as pipeline:
+        assert pipeline.pull().shape == (1, 8, 8)
+    assert pipeline["frametestsrc"]["backend"] == pipeline["gpufft"].stats["backend"] == "cpu"
     with pytest.raises(gstgpufft.Error, match="abacus"):
         gstgpufft.run("gpufft", frames, device="abacus")

@@ -101,4 +101,12 @@ def test_each_device_apart(cache):
     other = others[-1]
     other.plan_cache.clear()
     cache.plan(f"gpufft backend={other.backend} device={other.index}", (8, 12), "uint8")
-    assert (cache.plans, other.plan_cache.plans) == (0, 1)
+    other.plan_cache.plan("gpufft", (8, 16), "uint8")
+    assert (cache.plans, widths(other.plan_cache)) == (0, [16, 12])
+
+
+def test_planning_ahead_takes_properties(cache, frames):
+    properties = {"gpufft": {"layout": "half", "window": "hann"}}
+    gstgpufft.find_device().plan_cache.plan("gpufft", frames.shape, frames.dtype, properties)
+    gstgpufft.run("gpufft layout=half window=hann", frames)
+    assert (cache.misses, cache.hits) == (1, 1)

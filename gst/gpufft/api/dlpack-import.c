@@ -24,14 +24,6 @@ static char *describe_numbers(const int64_t *numbers, int count) {
   return g_string_free(g_string_append_c(text, ')'), FALSE);
 }
 
-static gboolean is_dense(const DLTensor *tensor) {
-  int64_t dense = 1;
-  for (int i = tensor->ndim; tensor->strides && i-- > 0; dense *= tensor->shape[i])
-    if (tensor->shape[i] > 1 && tensor->strides[i] != dense)
-      return FALSE;
-  return TRUE;
-}
-
 static gboolean read_frames(const DLTensor *tensor, GfFrameInfo *info, GError **error) {
   GfFormat format = GF_UINT8;
   if (!read_format(tensor->dtype, &format, error))
@@ -50,7 +42,7 @@ static gboolean read_frames(const DLTensor *tensor, GfFrameInfo *info, GError **
     g_prefix_error(error, "The array's shape is wrong. ");
     return FALSE;
   }
-  if (!is_dense(tensor)) {
+  if (!gf_tensor_is_dense(tensor)) {
     g_autofree char *shape = describe_numbers(tensor->shape, axes);
     g_autofree char *strides = describe_numbers(tensor->strides, axes);
     return gf_fail(error, GF_ERROR_INPUT,

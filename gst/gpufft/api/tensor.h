@@ -29,3 +29,11 @@ static inline DLDataType gf_dlpack_type(GfFormat format) {
                                                                    : kDLUInt;
   return (DLDataType){code, 8 * gf_format_size(format), 1};
 }
+
+static inline gboolean gf_tensor_is_dense(const DLTensor *tensor) {
+  int64_t dense = 1;
+  for (int i = tensor->ndim; tensor->strides && i-- > 0; dense *= tensor->shape[i])
+    if (tensor->shape[i] > 1 && tensor->strides[i] != dense)
+      return FALSE;
+  return TRUE;
+}
