@@ -1,38 +1,31 @@
 """An installation works by itself, with its checkout and its build gone."""
 
 import os
+import re
+import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-
-CHECKOUT = Path(__file__).resolve().parents[2]
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from building import CHECKOUT, QUICK_OPTIONS, copy_checkout, run
+from expected import FRESNEL, HISTOGRAM, assert_acquired, assert_close, counted, propagated
 
 
-def outside_the_source(folder, names):
-    at_top = Path(folder) == CHECKOUT
-    return [name for name in names if at_top and name.startswith((".", "build", "demo-output"))]
+def can_introspect():
+    """Only where the build under test could."""
+    build = Path(os.environ["GST_PLUGIN_PATH"]).parent
+    return shutil.which("g-ir-scanner") and any(build.glob("gst/gpufft/*.typelib"))
 
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    if not shutil.which("meson"):
-        pytest.skip("no Meson, so nothing can be installed")
-    if not shutil.which("pkg-config") or subprocess.call(["pkg-config", "gstreamer-1.0"]):
-        pytest.skip("no GStreamer headers, so nothing can be installed")
     folder = tmp_path_factory.mktemp("install")
     source, prefix = folder / "source", folder / "a prefix"
-    shutil.copytree(CHECKOUT, source, ignore=outside_the_source)
-    # Unoptimised and without CUDA, to be quick.
-    options = [f"--prefix={prefix}", "--buildtype=plain", "-Dcuda=disabled", "-Dtests=disabled"]
+    copy_checkout(source)
+    options = [f"--prefix={prefix}", *QUICK_OPTIONS]
+    if can_introspect():
+        options.append("-Dintrospection=enabled")
     run("meson", "setup", "build", *options, cwd=source)
     run("meson", "install", "-C", "build", cwd=source)
     shutil.rmtree(source)
@@ -64,14 +57,65 @@ def test_plugins_come_from_the_prefix(environment, plugin):
 
 
 def test_transforms_and_propagation(through_installed, frames):
-    field = through_installed(
-        frames, "gpufft ! gpuifft ! gpufresnel wavelength=532e-9 pixel-size=3e-6 distance=2e-4"
-    )
-    f2 = np.fft.fftfreq(24, 3e-6)[:, None] ** 2 + np.fft.fftfreq(40, 3e-6) ** 2
-    expected = np.fft.ifft2(np.fft.fft2(frames) * np.exp(-1j * np.pi * 532e-9 * 2e-4 * f2))
-    assert np.linalg.norm(field - expected) < 2e-6 * np.linalg.norm(expected)
+    assert_close(through_installed(frames, f"gpufft ! gpuifft ! {FRESNEL}"), propagated(frames))
 
 
 def test_histogram(through_installed, frames):
-    counts = through_installed(frames, "pixelhist bins=8 min=0 max=64")
-    np.testing.assert_array_equal(counts, (frames[..., None] // 8 == np.arange(8)).sum(axis=0))
+    np.testing.assert_array_equal(through_installed(frames, HISTOGRAM), counted(frames))
+
+
+@pytest.fixture
+def libdir(environment):
+    return Path(environment["GST_PLUGIN_PATH"]).parent
+
+
+@pytest.fixture
+def flags(libdir):
+    command = ["pkg-config", "--cflags", "--libs", "gstreamer-gpufft-1.0"]
+    return shlex.split(
+        run(*command, env=os.environ | {"PKG_CONFIG_PATH": str(libdir / "pkgconfig")})
+    )
+
+
+def test_the_c_example_builds_with_pkg_config_alone(environment, libdir, flags, tmp_path):
+    for name in ("acquire.c", "camera.c", "camera.h"):
+        shutil.copy(CHECKOUT / "examples" / name, tmp_path)
+    run("cc", "-Wall", "-Werror", "acquire.c", "camera.c", "-o", "acquire", *flags, cwd=tmp_path)
+    folders = [flag.removeprefix("-L") for flag in flags if flag.startswith("-L")]
+    env = environment | {"LD_LIBRARY_PATH": os.pathsep.join(folders)}
+    assert_acquired(run(tmp_path / "acquire", env=env), "host")
+
+
+def test_the_headers_declare_just_what_is_exported(libdir, flags):
+    code = run("cc", "-E", "-xc", "-", *flags, input="#include <gst/gpufft/gpufft.h>")
+    assert not re.search(r"\b(gf_|Gf[A-Z])", code)
+    symbols = run("nm", "-D", "--defined-only", libdir / "libgstgpufft-1.0.so")
+    public = re.findall(r" (\w+)@@(?!GST_GPUFFT_PRIVATE)", symbols)
+    declared = set(re.findall(r"\bgst_gpufft_\w+", code))
+    assert "gst_gpufft_plan_ahead" in declared
+    assert declared == {name for name in public if not name.startswith("GST_GPUFFT_")}
+
+
+def test_the_headers_compile_as_cplusplus(flags):
+    if not shutil.which("c++"):
+        pytest.skip("no C++ compiler")
+    assert (
+        run("c++", "-fsyntax-only", "-xc++", "-", *flags, input="#include <gst/gpufft/gpufft.h>")
+        == ""
+    )
+
+
+def test_the_manuals_c_compiles_and_its_table_is_whole(flags):
+    page = (CHECKOUT / "docs" / "embedding.md").read_text()
+    (code,) = re.findall(r"```c\n(.*?)```", page, re.S)
+    run("cc", "-Wall", "-Werror", "-fsyntax-only", "-xc", "-", *flags, input=code)
+    declared = re.findall(r"\bgst_gpufft_(\w+)", run("cc", "-E", "-xc", "-", *flags, input=code))
+    for name in set(declared) - {"error_quark"}:
+        assert f"`{re.sub('(?<=^device_get_).*', '…', name.removesuffix('_versioned'))}`" in page
+
+
+def test_introspection_data(libdir):
+    if not can_introspect():
+        pytest.skip("built without introspection data")
+    typelib = (libdir / "girepository-1.0" / "GstGpuFft-1.0.typelib").read_bytes()
+    assert b"gst_gpufft_plan_ahead" in typelib
