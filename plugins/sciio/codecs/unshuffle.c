@@ -5,7 +5,18 @@
 #include <string.h>
 
 #define WIDEST_ELEMENT 8
+#ifdef __has_feature
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
+#endif
+/* With a sanitizer's checks in each copy of the loops, this file takes many minutes to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    HAS_FEATURE(address_sanitizer) || HAS_FEATURE(thread_sanitizer)
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 #ifdef __clang__
 #define SHUFFLE(Type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
