@@ -39,3 +39,4 @@ subdir('bench')
 if not get_option('tests').disabled()
   subdir('tests')
 endif
+subdir('tests/fuzz')

@@ -1,0 +1,13 @@
+# Other builds only know how to compile these, for the linter.
+if not have_dectrissrc or not hdf5_dep.found()
+  assert(not get_option('fuzzers'), 'The fuzzers need every library that the plugin sciio can use')
+  subdir_done()
+endif
+
+foreach name : ['codecs', 'file', 'sls-files', 'stream']
+  executable('fuzz-' + name, name + '.c', 'fuzz.c',
+    objects: sciio_plugin.extract_all_objects(recursive: false),
+    dependencies: [gpufft_dep, streams_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: get_option('fuzzers'))
+endforeach

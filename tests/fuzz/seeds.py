@@ -1,0 +1,153 @@
+"""Writes a fuzzer's first inputs into a folder, and prints a dictionary of the words in them.
+
+    seeds.py TARGET FOLDER
+
+The inputs are small and sound. Each program's source says how its input is laid out.
+"""
+
+import io
+import json
+import re
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "streams"))
+import wire
+
+MARK = b"\n--\n"
+HAS_MORE = 4
+NUMBERS = [0, -1, 65535, 65536, 65537, 2**28, 2**31, 2**32 - 1, 2**60 - 1, 2**63 - 1, 2**64, 1e300]
+
+
+def small(count, dtype="uint16", height=4, width=6):
+    return (wire.noise(count, height, width) % 5).astype(dtype)
+
+
+def npy():
+    for index, dtype in enumerate(["?", "i1", ">u2", "<u4", ">i8", "u8", "f2", ">f8", ">c8"]):
+        for array in (
+            small(4, dtype).reshape(2, 2, 4, 6),
+            small(3, dtype).T,
+            small(1, dtype)[0, 0],
+        ):
+            file = io.BytesIO()
+            np.lib.format.write_array(file, array, (1 + index % 3, 0))
+            yield file.getvalue()
+
+
+def tiff():
+    import tifffile
+
+    grey, colour = small(3, height=20), small(3, "uint8").reshape(4, 6, 3)
+    for array, options in [
+        (grey, {"rowsperstrip": 7, "byteorder": ">"}),
+        (grey.astype("f2"), {"tile": (16, 16), "compression": "zlib", "bigtiff": True}),
+        (grey, {"compression": "zlib", "predictor": True}),
+        (grey, {"imagej": True, "truncate": True}),
+        (grey.astype("c8"), {"truncate": True}),
+        (grey > 2, {}),
+        (colour, {"photometric": "rgb"}),
+        (colour.T, {"photometric": "rgb", "planarconfig": "separate"}),
+    ]:
+        file = io.BytesIO()
+        tifffile.imwrite(file, array, **{"photometric": "minisblack"} | options)
+        yield file.getvalue()
+
+
+def codecs():
+    def case(codec, frame, data):
+        return bytes([codec, frame.itemsize]) + (frame.nbytes - 1).to_bytes(3, "little") + data
+
+    for dtype in ("u1", "u2", "u4", "u8", "c16"):
+        for frame in (small(1, dtype, 3, 7), small(1, dtype, 9, 33), np.ones(9001, dtype)):
+            yield case(1, frame, wire.bare_lz4(frame.tobytes()))
+            yield case(2, frame, wire.framed_lz4(frame))
+            yield case(3, frame, wire.bslz4(frame))
+    large = np.zeros(300_000, "u2")
+    yield case(3, large, wire.bslz4(large))
+    yield case(4, np.zeros(24, "u1"), b"\x02abc\x40\x02\xe0\x08\x00")
+
+
+def stream(settings, messages):
+    """`messages` has a port and the parts of each."""
+    pieces = [bytes([settings])]
+    for port, parts in messages:
+        more = [HAS_MORE] * (len(parts) - 1) + [0]
+        pieces += [bytes([port | flag]) + part for flag, part in zip(more, parts, strict=True)]
+    return MARK.join(pieces)
+
+
+def dectris(protocol, starts):
+    for index, dtype in enumerate(wire.TAGS):
+        for encoding, start in zip(["bslz4", "lz4", "none"], starts, strict=True):
+            images = [protocol.image(n, small(1, dtype)[0], encoding) for n in (0, 2, 1)]
+            yield stream(4 * index, [(0, parts) for parts in (start, *images, protocol.end())])
+
+
+def dectris_v2():
+    more = {"channels": ["threshold_1"], "goniometer": {"omega": [0, -1.5, None, True, b"x"]}}
+    yield from dectris(wire.V2, [wire.V2.start(4), wire.V2.start(3, **more), wire.V2.end()])
+    channels = {f"threshold_{n}": wire.V2.array(small(1)[0]) for n in (1, 2)}
+    yield stream(1, [(0, wire.V2.image(0, small(1)[0], data=channels))])
+
+
+def dectris_legacy():
+    more = {"trigger_mode": "exte", "translation": [0, 1.5, {"a": None}]}
+    starts = [wire.Legacy.start(4, detail=detail, **more) for detail in ("basic", "all", "none")]
+    yield from dectris(wire.Legacy, starts)
+
+
+def sls_stream():
+    for grid in [(1, 1), (1, 2), (3, 1), (2, 2)]:
+        ports = grid[0] * grid[1]
+        for index, dtype in enumerate(["uint8", "uint16", "uint32"]):
+            messages = []
+            for number in (1, 3):
+                more = {"progress": 25.0 * number, "detType": 1, "fileIndex": 0}
+                messages += enumerate(wire.sls_ports(number, small(1, dtype)[0], grid, [0], **more))
+            yield stream(ports - 1 + 4 * index, messages + list(enumerate([wire.SLS_END] * ports)))
+
+
+def sls_files():
+    def record(number, row, column, code, size):
+        packets = int(number != 2)
+        fields = (number, 0, packets, 0, 0, 0, row, column, 0, 0, 0, code, 2, bytes([packets]))
+        return struct.pack("<QIIQQHHHHIHBB64s", *fields) + bytes(size)
+
+    for name, code, columns, rows, more in [
+        ("Jungfrau", 3, 1, 2, {"Number of rows": 256}),
+        ("Jungfrau", 3, 1, 1, {"Receiver Roi": {"xmin": 1, "xmax": 2, "ymin": 0, "ymax": 1}}),
+        ("Eiger", 1, 2, 2, {"Ten Giga": 1, "Quad": 0}),
+        ("Mythen3", 6, 2, 1, {"Frames in File": 3}),
+        ("Gotthard2", 7, 1, 1, {}),
+    ]:
+        size = 8 if "Receiver Roi" in more else 16
+        files = [
+            b"".join(record(n, *divmod(port, columns), code, size) for n in numbers)
+            * (port < columns * rows)
+            for numbers in ([1, 2], [4])
+            for port in range(4)
+        ]
+        master = {"Version": 7.2, "Detector Type": name, "Image Size": 16, "Dynamic Range": 16}
+        master |= {"Geometry": [columns, rows], "Pixels": [4, 2], "Total Frames": 4} | more
+        text = "".join(f"{key} : {value}\n" for key, value in master.items()) + "#Frame Header\n"
+        oldest = "Version : 3.0\nImage Size : 16 bytes\nrow : 4 pixels\ncol : 2 pixels\n"
+        for each in (json.dumps(master), text, oldest):
+            yield MARK.join([each.encode(), *files])
+
+
+TARGETS = {
+    make.__name__.replace("_", "-"): make
+    for make in (npy, tiff, codecs, dectris_v2, dectris_legacy, sls_stream, sls_files)
+}
+
+if __name__ == "__main__":
+    words = {MARK, *(str(number).encode() for number in NUMBERS)}
+    for index, seed in enumerate(TARGETS[sys.argv[1]]()):
+        Path(sys.argv[2], f"seed-{index}").write_bytes(seed)
+        words.update(re.findall(rb"[A-Za-z][\w .<-]{3,30}", seed))
+    for word in sorted(words):
+        print('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"')
