@@ -11,7 +11,8 @@ struct Transform {
   int handle_count; /* 0 where every transformed axis has one sample */
   int chunk;
   gsize frame_bytes, work_bytes;
-  GBytes *load, *store; /* the callbacks' code, or NULL */
+  GBytes *callback; /* cuFFT keeps a pointer to the code */
+  gboolean stores;
 };
 
 static gboolean check(cufftResult status, const char *action, GError **error) {
@@ -23,25 +24,23 @@ static gboolean check(cufftResult status, const char *action, GError **error) {
   return gf_fail(error, GF_ERROR_DEVICE, "cuFFT failed to %s (cufftResult %d)", action, status);
 }
 
-static gboolean set_callback(cufftHandle handle, const char *name, GBytes *code,
-                             cufftXtCallbackType type, GError **error) {
+static gboolean set_callback(const Transform *transform, cufftHandle handle, GfPrecision precision,
+                             GError **error) {
+  if (!transform->callback)
+    return TRUE;
 #if CUFFT_VERSION >= 11300
-  cufftResult status = cufftXtSetJITCallback(handle, name, g_bytes_get_data(code, NULL),
-                                             g_bytes_get_size(code), type, NULL);
+  static const cufftXtCallbackType types[][GF_N_PRECISIONS] = {
+      {CUFFT_CB_LD_COMPLEX, CUFFT_CB_LD_COMPLEX_DOUBLE},
+      {CUFFT_CB_ST_COMPLEX, CUFFT_CB_ST_COMPLEX_DOUBLE}};
+  gsize bytes = 0;
+  const void *code = g_bytes_get_data(transform->callback, &bytes);
+  cufftResult status =
+      cufftXtSetJITCallback(handle, transform->stores ? "gf_cufft_store" : "gf_cufft_load", code,
+                            bytes, types[transform->stores][precision], NULL);
 #else
   cufftResult status = CUFFT_NOT_SUPPORTED;
 #endif
   return check(status, "take a callback", error);
-}
-
-static gboolean set_callbacks(const Transform *transform, cufftHandle handle, GfPrecision precision,
-                              GError **error) {
-  gboolean single = precision == GF_SINGLE;
-  return !transform->load ||
-         (set_callback(handle, "gf_cufft_load", transform->load,
-                       single ? CUFFT_CB_LD_COMPLEX : CUFFT_CB_LD_COMPLEX_DOUBLE, error) &&
-          set_callback(handle, "gf_cufft_store", transform->store,
-                       single ? CUFFT_CB_ST_COMPLEX : CUFFT_CB_ST_COMPLEX_DOUBLE, error));
 }
 
 static gboolean add_handle(Transform *transform, const GfShape *shape, GfAxes axes,
@@ -60,7 +59,7 @@ static gboolean add_handle(Transform *transform, const GfShape *shape, GfAxes ax
   long long *embedding = strided ? sides : NULL, stride = strided ? shape->width : 1;
   size_t work_bytes = 0;
   if (!check(cufftSetAutoAllocation(*handle, 0), "plan", error) ||
-      !set_callbacks(transform, *handle, shape->precision, error) ||
+      !set_callback(transform, *handle, shape->precision, error) ||
       !check(cufftMakePlanMany64(*handle, axes == GF_AXES_XY ? 2 : 1, sides + (axes == GF_AXES_X),
                                  embedding, stride, 1, embedding, stride, 1,
                                  types[kind][shape->precision], lines * frames, &work_bytes),
@@ -71,7 +70,7 @@ static gboolean add_handle(Transform *transform, const GfShape *shape, GfAxes ax
   return cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "plan a transform", error);
 }
 
-/* Takes `transform`, which has its callbacks and nothing else. */
+/* Takes `transform`, which has its callback and nothing else. */
 static Transform *make_plans(Transform *transform, const GfShape *shape, GfAxes axes,
                              TransformKind kind, gsize chunk_bytes, GError **error) {
   g_mutex_init(&transform->lock);
@@ -98,10 +97,10 @@ Transform *transform_new(const GfShape *shape, GfAxes axes, TransformKind kind, 
   return make_plans(g_new0(Transform, 1), shape, axes, kind, chunk_bytes, error);
 }
 
-Transform *transform_new_with_callbacks(const GfShape *shape, GfAxes axes, GBytes *load,
-                                        GBytes *store, GError **error) {
+Transform *transform_new_with_callback(const GfShape *shape, GfAxes axes, GBytes *code,
+                                       gboolean stores, GError **error) {
   Transform *transform = g_new(Transform, 1);
-  *transform = (Transform){.load = g_bytes_ref(load), .store = g_bytes_ref(store)};
+  *transform = (Transform){.callback = g_bytes_ref(code), .stores = stores};
   return make_plans(transform, shape, axes, COMPLEX_TO_COMPLEX, CACHED_CHUNK_BYTES, error);
 }
 
@@ -110,8 +109,7 @@ void transform_free(Transform *transform) {
     return;
   for (int i = 0; i < transform->handle_count; i++)
     cufftDestroy(transform->handles[i]);
-  g_bytes_unref(transform->load);
-  g_bytes_unref(transform->store);
+  g_bytes_unref(transform->callback);
   g_mutex_clear(&transform->lock);
   g_free(transform);
 }

@@ -19,8 +19,8 @@ Transform *transform_new(const GfShape *shape, GfAxes axes, TransformKind kind, 
                          GError **error);
 /* A complex transform of frames with two sides over 1, and the code of
  * callbacks_compile_for_cufft. */
-Transform *transform_new_with_callbacks(const GfShape *shape, GfAxes axes, GBytes *load,
-                                        GBytes *store, GError **error);
+Transform *transform_new_with_callback(const GfShape *shape, GfAxes axes, GBytes *code,
+                                       gboolean stores, GError **error);
 void transform_free(Transform *transform);
 gsize transform_work_bytes(const Transform *transform);
 

@@ -49,6 +49,8 @@ static char *whole_source(const GfCallbackSpec *spec, const char *const macros[G
               fft->inverse ? GF_LAYOUT_FULL : fft->layout, fft);
   append_user_sources(text, spec);
   for (int i = 0; i < GF_N_CALLBACKS; i++) {
+    if (!macros[i])
+      continue;
     const char *function = !spec->source[i] ? plain[i]
                            : spec->name[i]  ? gf_callback_text(spec, spec->name[i])
                                             : gf_callback_variable(i);
@@ -73,22 +75,12 @@ static GBytes *compile(const GfCallbackSpec *spec, const char *source, CompilerT
   return NULL;
 }
 
-gboolean callbacks_compile_for_cufft(const GfCallbackSpec *spec, int architecture,
-                                     GBytes *code[GF_N_CALLBACKS], GError **error) {
-  g_autofree char *both =
-      whole_source(spec, (const char *[]){"GF_DEFINE_CUFFT_LOAD", "GF_DEFINE_CUFFT_STORE"});
-  g_autofree char *store = g_strdup_printf(
-      "using Sample = %s;\n"
-      "__device__ void gf_store_sample(void *, unsigned long long, Sample);\n"
-      "__device__ void gf_cufft_store(void *data, unsigned long long index, Sample sample, void "
-      "*,\n"
-      "                               void *) { gf_store_sample(data, index, sample); }\n",
-      spec->fft.shape.precision == GF_SINGLE ? "float2" : "double2");
-  code[GF_LOAD_CALLBACK] = compile(spec, both, COMPILE_FOR_LINKING, architecture, error);
-  code[GF_STORE_CALLBACK] = code[GF_LOAD_CALLBACK]
-                                ? compile(spec, store, COMPILE_FOR_LINKING, architecture, error)
-                                : NULL;
-  return code[GF_STORE_CALLBACK] != NULL;
+GBytes *callbacks_compile_for_cufft(const GfCallbackSpec *spec, int side, int architecture,
+                                    GError **error) {
+  const char *macros[GF_N_CALLBACKS] = {NULL};
+  macros[side] = side == GF_LOAD_CALLBACK ? "GF_DEFINE_CUFFT_LOAD" : "GF_DEFINE_CUFFT_STORE";
+  g_autofree char *source = whole_source(spec, macros);
+  return compile(spec, source, COMPILE_FOR_LINKING, architecture, error);
 }
 
 GBytes *callbacks_compile_as_passes(const GfCallbackSpec *spec, int architecture, GError **error) {

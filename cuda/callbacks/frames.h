@@ -1,7 +1,7 @@
 /* Where the callbacks of one run read and write.
  *
- * cuFFT fixes callerInfo when it plans, but a plan is shared. So cuFFT works in place in a lane's
- * work area, and the wrappers find this just before the pointer that it hands them. A callback may
+ * cuFFT fixes callerInfo when it plans, but a plan is shared. So on the side of its callback cuFFT
+ * is given a lane's work area, and the wrapper finds this just before that pointer. A callback may
  * then also write anywhere in its frame, without spoiling what cuFFT has yet to read. */
 #pragma once
 

@@ -1,5 +1,6 @@
-/* A transform with callbacks. Those of a complex transform are linked into cuFFT's kernels. Where
- * cuFFT cannot do that, and for half spectra, they run in passes round the plain transform. */
+/* A transform with callbacks. One callback of a complex transform is linked into cuFFT's kernels:
+ * the cuFFT of CUDA 13.0 fails to plan with two. Any other runs in a pass of its own, before or
+ * after the transform. */
 #include "cuda/callbacks/compile.h"
 #include "cuda/callbacks/frames.h"
 #include "cuda/driver.h"
@@ -13,13 +14,14 @@ const GfOperation &plain_fft = GF_PRECISE(cuda_fft);
 struct State {
   GfReal *weights;
   /* Offsets into the work area. */
-  size_t converted, loaded, result, inner_work;
+  size_t converted, loaded, result, announced, inner_work;
+
+  CUmodule module;
+  CUfunction passes[GF_N_CALLBACKS]; /* null for a side that needs none */
 
   Transform *linked;
-
+  int linked_side;
   /* Or else: */
-  CUmodule module;
-  CUfunction passes[GF_N_CALLBACKS];
   GfFftSpec inner_spec;
   GfPlanBody inner;
 };
@@ -47,18 +49,28 @@ __global__ void announce(GfCallbackFrames *to, GfCallbackFrames frames) {
 gboolean run_linked(const GfFftSpec *fft, const State *state, const GfJob *job,
                     GfCallbackFrames frames, GError **error) {
   auto *stream = (cudaStream_t)job->stream;
-  char *work = (char *)job->work, *in_place = work + state->result + GF_CALLBACK_FRAMES_BYTES;
+  char *work = (char *)job->work, *stand_in = work + state->announced + GF_CALLBACK_FRAMES_BYTES;
+  bool loads = state->linked_side == GF_LOAD_CALLBACK;
   for (int remaining = job->frames, count = 0; remaining > 0; remaining -= count) {
     count = transform_chunk(state->linked, remaining);
-    announce<<<1, 1, 0, stream>>>((GfCallbackFrames *)(work + state->result), frames);
-    if (!cuda_check_launch("the kernel before the callbacks", error) ||
-        !transform_run(state->linked, fft->inverse, in_place, in_place, count,
-                       work + state->inner_work, stream, error))
+    announce<<<1, 1, 0, stream>>>((GfCallbackFrames *)(work + state->announced), frames);
+    if (!cuda_check_launch("the kernel before the callback", error) ||
+        !transform_run(state->linked, fft->inverse, loads ? stand_in : frames.in,
+                       loads ? frames.out : stand_in, count, work + state->inner_work, stream,
+                       error))
       return FALSE;
     frames.in = (const GfComplex *)frames.in + count * input_samples(fft);
     frames.out = (GfComplex *)frames.out + count * output_samples(fft);
   }
   return TRUE;
+}
+
+gboolean run_plain(const State *state, GfJob job, const GfCallbackFrames &frames, GError **error) {
+  job.on_input_read = nullptr;
+  job.in = frames.in;
+  job.out = frames.out;
+  job.work = (char *)job.work + state->inner_work;
+  return plain_fft.run(&state->inner, &job, error);
 }
 
 gboolean run_pass(CUfunction pass, GfCallbackFrames frames, const GfJob *job, GError **error) {
@@ -69,29 +81,25 @@ gboolean run_pass(CUfunction pass, GfCallbackFrames frames, const GfJob *job, GE
                       "run a callback", error);
 }
 
-gboolean run_in_passes(const GfCallbackSpec *spec, const State *state, const GfJob *job,
-                       const GfCallbackFrames &frames, GError **error) {
-  char *work = (char *)job->work;
-  bool loads = spec->source[GF_LOAD_CALLBACK], stores = spec->source[GF_STORE_CALLBACK];
-  GfCallbackFrames load = frames, store = frames;
-  load.out = work + state->loaded;
-  load.samples = job->frames * input_samples(&spec->fft);
-  store.in = work + state->result;
-  store.samples = job->frames * output_samples(&spec->fft);
-  GfJob inner = *job;
-  inner.on_input_read = nullptr;
-  inner.in = loads ? load.out : frames.in;
-  inner.out = stores ? work + state->result : frames.out;
-  inner.work = work + state->inner_work;
-  return (!loads || run_pass(state->passes[GF_LOAD_CALLBACK], load, job, error)) &&
-         plain_fft.run(&state->inner, &inner, error) &&
-         (!stores || run_pass(state->passes[GF_STORE_CALLBACK], store, job, error));
+gboolean run_with_passes(const GfFftSpec *fft, const State *state, const GfJob *job,
+                         const GfCallbackFrames &frames, GError **error) {
+  CUfunction load = state->passes[GF_LOAD_CALLBACK], store = state->passes[GF_STORE_CALLBACK];
+  GfCallbackFrames before = frames, between = frames, after = frames;
+  if (load)
+    between.in = before.out = (char *)job->work + state->loaded;
+  if (store)
+    after.in = between.out = (char *)job->work + state->result;
+  before.samples = job->frames * input_samples(fft);
+  after.samples = job->frames * output_samples(fft);
+  return (!load || run_pass(load, before, job, error)) &&
+         (state->linked ? run_linked(fft, state, job, between, error)
+                        : run_plain(state, *job, between, error)) &&
+         (!store || run_pass(store, after, job, error));
 }
 
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
-  const auto *spec = (const GfCallbackSpec *)plan->spec;
+  const GfFftSpec *fft = &((const GfCallbackSpec *)plan->spec)->fft;
   const auto *state = (const State *)plan->state;
-  const GfFftSpec *fft = &spec->fft;
   void *const *data = ((const GfCallbackParameters *)job->parameters)->data;
   GfCallbackFrames frames = {job->in, job->out, data[GF_LOAD_CALLBACK], data[GF_STORE_CALLBACK], 0};
   if (needs_conversion(fft)) {
@@ -106,8 +114,7 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
       return FALSE;
     frames.in = convert.out;
   }
-  if (!(state->linked ? run_linked(fft, state, job, frames, error)
-                      : run_in_passes(spec, state, job, frames, error)))
+  if (!run_with_passes(fft, state, job, frames, error))
     return FALSE;
   GfFormat format = gf_fft_output_format(fft);
   Pass scale = {format,   (const char *)job->out,   as_it_is(fft, gf_fft_output_width(fft)), format,
@@ -121,25 +128,55 @@ gboolean try_to_link(GfPlanBody *plan, State *state, GError **error) {
   const GfFftSpec *fft = &spec->fft;
   if (fft->layout == GF_LAYOUT_HALF || fft->shape.width == 1 || fft->shape.height == 1)
     return TRUE;
-  GBytes *code[GF_N_CALLBACKS] = {};
-  gboolean compiled = callbacks_compile_for_cufft(spec, cuda_architecture(), code, error);
-  if (compiled)
-    state->linked = transform_new_with_callbacks(&fft->shape, fft->axes, code[GF_LOAD_CALLBACK],
-                                                 code[GF_STORE_CALLBACK], nullptr);
-  for (GBytes *bytes : code)
-    g_bytes_unref(bytes);
+  int side = state->linked_side =
+      spec->source[GF_STORE_CALLBACK] ? GF_STORE_CALLBACK : GF_LOAD_CALLBACK;
+  g_autoptr(GBytes) code = callbacks_compile_for_cufft(spec, side, cuda_architecture(), error);
+  if (!code)
+    return FALSE;
+  state->linked =
+      transform_new_with_callback(&fft->shape, fft->axes, code, side == GF_STORE_CALLBACK, nullptr);
   if (state->linked) {
     size_t samples = transform_chunk(state->linked, G_MAXINT) * output_samples(fft);
-    state->result = gf_reserve_work(plan, GF_CALLBACK_FRAMES_BYTES + samples * sizeof(GfComplex));
+    state->announced =
+        gf_reserve_work(plan, GF_CALLBACK_FRAMES_BYTES + samples * sizeof(GfComplex));
     state->inner_work = gf_reserve_work(plan, transform_work_bytes(state->linked));
-    plan->path = "cufft, linked callbacks";
   }
-  return compiled;
+  return TRUE;
+}
+
+/* The callbacks' wrappers see to the centring. */
+gboolean plan_plain(GfPlanBody *plan, State *state, GError **error) {
+  const GfFftSpec *fft = &((const GfCallbackSpec *)plan->spec)->fft;
+  state->inner_spec = *fft;
+  state->inner_spec.shape.format = gf_callback_load_format(fft);
+  state->inner_spec.layout = fft->layout == GF_LAYOUT_HALF ? GF_LAYOUT_HALF : GF_LAYOUT_FULL;
+  state->inner_spec.norm = fft->inverse ? GF_NORM_FORWARD : GF_NORM_BACKWARD;
+  state->inner_spec.window = GF_WINDOW_NONE;
+  state->inner.spec = &state->inner_spec;
+  if (!plain_fft.plan(&state->inner, error))
+    return FALSE;
+  state->inner_work = gf_reserve_work(plan, state->inner.work_bytes);
+  plan->table_bytes += state->inner.table_bytes;
+  return TRUE;
+}
+
+bool needs_pass(const GfCallbackSpec *spec, const State *state, int side) {
+  bool is_centered = spec->fft.layout == GF_LAYOUT_CENTERED &&
+                     side == (spec->fft.inverse ? GF_LOAD_CALLBACK : GF_STORE_CALLBACK);
+  return (spec->source[side] || is_centered) && !(state->linked && state->linked_side == side);
 }
 
 gboolean plan_passes(GfPlanBody *plan, State *state, GError **error) {
   const auto *spec = (const GfCallbackSpec *)plan->spec;
   const GfFftSpec *fft = &spec->fft;
+  const bool needed[] = {needs_pass(spec, state, GF_LOAD_CALLBACK),
+                         needs_pass(spec, state, GF_STORE_CALLBACK)};
+  plan->path = !state->linked           ? "callbacks in passes of their own"
+               : needed[0] || needed[1] ? "cufft, a linked callback, and a pass"
+                                        : "cufft, a linked callback";
+  if (!needed[0] && !needed[1])
+    return TRUE;
+
   const char *names[] = {"gf_load_pass", "gf_store_pass"}, *action = "load the callbacks";
   g_autoptr(GBytes) code = callbacks_compile_as_passes(spec, cuda_architecture(), error);
   if (!code ||
@@ -147,27 +184,18 @@ gboolean plan_passes(GfPlanBody *plan, State *state, GError **error) {
                     action, error))
     return FALSE;
   for (int i = 0; i < GF_N_CALLBACKS; i++)
-    if (!driver_check(driver.cuModuleGetFunction(&state->passes[i], state->module, names[i]),
+    if (needed[i] &&
+        !driver_check(driver.cuModuleGetFunction(&state->passes[i], state->module, names[i]),
                       action, error))
       return FALSE;
 
-  state->inner_spec = *fft;
-  state->inner_spec.shape.format = gf_callback_load_format(fft);
-  state->inner_spec.norm = fft->inverse ? GF_NORM_FORWARD : GF_NORM_BACKWARD;
-  state->inner_spec.window = GF_WINDOW_NONE;
-  state->inner.spec = &state->inner_spec;
-  if (!plain_fft.plan(&state->inner, error))
-    return FALSE;
   size_t batch = fft->shape.batch;
-  if (spec->source[GF_LOAD_CALLBACK])
+  if (needed[GF_LOAD_CALLBACK])
     state->loaded = gf_reserve_work(plan, batch * input_samples(fft) *
                                               gf_format_size(gf_callback_load_format(fft)));
-  if (spec->source[GF_STORE_CALLBACK])
+  if (needed[GF_STORE_CALLBACK])
     state->result = gf_reserve_work(plan, batch * output_samples(fft) *
                                               gf_format_size(gf_fft_output_format(fft)));
-  state->inner_work = gf_reserve_work(plan, state->inner.work_bytes);
-  plan->table_bytes += state->inner.table_bytes;
-  plan->path = "callbacks in passes of their own";
   return TRUE;
 }
 
@@ -180,7 +208,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
     state->converted = gf_reserve_work(plan, fft->shape.batch * input_samples(fft) *
                                                  gf_format_size(gf_callback_load_format(fft)));
   return upload_weights(fft, plan, &state->weights, error) && try_to_link(plan, state, error) &&
-         (state->linked || plan_passes(plan, state, error));
+         plan_passes(plan, state, error) && (state->linked || plan_plain(plan, state, error));
 }
 
 void destroy(gpointer data) {

@@ -38,19 +38,18 @@ template <typename Sample, int WIDTH, int HEIGHT, GfLayout LAYOUT, GfAxes AXES> 
   /* CuPy's two forms differ in the offset's type. Any other difference is a compile error. */
   template <typename Offset>
   __device__ static Sample load(Sample (*callback)(void *, Offset, void *, void *),
-                                const GfCallbackFrames &frames, size_t index, bool from_cufft) {
+                                const GfCallbackFrames &frames, size_t index) {
     auto offset = (unsigned)(index % SAMPLES);
-    return callback((Sample *)frames.in + (index - offset), from_cufft ? place(offset) : offset,
-                    frames.load_data, nullptr);
+    return callback((Sample *)frames.in + (index - offset), place(offset), frames.load_data,
+                    nullptr);
   }
 
   template <typename Offset>
   __device__ static void store(void (*callback)(void *, Offset, Sample, void *, void *),
-                               const GfCallbackFrames &frames, size_t index, bool from_cufft,
-                               Sample sample) {
+                               const GfCallbackFrames &frames, size_t index, Sample sample) {
     auto offset = (unsigned)(index % SAMPLES);
-    callback((Sample *)frames.out + (index - offset), from_cufft ? place(offset) : offset, sample,
-             frames.store_data, nullptr);
+    callback((Sample *)frames.out + (index - offset), place(offset), sample, frames.store_data,
+             nullptr);
   }
 
   __device__ static Sample plain_load(void *frame, size_t offset, void * /*data*/,
@@ -75,25 +74,23 @@ __device__ inline size_t gf_thread_index() {
 #define GF_DEFINE_CUFFT_LOAD(Side, callback)                                                       \
   __device__ Side::Type gf_cufft_load(void *gf_data, unsigned long long gf_index, void *,          \
                                       void *) {                                                    \
-    return Side::load(callback, gf_frames_before(gf_data), gf_index, true);                        \
+    return Side::load(callback, gf_frames_before(gf_data), gf_index);                              \
   }
 
-/* Each of cuFFT's callbacks needs code of its own: the store's only calls this. */
 #define GF_DEFINE_CUFFT_STORE(Side, callback)                                                      \
-  __device__ void gf_store_sample(void *gf_data, unsigned long long gf_index,                      \
-                                  Side::Type gf_sample) {                                          \
-    Side::store(callback, gf_frames_before(gf_data), gf_index, true, gf_sample);                   \
+  __device__ void gf_cufft_store(void *gf_data, unsigned long long gf_index, Side::Type gf_sample, \
+                                 void *, void *) {                                                 \
+    Side::store(callback, gf_frames_before(gf_data), gf_index, gf_sample);                         \
   }
 
 #define GF_DEFINE_LOAD_PASS(Side, callback)                                                        \
   extern "C" __global__ void gf_load_pass(GfCallbackFrames gf_frames) {                            \
     if (size_t gf_index = gf_thread_index(); gf_index < gf_frames.samples)                         \
-      ((Side::Type *)gf_frames.out)[gf_index] = Side::load(callback, gf_frames, gf_index, false);  \
+      ((Side::Type *)gf_frames.out)[gf_index] = Side::load(callback, gf_frames, gf_index);         \
   }
 
 #define GF_DEFINE_STORE_PASS(Side, callback)                                                       \
   extern "C" __global__ void gf_store_pass(GfCallbackFrames gf_frames) {                           \
     if (size_t gf_index = gf_thread_index(); gf_index < gf_frames.samples)                         \
-      Side::store(callback, gf_frames, gf_index, false,                                            \
-                  ((const Side::Type *)gf_frames.in)[gf_index]);                                   \
+      Side::store(callback, gf_frames, gf_index, ((const Side::Type *)gf_frames.in)[gf_index]);    \
   }

@@ -126,17 +126,13 @@ static void compiles_callbacks_or_gives_the_log(int row) {
   }
   for (int for_cufft = 0; for_cufft < 2; for_cufft++) {
     g_autoptr(GError) error = NULL;
-    GBytes *code[GF_N_CALLBACKS] = {0};
-    if (for_cufft)
-      callbacks_compile_for_cufft(&spec.head, 90, code, &error);
-    else
-      code[0] = callbacks_compile_as_passes(&spec.head, 90, &error);
+    g_autoptr(GBytes) code =
+        for_cufft ? callbacks_compile_for_cufft(&spec.head, GF_LOAD_CALLBACK, 90, &error)
+                  : callbacks_compile_as_passes(&spec.head, 90, &error);
     if (callbacks[row].complaint)
       assert_contains(error ? error->message : "", callbacks[row].complaint);
     else
-      fail_unless(!error && code[for_cufft], "%s", error ? error->message : "");
-    for (int i = 0; i < GF_N_CALLBACKS; i++)
-      g_bytes_unref(code[i]);
+      fail_unless(!error && code, "%s", error ? error->message : "");
   }
 }
 

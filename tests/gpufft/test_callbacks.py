@@ -23,6 +23,7 @@ __device__ void ramp_out(void *dataOut, {offset} offset, {type} element, void *c
   (({type} *)dataOut)[offset] = element;
 }}
 """
+NAMES = {"load": "ramp_in", "store": "ramp_out"}
 LETTERS = {"cufftComplex": "C", "cufftReal": "R"}
 TRANSFORMS = {
     "fft2": ("gpufft", "cufftComplex", "cufftComplex"),
@@ -45,62 +46,68 @@ def source(form, side, sample):
     )
     if form == "jit":
         return "#include <cufftXt.h>\n" + text
-    name = "ramp_in" if side == "load" else "ramp_out"
     kind = f"cufftCallback{side.title()}{LETTERS[sample]}"
-    return f"{text}__device__ {kind} d_{side}CallbackPtr = {name};\n"
+    return f"{text}__device__ {kind} d_{side}CallbackPtr = {NAMES[side]};\n"
 
 
 def assert_close(got, expected):
     assert np.linalg.norm(got - expected) <= 2e-6 * np.linalg.norm(expected)
 
 
-def by_numpy(transform, frame, ramp):
+def by_numpy(transform, sides, frame, ramp):
     """Both callbacks change real parts alone, and the scaling follows the store."""
-    loaded = frame.real.astype(float) * ramp
+    loaded = frame.real.astype(float) * (ramp if "load" in sides else 1)
     loaded = loaded + 1j * frame.imag if np.iscomplexobj(frame) else loaded
     unscaled = "forward" if transform == "ifft2" else "backward"
     result = getattr(np.fft, transform)(loaded, norm=unscaled)
-    offsets = np.arange(result.size)
-    return (result + (offsets % 7 * ramp.ravel()[offsets]).reshape(result.shape)) / frame.size**0.5
+    if "store" in sides:
+        offsets = np.arange(result.size)
+        result += (offsets % 7 * ramp.ravel()[offsets]).reshape(result.shape)
+    return result / frame.size**0.5
 
 
 def by_cupy(form, transform, sources, frame, ramp):
     cupy = pytest.importorskip("cupy")
     data = cupy.asarray(ramp)
-    options = {"cb_load": sources["load"], "cb_store": sources["store"], "cb_ver": form}
-    if form == "jit":
-        options |= {"cb_load_name": "ramp_in", "cb_store_name": "ramp_out"}
-    with cupy.fft.config.set_cufft_callbacks(
-        cb_load_data=data.data, cb_store_data=data.data, **options
-    ):
+    options = {"cb_ver": form}
+    for side, text in sources.items():
+        options |= {f"cb_{side}": text, f"cb_{side}_data": data.data}
+        if form == "jit":
+            options[f"cb_{side}_name"] = NAMES[side]
+    with cupy.fft.config.set_cufft_callbacks(**options):
         return getattr(cupy.fft, transform)(cupy.asarray(frame), norm="ortho").get()
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("oracle", ["numpy", "cupy"])
 @pytest.mark.parametrize(
-    ("form", "transform"),
-    [("legacy", "fft2"), ("jit", "fft2"), ("jit", "ifft2"), ("jit", "rfft2")],
+    ("form", "transform", "sides", "oracle"),
+    [
+        ("legacy", "fft2", "load store", "cupy"),
+        # With CUDA 13.0, CuPy cannot plan for two jit callbacks.
+        *(("jit", t, side, "cupy") for t in TRANSFORMS for side in NAMES),
+        *((form, t, "load store", "numpy") for t in TRANSFORMS for form in ("legacy", "jit")),
+    ],
 )
-def test_values(launch, tmp_path, form, transform, oracle):
-    element, loaded, stored = TRANSFORMS[transform]
+def test_values(launch, tmp_path, form, transform, sides, oracle):
+    element, *samples = TRANSFORMS[transform]
+    sample = dict(zip(NAMES, samples, strict=True))
     random = np.random.default_rng(1)
     frame = random.standard_normal((64, 128), np.float32)
-    if loaded == "cufftComplex":
+    if sample["load"] == "cufftComplex":
         frame = frame + 1j * random.standard_normal(frame.shape, np.float32)
     ramp = random.uniform(1, 50, frame.shape).astype(np.float32)
     np.save(tmp_path / "frame.npy", frame)
     np.save(tmp_path / "ramp.npy", ramp)
-    sources = {"load": source(form, "load", loaded), "store": source(form, "store", stored)}
+    sources = {side: source(form, side, sample[side]) for side in sides.split()}
     line = f"stacksrc location=frame.npy ! {element} name=it norm=ortho"
-    for side, name in (("load", "ramp_in"), ("store", "ramp_out")):
-        (tmp_path / f"{side}.cu").write_text(sources[side], newline="\r\n")
+    for side, text in sources.items():
+        (tmp_path / f"{side}.cu").write_text(text, newline="\r\n")
         line += f" {side}-callback={side}.cu {side}-callback-data=ramp.npy"
-        line += f" {side}-callback-name={name}" * (form == "jit")
+        line += f" {side}-callback-name={NAMES[side]}" * (form == "jit")
     done = launch(f"{line} ! stacksink location=out.npy".split())
     assert ("linked" in done.stats("it")["path"]) == (transform != "rfft2")
     if oracle == "numpy":
-        expected = by_numpy(transform, frame, ramp)
+        expected = by_numpy(transform, sources, frame, ramp)
     else:
         expected = by_cupy(form, transform, sources, frame, ramp)
     assert_close(np.load(tmp_path / "out.npy")[0], expected)

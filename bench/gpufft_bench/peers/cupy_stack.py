@@ -33,10 +33,6 @@ LOAD_CALLBACK = r"""
 __device__ float2 load_filtered(void *, unsigned long long i, void *data, void *) {
   return filtered((float2 *)data, (float2 *)data + W * H, (unsigned)i);
 }"""
-STORE_CALLBACK = r"""
-__device__ void store_squared(void *, unsigned long long i, float2 u, void *out, void *) {
-  ((float *)out)[i] = u.x * u.x + u.y * u.y;
-}"""
 
 
 def all_factors(work: Work) -> Array:
@@ -75,26 +71,25 @@ def planned(work: Work, factors: Array, out: Array, chunk: int) -> Process:
     return process
 
 
-def with_callbacks(work: Work, factors: Array, out: Array) -> Process:
-    """One inverse transform of all the planes, which filters on loading and squares on storing."""
-    frame, planes = Field(work, 1), cp.zeros(out.shape, cp.complex64)
+def with_callback(work: Work, factors: Array, out: Array) -> Process:
+    """One inverse transform of all the planes, which filters on loading. With CUDA 13.0, cuFFT
+    cannot plan for a store callback as well."""
+    frame, planes = Field(work, 1), Field(work, PLANES)
     data = cp.concatenate([frame.values.ravel(), factors.ravel()])
     forward = get_fft_plan(frame.values, axes=(1, 2))
     sides = f"#define W {work.width}u\n#define H {work.height}u\n"
     inverse = plan_with_callbacks(
-        planes,
+        planes.values,
         cb_load=sides + FILTERED + LOAD_CALLBACK,
         cb_load_name="load_filtered",
         cb_load_data=data.data,
-        cb_store=STORE_CALLBACK,
-        cb_store_name="store_squared",
-        cb_store_data=out.data,
     )
 
     def process(frames: Array) -> Array:
         frame.load(frames)
         forward.fft(frame.values, data, FORWARD)
-        inverse.fft(planes, planes, INVERSE)
+        inverse.fft(planes.values, planes.values, INVERSE)
+        planes.squared(out)
         return out
 
     return process
@@ -113,5 +108,5 @@ def variants(work: Work) -> Variants:
     return {
         "plain": lambda: in_a_loop(inputs, plain(work, factors, new_stack())),
         **{f"graph of {chunk}s": partial(graph, chunk) for chunk in (1, 2, 8, PLANES)},
-        "callbacks": lambda: in_a_loop(inputs, with_callbacks(work, factors, new_stack())),
+        "callback": lambda: in_a_loop(inputs, with_callback(work, factors, new_stack())),
     }
