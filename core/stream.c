@@ -3,6 +3,8 @@
 #include "core/parallel.h"
 
 #define MOST_IN_FLIGHT 8
+/* A copy to ordinary memory holds up other threads' calls to the driver, so it goes in pieces. */
+#define READ_PIECE_BYTES ((gsize)4 << 20)
 
 struct GfStream {
   GfDevice *device;
@@ -151,6 +153,18 @@ gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **erro
 }
 
 gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GError **error) {
-  return gf_stream_copy(stream, (GfSpan){NULL, to}, from, bytes, error) &&
-         gf_stream_finish(stream, error);
+  for (gsize done = 0; done < bytes; done += READ_PIECE_BYTES)
+    if (!gf_stream_copy(stream, (GfSpan){NULL, (guint8 *)to + done},
+                        (GfSpan){from.block, from.data + done}, MIN(READ_PIECE_BYTES, bytes - done),
+                        error) ||
+        !gf_stream_finish(stream, error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean gf_span_read(GfSpan from, void *to, gsize bytes, GError **error) {
+  GfStream *stream = gf_stream_new(from.block->device);
+  gboolean ok = gf_stream_read(stream, to, from, bytes, error);
+  gf_stream_free(stream);
+  return ok;
 }

@@ -36,6 +36,8 @@ gboolean gf_stream_copy_rows(GfStream *stream, const GfRows *rows, GError **erro
 gboolean gf_stream_clear(GfStream *stream, GfSpan to, gsize bytes, GError **error);
 /* Copies to ordinary host memory, and waits for that. */
 gboolean gf_stream_read(GfStream *stream, void *to, GfSpan from, gsize bytes, GError **error);
+/* The same on a stream of its own, from any thread. */
+gboolean gf_span_read(GfSpan from, void *to, gsize bytes, GError **error);
 
 /* Queues `work`, which reads `in` and writes `out` and `scratch`; any of them may be NULL. Blocks
  * while too much is in flight, which is what slows a fast source down. */

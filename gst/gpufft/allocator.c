@@ -1,5 +1,7 @@
 #include "gst/gpufft/allocator.h"
 
+#define MOST_TO_PIN_SELDOM ((gsize)16 << 20)
+
 struct _GfAllocator {
   GstAllocator parent;
   GfPool *pool;
@@ -20,6 +22,8 @@ typedef struct {
   gsize used;
   GfBlock *mirror; /* the download of a device block */
   gboolean was_mapped, host_wrote;
+  gboolean avoids_pinning;
+  GMutex slow_download;
 } Memory;
 
 G_DEFINE_TYPE(GfAllocator, gf_allocator, GST_TYPE_ALLOCATOR)
@@ -30,7 +34,7 @@ static Memory *root_of(GstMemory *memory) {
 
 static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error) {
   g_autoptr(GfBlock) mirror = gf_pool_take(self->mirrors, memory->block->size, NULL);
-  /* A histogram may be more than can be pinned, and is worth a slow download. */
+  /* A stack may be more than can be pinned, and is worth a slow download. */
   if (!mirror)
     mirror = gf_block_new(NULL, GF_MEMORY_HOST, memory->used, error);
   if (!mirror || !gf_stream_copy(self->download_stream, gf_span(mirror, 0),
@@ -41,9 +45,25 @@ static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error
   return TRUE;
 }
 
+/* The allocator stays unlocked meanwhile, so that its element goes on. */
+static gboolean download_slowly(GfAllocator *self, Memory *memory, GError **error) {
+  g_autoptr(GMutexLocker) one_download = g_mutex_locker_new(&memory->slow_download);
+  if (memory->mirror)
+    return TRUE;
+  g_autoptr(GfBlock) mirror = gf_block_new(NULL, GF_MEMORY_HOST, memory->used, error);
+  if (!mirror || !gf_span_read(gf_span(memory->block, 0), mirror->data, memory->used, error))
+    return FALSE;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  memory->mirror = g_steal_pointer(&mirror);
+  self->downloads++;
+  return TRUE;
+}
+
 static GfBlock *host_side(GfAllocator *self, Memory *memory, GfAccess access, GError **error) {
   if (memory->block->kind != GF_MEMORY_DEVICE)
     return memory->block;
+  if (memory->avoids_pinning && !download_slowly(self, memory, error))
+    return NULL;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   if (!memory->mirror && !queue_download(self, memory, error))
     return NULL;
@@ -88,6 +108,8 @@ static void free_memory(GstAllocator *allocator, GstMemory *freed) {
   }
   g_clear_pointer(&memory->mirror, gf_block_unref);
   g_clear_pointer(&memory->block, gf_block_unref);
+  if (memory->avoids_pinning)
+    g_mutex_clear(&memory->slow_download);
   g_free(memory);
 }
 
@@ -173,6 +195,15 @@ GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
   if (self->host_reads)
     queue_download(self, memory, NULL);
   g_mutex_unlock(&self->lock);
+  return new_buffer(memory);
+}
+
+GstBuffer *gf_allocator_wrap_seldom(GfAllocator *self, GfBlock *block, gsize size) {
+  if (size <= MOST_TO_PIN_SELDOM)
+    return gf_allocator_wrap(self, block, size);
+  Memory *memory = new_memory(self, block, size);
+  memory->avoids_pinning = TRUE;
+  g_mutex_init(&memory->slow_download);
   return new_buffer(memory);
 }
 

@@ -24,6 +24,9 @@ GstBuffer *gf_allocator_new_buffer(GfAllocator *self, gsize capacity, gsize size
 GfBlock *gf_allocator_take(GfAllocator *self, gsize capacity, GError **error);
 /* A buffer over the first `size` bytes of a block whose writes have all been queued. */
 GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size);
+/* For a result that is made now and then. A large one is downloaded only when it is mapped, and to
+ * ordinary memory: pinning stops every thread's work on the GPU, for a third of a second a GB. */
+GstBuffer *gf_allocator_wrap_seldom(GfAllocator *self, GfBlock *block, gsize size);
 
 /* A read-only buffer over all of a block from core/foreign.h. */
 GstBuffer *gf_buffer_new_foreign(GfBlock *block);

@@ -3,9 +3,6 @@
 #include "plugins/gpufft/collector.h"
 #include "plugins/gpufft/elements.h"
 
-/* A copy to ordinary memory holds up other threads' calls to the driver, so it goes in pieces. */
-#define PIECE_BYTES ((gsize)4 << 20)
-
 /* The element is locked. Posts the error, if there is one. */
 static GfBlock *current_result(GfCollector *self) {
   g_autoptr(GError) error = NULL;
@@ -23,12 +20,7 @@ static gboolean can_go_on_beside(GfCollector *self, const GfBlock *result) {
 /* The element need not be locked. Posts any error. */
 static gboolean download(GfCollector *self, GfSpan from, guint8 *to, gsize bytes) {
   g_autoptr(GError) error = NULL;
-  GfStream *stream = gf_stream_new(from.block->device);
-  for (gsize done = 0; done < bytes && !error; done += PIECE_BYTES)
-    gf_stream_read(stream, to + done, (GfSpan){from.block, from.data + done},
-                   MIN(PIECE_BYTES, bytes - done), &error);
-  gf_stream_free(stream);
-  if (error) {
+  if (!gf_span_read(from, to, bytes, &error)) {
     gf_element_lock(&self->parent);
     gf_element_fail(&self->parent, error);
     gf_element_unlock(&self->parent);

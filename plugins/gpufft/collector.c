@@ -13,7 +13,7 @@ void gf_collector_stamp(const GfCollector *self, GstBuffer *buffer) {
 }
 
 GstBuffer *gf_collector_wrap(GfAllocator *allocator, GfBlock *result, gsize bytes) {
-  GstBuffer *buffer = gf_allocator_wrap(allocator, result, bytes);
+  GstBuffer *buffer = gf_allocator_wrap_seldom(allocator, result, bytes);
   GST_MINI_OBJECT_FLAG_SET(gst_buffer_peek_memory(buffer, 0), GST_MEMORY_FLAG_READONLY);
   return buffer;
 }
