@@ -1,11 +1,7 @@
 """Fixtures that read a file with stacksrc."""
 
 import pytest
-
-
-def skip_if_built_out(output):
-    if "built without" in output:
-        pytest.skip(output[output.index("built without") :].split(".")[0])
+from stack_files import skip_if_built_out
 
 
 @pytest.fixture

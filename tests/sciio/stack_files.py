@@ -22,6 +22,19 @@ def assert_frames(got, array):
     assert np.array_equal(got, array.reshape(-1, *np.atleast_2d(array).shape[-2:]), equal_nan=True)
 
 
+def load(path):
+    """What stacksink wrote, by the format's usual reader."""
+    if path.suffix == ".h5":
+        with pytest.importorskip("h5py").File(path) as file:
+            return file["entry/data/data"][...]
+    return np.load(path) if path.suffix == ".npy" else pytest.importorskip("tifffile").imread(path)
+
+
+def skip_if_built_out(output):
+    if "built without" in output:
+        pytest.skip(output[output.index("built without") :].split(".")[0])
+
+
 def truncate(path, size):
     path.write_bytes(path.read_bytes()[:size])
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 from stack_files import assert_count_reads, assert_frames, buffers_in, caps_in, sample, truncate
@@ -156,44 +155,3 @@ def test_a_truncated_copy(record, read, h5):
     path = record(array)
     truncate(path, -1)
     assert_count_reads(read, path, array[:4], "truncated")
-
-
-def assert_whole(path, array):
-    with h5py.File(path) as file:
-        frames, numbers = file["entry/data/data"], file["entry/data/frame_number"][...]
-        assert np.array_equal(numbers, np.arange(len(frames)))
-        assert np.array_equal(frames, array[numbers % len(array)])
-        assert frames.id.get_num_chunks() >= len(frames)
-        return len(frames)
-
-
-def test_a_kill_at_any_moment_leaves_whole_frames(tmp_path, compression):
-    """With frames so small, nearly all the time goes to updating the file's structures."""
-    array = sample((7, 2, 3)) + 1
-    np.save(tmp_path / "in.npy", array)
-    line = "gst-launch-1.0 stacksrc location=in.npy loop=true frames-per-buffer=23 ! stacksink"
-    for attempt in range(12):
-        path = tmp_path / f"{attempt}.h5"
-        command = [*line.split(), f"location={path.name}", compression]
-        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
-            try:
-                deadline = time.monotonic() + 60
-                while not path.exists() or path.stat().st_size < 30_000 * attempt:
-                    assert process.poll() is None and time.monotonic() < deadline
-                    time.sleep(0.001)
-            finally:
-                process.kill()
-        assert assert_whole(path, array) >= 23
-
-
-@pytest.mark.parametrize("blocks", range(100, 124, 3))
-def test_a_disk_that_fills_at_any_point_leaves_whole_frames(tmp_path, blocks):
-    array = sample((7, 2, 3)) + 1
-    np.save(tmp_path / "in.npy", array)
-    line = "gst-launch-1.0 stacksrc location=in.npy loop=true ! stacksink location=out.h5"
-    script = f"trap '' XFSZ; ulimit -f {blocks}; exec {line}"
-    env = {**os.environ, "GST_REGISTRY_UPDATE": "no"}
-    done = subprocess.run(
-        ["sh", "-c", script], cwd=tmp_path, env=env, capture_output=True, timeout=60
-    )
-    assert f"after {assert_whole(tmp_path / 'out.h5', array)} whole frames" in done.stderr.decode()

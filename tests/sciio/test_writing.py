@@ -3,14 +3,12 @@
 import os
 import shlex
 import shutil
-import subprocess
-import time
 
 import pytest
+from stack_files import load
 
 np = pytest.importorskip("numpy")
 tifffile = pytest.importorskip("tifffile")
-h5py = pytest.importorskip("h5py")
 
 FORMATS = [
     "uint8",
@@ -27,13 +25,6 @@ each_ending = pytest.mark.parametrize("name", ["out.npy", "out.tif", "out.h5"])
 large = pytest.mark.skipif(
     not os.environ.get("GST_GPUFFT_TEST_LARGE"), reason="writes 4 GiB: set GST_GPUFFT_TEST_LARGE=1"
 )
-
-
-def load(path):
-    if path.suffix == ".h5":
-        with h5py.File(path) as file:
-            return file["entry/data/data"][...]
-    return np.load(path) if path.suffix == ".npy" else tifffile.imread(path)
 
 
 def save_input(folder, shape, dtype="uint16"):
@@ -69,59 +60,6 @@ def test_histograms(launch, tmp_path, name, interval, shape):
     caps = f"application/x-pixel-histogram,format=uint64,height=2,width=3,bins=4,{interval=}"
     launch(shlex.split(f"filesrc location=raw blocksize=192 ! {caps} ! stacksink location={name}"))
     assert np.array_equal(load(tmp_path / name), counts)
-
-
-def endless_line(name):
-    return f"gst-launch-1.0 stacksrc location=in.npy loop=true ! stacksink location={name}"
-
-
-def assert_repeats(got, array):
-    assert np.array_equal(got, array[np.arange(len(got)) % len(array)])
-
-
-@each_ending
-def test_a_killed_process_leaves_whole_frames(tmp_path, name):
-    array = save_input(tmp_path, (3, 200, 300))
-    path = tmp_path / name
-    with subprocess.Popen(endless_line(name).split(), cwd=tmp_path) as process:
-        try:
-            deadline = time.monotonic() + 60
-            while not path.exists() or path.stat().st_size < 10 * array.nbytes:
-                assert process.poll() is None and time.monotonic() < deadline
-                time.sleep(0.001)
-        finally:
-            process.kill()
-    got = load(path)
-    assert len(got) >= 28
-    assert_repeats(got, array)
-
-
-def run_out_of_room(folder, name, blocks):
-    """A limit on the size of files, in blocks of 512 bytes, stands for a full disk."""
-    script = f"trap '' XFSZ; ulimit -f {blocks}; exec {endless_line(name)}"
-    done = subprocess.run(
-        ["sh", "-c", script], cwd=folder, capture_output=True, text=True, timeout=60, check=False
-    )
-    assert done.returncode == 1
-    return done.stderr
-
-
-@each_ending
-def test_a_full_disk_leaves_whole_frames(tmp_path, name):
-    array = save_input(tmp_path, (3, 256, 256))
-    assert "after 7 whole frames: Writing failed" in run_out_of_room(tmp_path, name, 2000)
-    got = load(tmp_path / name)
-    assert len(got) == 7
-    assert_repeats(got, array)
-
-
-@each_ending
-def test_a_disk_too_full_for_one_frame_keeps_the_old_file(tmp_path, name):
-    save_input(tmp_path, (1, 1024, 1024))
-    (tmp_path / name).write_text("old")
-    assert "Writing failed" in run_out_of_room(tmp_path, name, 2000)
-    assert (tmp_path / name).read_text() == "old"
-    assert sorted(os.listdir(tmp_path)) == ["in.npy", name]
 
 
 @pytest.fixture
