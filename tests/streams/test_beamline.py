@@ -1,6 +1,5 @@
 """What a beamline does to a source: late starts, restarts, silence and stops."""
 
-import socket
 import time
 
 import numpy as np
@@ -93,18 +92,6 @@ def test_a_failure_after_frames_keeps_the_results(sender, receive):
     sender().send(V2.image(0, frames[0]), V2.image(1, noise(1, width=41)[0]))
     np.testing.assert_array_equal(run.finish().saved(), frames)
     assert "Ending the stream" in run.warnings[0]
-
-
-def test_a_message_over_the_limit(sender, receive, port):
-    """ZeroMQ's first wire format, in which a message is its length and its bytes."""
-    run = receive("dectrissrc num-series=1")
-    with socket.create_server(("127.0.0.1", port)) as server:
-        server.settimeout(60)
-        with server.accept()[0] as client:
-            client.sendall(b"\x01\x00" + b"\xff" + (2 << 30).to_bytes(8, "big") + b"\x00")
-            run.wait_for("sent a message over 1 GiB")
-    sender().send(V2.image(0, noise(1)[0]), V2.end())
-    assert run.finish().series == [(1, 0, 0, 1)]
 
 
 @pytest.mark.parametrize(

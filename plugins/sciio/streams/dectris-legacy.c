@@ -110,8 +110,8 @@ static gboolean read_first_part(Parser *self, const char *type, JsonObject *fiel
 }
 
 /* Tables, times and appendices, which are not used. */
-static gboolean pass_over(Parser *self, const char *type, const GfMessagePart *part,
-                          GError **error) {
+static gboolean pass_over(Parser *self, const char *type, const GError *json_error,
+                          const GfMessagePart *part, GError **error) {
   if (strstr(type, "flatfield-") || strstr(type, "pixelmask-") || strstr(type, "countrate_table-"))
     self->expected = UNUSED_BYTES;
   else if (self->continues_message || g_str_has_prefix(type, "dconfig-"))
@@ -122,13 +122,14 @@ static gboolean pass_over(Parser *self, const char *type, const GfMessagePart *p
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "The detector sends stream V2, not the legacy stream. Set protocol=v2");
   else
-    return gf_fail(error, GF_ERROR_INPUT, "its first part is not JSON with a known htype");
+    return gf_fail(error, GF_ERROR_INPUT, "its first part has no known htype%s%s",
+                   json_error ? ": " : "", json_error ? json_error->message : "");
   return TRUE;
 }
 
 static void read_json_part(Parser *self, const GfMessagePart *part) {
-  g_autoptr(GError) error = NULL;
-  g_autoptr(JsonObject) fields = gf_json_parse(part->bytes);
+  g_autoptr(GError) error = NULL, json_error = NULL;
+  g_autoptr(JsonObject) fields = gf_json_parse(part->bytes, &json_error);
   const char *type = fields ? gf_json_text(fields, "htype", "") : "";
   if (self->expected == CONFIGURATION && !*type) {
     start_series(self, fields);
@@ -142,7 +143,7 @@ static void read_json_part(Parser *self, const GfMessagePart *part) {
     gboolean is_first = g_str_has_prefix(type, "dheader-") || g_str_has_prefix(type, "dimage-") ||
                         g_str_has_prefix(type, "dseries_end-");
     if (is_first ? !read_first_part(self, type, fields, part, &error)
-                 : !pass_over(self, type, part, &error))
+                 : !pass_over(self, type, json_error, part, &error))
       gf_parser_skip(&self->parent.parent, error);
   }
 }

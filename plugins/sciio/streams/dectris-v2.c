@@ -97,7 +97,7 @@ static gboolean read_image(Parser *self, const GfCbor *map, GBytes *message, GEr
 static gboolean read_message(Parser *self, GBytes *message, GError **error) {
   g_autofree GfCbor *root = gf_cbor_parse(message, error);
   if (!root) {
-    g_autoptr(JsonObject) json = gf_json_parse(message);
+    g_autoptr(JsonObject) json = gf_json_parse(message, NULL);
     if (!json || !json_object_has_member(json, "htype"))
       return FALSE;
     g_clear_error(error);

@@ -5,12 +5,12 @@
 
 #define LONGEST_NAME 64
 
-JsonObject *gf_json_parse(GBytes *bytes) {
+JsonObject *gf_json_parse(GBytes *bytes, GError **error) {
   gsize length = 0;
   const char *text = g_bytes_get_data(bytes, &length);
   if (length > 0 && text[length - 1] == '\0')
     length--;
-  return gf_json_parse_object(text, length, NULL);
+  return gf_json_parse_object(text, length, error);
 }
 
 static GType type_of(JsonNode *node) {

@@ -5,7 +5,7 @@
 #include <json-glib/json-glib.h>
 
 /* NULL unless the bytes are one JSON object. Quick on pixels. */
-JsonObject *gf_json_parse(GBytes *bytes);
+JsonObject *gf_json_parse(GBytes *bytes, GError **error);
 
 /* These give `absent` where the member is missing or of another type. A count is a whole number
  * from 0 and under GF_MAX_NUMBER. */

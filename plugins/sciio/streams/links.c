@@ -11,6 +11,7 @@
 #define QUEUED_MESSAGES 8
 /* Smaller messages share a buffer of ZeroMQ's, and would keep all of it. */
 #define LARGEST_COPIED 8192
+#define MOST_THREADS 32
 #define ANSWER_TIME (3 * G_TIME_SPAN_SECOND)
 #define RETRY_TIME G_TIME_SPAN_SECOND
 
@@ -18,12 +19,13 @@ typedef struct {
   char *url;
   void *socket, *monitor;
   gint64 answer_due, retry_due; /* 0: none is awaited */
+  gboolean has_answered;
 } Link;
 
 struct GfLinks {
   void *context;
   zmq_pollitem_t *polled;
-  int count;
+  int count, threads;
   Link links[];
 };
 
@@ -58,9 +60,12 @@ static gboolean set_option(void *socket, int option, int value) {
   return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static gboolean set_options(void *socket, const GfAddress *address) {
+static gboolean set_options(void *socket, const GfAddress *address, int thread) {
   gint64 most_bytes = MOST_MESSAGE_BYTES;
-  return set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
+  /* Left to ZeroMQ, sockets that connect at the same moment may all get one thread. */
+  guint64 affinity = (guint64)1 << thread;
+  return zmq_setsockopt(socket, ZMQ_AFFINITY, &affinity, sizeof affinity) == 0 &&
+         set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
          set_option(socket, ZMQ_IPV6, is_ipv6(address->host)) &&
          /* A detector that loses power says no goodbye, and firewalls forget idle connections. */
          set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
@@ -78,7 +83,8 @@ static gboolean open_link(GfLinks *self, int index, const GfAddress *address) {
   link->socket = zmq_socket(self->context, address->subscribes ? ZMQ_SUB : ZMQ_PULL);
   link->monitor = zmq_socket(self->context, ZMQ_PAIR);
   g_autofree char *monitor_url = g_strdup_printf("inproc://monitor%d", index);
-  return link->socket && link->monitor && set_options(link->socket, address) &&
+  return link->socket && link->monitor &&
+         set_options(link->socket, address, index % self->threads) &&
          zmq_socket_monitor(link->socket, monitor_url,
                             ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
                                 ZMQ_EVENT_CONNECT_RETRIED) == 0 &&
@@ -95,8 +101,8 @@ GfLinks *gf_links_new(const GfAddress *address, GError **error) {
   self->polled = g_new0(zmq_pollitem_t, self->count);
   self->context = zmq_ctx_new();
   /* One thread reads a few GB/s. */
-  int threads = CLAMP(gf_parallel_workers() / 2, 1, self->count);
-  gboolean ok = self->context && zmq_ctx_set(self->context, ZMQ_IO_THREADS, threads) == 0 &&
+  self->threads = CLAMP(gf_parallel_workers() / 2, 1, MIN(self->count, MOST_THREADS));
+  gboolean ok = self->context && zmq_ctx_set(self->context, ZMQ_IO_THREADS, self->threads) == 0 &&
                 zmq_ctx_set(self->context, ZMQ_BLOCKY, FALSE) == 0;
   for (int i = 0; ok && i < self->count; i++)
     ok = open_link(self, i, address);
@@ -174,14 +180,15 @@ GfLinkNews gf_links_news(GfLinks *self, int port) {
   for (guint16 event = read_monitor(link); event; event = read_monitor(link)) {
     was_disconnected |= event == ZMQ_EVENT_DISCONNECTED;
     link->retry_due = event == ZMQ_EVENT_DISCONNECTED ? now + RETRY_TIME : 0;
-    if (event == ZMQ_EVENT_CONNECTED)
-      link->answer_due = 0;
+    link->has_answered |= event == ZMQ_EVENT_CONNECTED;
+    if (event != ZMQ_EVENT_CONNECT_RETRIED)
+      link->answer_due = event == ZMQ_EVENT_DISCONNECTED ? now + ANSWER_TIME : 0;
   }
   if (was_disconnected)
     return GF_LINK_DISCONNECTED;
   if (link->answer_due && now > link->answer_due) {
     link->answer_due = 0;
-    return GF_LINK_UNANSWERED;
+    return link->has_answered ? GF_LINK_GONE : GF_LINK_UNANSWERED;
   }
   /* ZeroMQ gives up for good, and says nothing, on a peer that breaks its rules. */
   if (link->retry_due && now > link->retry_due) {

@@ -12,6 +12,7 @@ typedef struct {
 typedef enum {
   GF_LINK_NO_NEWS,
   GF_LINK_UNANSWERED, /* for some seconds since the start; said once */
+  GF_LINK_GONE,       /* the same, since a disconnection */
   GF_LINK_DISCONNECTED,
   GF_LINK_BROKE_PROTOCOL /* or sent a message over the limit */
 } GfLinkNews;

@@ -51,16 +51,24 @@ static void pass_on_news(GfReceiver *self, int port) {
                                              "and port, and that the detector's stream is enabled",
                                              url));
     break;
+  case GF_LINK_GONE:
+    gf_parser_emit(parser, gf_event_new_text(GF_EVENT_NOTICE,
+                                             "The sender at %s has gone. Trying to connect again; "
+                                             "set timeout to end the stream after a silence",
+                                             url));
+    break;
   case GF_LINK_DISCONNECTED:
     if (parser->note_disconnection)
       parser->note_disconnection(parser, port);
     gf_parser_emit(parser, gf_event_new(GF_EVENT_LULL));
     break;
   case GF_LINK_BROKE_PROTOCOL:
-    gf_parser_emit(parser, gf_event_new_text(GF_EVENT_MALFORMED,
-                                             "%s sent a message over 1 GiB, or is not this kind of "
-                                             "detector's port",
-                                             url));
+    gf_parser_emit(
+        parser,
+        gf_event_new_text(GF_EVENT_MALFORMED,
+                          "%s sent a message over 1 GiB or the free memory, or is not this kind of "
+                          "detector's port",
+                          url));
     break;
   default:
     break;

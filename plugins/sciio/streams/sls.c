@@ -26,9 +26,10 @@ static void skip_pixels(Parser *self, Port *port, gsize bytes) {
   g_clear_pointer(&port->fields, json_object_unref);
 }
 
-static void skip_stray(Parser *self, gsize bytes) {
-  gf_parser_emit(&self->parent,
-                 gf_event_new_text(GF_EVENT_MALFORMED, "%zu bytes are not a JSON header", bytes));
+static void skip_stray(Parser *self, gsize bytes, const char *why) {
+  gf_parser_emit(
+      &self->parent,
+      gf_event_new_text(GF_EVENT_MALFORMED, "a part of %zu bytes is no header: %s", bytes, why));
 }
 
 static void read_header(Parser *self, Port *port, JsonObject *fields, const GfMessagePart *part) {
@@ -47,7 +48,7 @@ static void read_header(Parser *self, Port *port, JsonObject *fields, const GfMe
   }
   /* If it has this size, we only joined between a header and its pixels. */
   if (port->stray_bytes && port->stray_bytes != header.bytes)
-    skip_stray(self, port->stray_bytes);
+    skip_stray(self, port->stray_bytes, "it is neither JSON nor of the size of the pixels");
   port->stray_bytes = 0;
   port->header = header;
   port->fields = json_object_ref(fields);
@@ -60,8 +61,9 @@ static void feed(GfParser *parser, const GfMessagePart *part) {
   gboolean may_be_bad_headers_pixels =
       port->follows_bad_header && (bytes == port->header.bytes || port->header.bytes == 0);
   port->follows_bad_header = FALSE;
+  g_autoptr(GError) json_error = NULL;
   g_autoptr(JsonObject) fields =
-      port->fields && port->continues_message ? NULL : gf_json_parse(part->bytes);
+      port->fields && port->continues_message ? NULL : gf_json_parse(part->bytes, &json_error);
   /* A few pixels can spell "{}". */
   if (fields && (!port->fields || json_object_get_size(fields) > 0)) {
     read_header(self, port, fields, part);
@@ -73,7 +75,7 @@ static void feed(GfParser *parser, const GfMessagePart *part) {
   } else if (!port->has_spoken && !part->has_more && bytes > 0) {
     port->stray_bytes = bytes;
   } else if (!port->continues_message && !may_be_bad_headers_pixels) {
-    skip_stray(self, bytes);
+    skip_stray(self, bytes, json_error->message);
     port->follows_bad_header = port->header.bytes > 0;
   }
   port->has_spoken = TRUE;
