@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -37,8 +38,12 @@ class Element:
         if value is not None and _native.takes_buffer(self._handle, name):
             tensor, stream, _, _ = to_tensor(value, None)
             value = _native.bytes_of_tensor(tensor, stream)
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple | list):
             value = ",".join(map(str, value))
+        elif isinstance(value, bytes | os.PathLike):
+            value = os.fsdecode(value)
+        elif getattr(value, "ndim", 0) > 0:
+            raise TypeError(f"{name} takes no array. Where it takes a file, use numpy.save first")
         _native.set_property(self._handle, name, value)
 
     @property

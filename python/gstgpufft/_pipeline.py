@@ -3,6 +3,7 @@ from __future__ import annotations
 import contextlib
 import math
 import threading
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,10 +13,15 @@ from . import _native
 from ._arrays import PER_THREAD_STREAM, Array, stream_number, to_tensor
 from ._devices import Device, device_properties, find_device
 from ._element import Element, Properties, find_element, set_up_elements
+from ._errors import PipelineWarning
 from ._output import Output, join
 
 Place = Literal["auto", "host", "device"]
 LARGEST_BACKLOG = 2**31 - 1
+CUT_SHORT = (
+    "The block ended before the source did, so the sinks lack its later frames. Use run(), or "
+    "iterate over the pipeline to wait for its end, or call finish() to stop it on purpose"
+)
 
 
 @dataclass(frozen=True)
@@ -134,7 +140,10 @@ class Pipeline:
         """Finishes first, unless an exception ends the block."""
         with contextlib.closing(self):
             if failure is None and not _native.is_settled(self._runner):
+                is_cut_short = _native.is_recording(self._runner)
                 self.finish()
+                if is_cut_short:
+                    warnings.warn(CUT_SHORT, PipelineWarning, stacklevel=2)
 
 
 def _seconds(timeout: float | None) -> float:

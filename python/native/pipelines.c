@@ -5,6 +5,7 @@
 #include "gst/gpufft/allocator.h"
 #include "python/native/feeder.h"
 
+#include <gst/base/gstbasesrc.h>
 #include <pthread.h>
 
 #define CAPSULE_NAME "gstgpufft.runner"
@@ -253,6 +254,18 @@ static PyObject *is_settled(PyObject *module, PyObject *capsule) {
   return PyBool_FromLong(runner->stopped || runner->error_was_told);
 }
 
+/* Whether a source that is not live has yet to give the sinks all its frames. */
+static PyObject *is_recording(PyObject *module, PyObject *capsule) {
+  Runner *runner = NULL;
+  if (!to_runner(capsule, &runner))
+    return NULL;
+  gboolean has_source = FALSE;
+  for (GList *child = GST_BIN_CHILDREN(runner->open.pipeline); child; child = child->next)
+    has_source |= GST_IS_BASE_SRC(child->data) && !gst_base_src_is_live(child->data);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+  return PyBool_FromLong(has_source && !runner->sinks_have_ended && !runner->finishing);
+}
+
 static PyObject *stop(PyObject *module, PyObject *capsule) {
   if (has_lost_threads)
     Py_RETURN_NONE;
@@ -292,6 +305,7 @@ PyMethodDef pipeline_methods[] = {{"parse", parse, METH_VARARGS, NULL},
                                   {"pull", pull, METH_VARARGS, NULL},
                                   {"finish", finish, METH_O, NULL},
                                   {"is_settled", is_settled, METH_O, NULL},
+                                  {"is_recording", is_recording, METH_O, NULL},
                                   {"stop", stop, METH_O, NULL},
                                   {"pop_message", pop_message, METH_O, NULL},
                                   {0}};

@@ -57,7 +57,7 @@ def test_files_whose_names_look_like_a_pipeline(frames, tmp_path):
     path = tmp_path / 'a ! "b" c=d.npy'
     assert gstgpufft.run("stacksink", frames, {"stacksink": {"location": path}}) is None
     np.testing.assert_array_equal(np.load(path), frames)
-    spectra = gstgpufft.run("stacksrc ! gpufft", properties={"stacksrc": {"location": path}})
+    spectra = gstgpufft.run("stacksrc ! gpufft", properties={"stacksrc": {"location": bytes(path)}})
     assert_close(np.from_dlpack(spectra), np.fft.fft2(frames))
 
 
@@ -272,6 +272,20 @@ def test_a_source_is_held_back_and_can_be_finished():
     assert numbers == list(range(pipeline["gpufft"].stats["frames"]))
 
 
+def test_leaving_the_block_before_a_source_ends_warns_unless_it_is_live():
+    rest = "! video/x-sciframe,width=8,height=8 ! gpufft ! fakesink"
+    with (
+        pytest.warns(gstgpufft.PipelineWarning, match="ended before the source"),
+        gstgpufft.Pipeline(f"frametestsrc {rest}"),
+    ):
+        pass
+    with gstgpufft.Pipeline(f"frametestsrc is-live=true {rest}"):
+        pass
+    with gstgpufft.Pipeline(f"frametestsrc num-buffers=50 {rest}") as pipeline:
+        assert list(pipeline) == []
+    assert pipeline["gpufft"].stats["frames"] == 50
+
+
 INTERRUPTED = """
 import os, signal, threading, numpy, gstgpufft
 frame = numpy.zeros((4, 4), "uint8")
@@ -327,6 +341,8 @@ def test_properties(frames):
         fresnel, crop = pipeline["gpufresnel"], pipeline["crop"]
         assert (fresnel["distance"], fresnel["method"]) == (2e-4, "fresnel")
         fresnel["distance"], fresnel["synchronous"] = np.float64(-1e-4), True
+        crop["roi"] = [1, 2, 8, 4]
+        assert crop["roi"] == "1,2,8,4"
         crop["roi"] = (1, 2, 8, 4)
         pipeline.push(frames)
         assert_close(pipeline.pull(), propagated(frames, -1e-4)[:, 2:6, 1:9])
@@ -335,6 +351,8 @@ def test_properties(frames):
             fresnel["method"] = "magic"
         with pytest.raises(ValueError, match="distance cannot be far"):
             fresnel["distance"] = "far"
+        with pytest.raises(TypeError, match="transfer-function takes no array"):
+            fresnel["transfer-function"] = frames[0]
         with pytest.raises(KeyError, match=r"no property distanse.*distance"):
             fresnel["distanse"] = 1
         with pytest.raises(KeyError, match="names 2 elements"):
