@@ -1,10 +1,11 @@
 #include "plugins/sciio/json.h"
 
+#include "plugins/sciio/detectors.h"
+
 #include <string.h>
 
 /* A header has a few thousand, and its tree takes a hundred times its size. */
 #define MOST_BYTES ((gsize)1 << 20)
-#define MOST_LEVELS 32
 
 /* JSON-GLib recurses without limit. It also takes comments and single quotes, which could hide
  * brackets from this count. */
@@ -22,7 +23,7 @@ static gboolean is_shallow_object(const char *text, gsize length) {
       has_begun = TRUE;
       in_string = c == '"';
       depth += (c == '{' || c == '[') - (c == '}' || c == ']');
-      if (depth > MOST_LEVELS)
+      if (depth > GF_MAX_NESTING)
         return FALSE;
     }
   }
@@ -32,7 +33,7 @@ static gboolean is_shallow_object(const char *text, gsize length) {
 JsonObject *gf_json_parse_object(const char *text, gsize length, GError **error) {
   if (length > MOST_BYTES || !is_shallow_object(text, length)) {
     g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
-                "it is not one whole JSON object, of up to 1 MiB and %d levels", MOST_LEVELS);
+                "it is not one whole JSON object, of up to 1 MiB and %d levels", GF_MAX_NESTING);
     return NULL;
   }
   /* A file name in it may be in any encoding. */

@@ -10,6 +10,7 @@ hdf5_dep = dependency('hdf5', method: 'pkg-config', version: '>= 1.10.7', includ
                                        error_message: 'it needs the options lz4 and zlib too'))
 
 sciio_sources = files(
+  'detectors.c',
   'file-caps.c',
   'files/foreign.c',
   'files/hdf5/byte-shuffle.c',
@@ -19,10 +20,10 @@ sciio_sources = files(
   'files/hdf5/writer.c',
   'files/input-file.c',
   'files/location.c',
-  'files/npy-fortran.c',
-  'files/npy-header.c',
-  'files/npy-reader.c',
-  'files/npy-writer.c',
+  'files/npy/fortran.c',
+  'files/npy/header.c',
+  'files/npy/reader.c',
+  'files/npy/writer.c',
   'files/output-file.c',
   'files/reader.c',
   'files/samples.c',
@@ -34,12 +35,13 @@ sciio_sources = files(
   'files/sls/master.c',
   'files/sls/port.c',
   'files/sls/reader.c',
-  'files/tiff-writer.c',
+  'files/tiff/writer.c',
   'files/writer.c',
   'numbered-path.c',
   'pipeline.c',
   'playhead.c',
   'plugin.c',
+  'record-intake.c',
   'selection.c',
   'stacksink.c',
   'stacksrc.c',
@@ -48,10 +50,10 @@ sciio_sources = files(
 sciio_arguments = []
 if tiff_dep.found()
   sciio_sources += files(
-    'files/tiff-decoder.c',
-    'files/tiff-handle.c',
-    'files/tiff-page.c',
-    'files/tiff-reader.c',
+    'files/tiff/decoder.c',
+    'files/tiff/handle.c',
+    'files/tiff/page.c',
+    'files/tiff/reader.c',
   )
   sciio_arguments += '-DHAVE_TIFF'
 endif

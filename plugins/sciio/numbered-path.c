@@ -16,11 +16,11 @@ static Placeholder find_placeholder(const char *location) {
   return (Placeholder){0};
 }
 
-gboolean gf_location_is_numbered(const char *location) {
+gboolean gf_path_is_numbered(const char *location) {
   return find_placeholder(location).start != NULL;
 }
 
-char *gf_location_path(const char *location, guint number) {
+char *gf_numbered_path(const char *location, guint number) {
   Placeholder placeholder = find_placeholder(location);
   if (!placeholder.start)
     return g_strdup(location);
@@ -28,7 +28,7 @@ char *gf_location_path(const char *location, guint number) {
                          placeholder.digits, number, placeholder.end);
 }
 
-char *gf_location_find_existing(const char *location) {
+char *gf_numbered_path_find_existing(const char *location) {
   Placeholder placeholder = find_placeholder(location);
   if (!placeholder.start || strchr(placeholder.end, G_DIR_SEPARATOR))
     return NULL;
@@ -42,9 +42,9 @@ char *gf_location_find_existing(const char *location) {
     g_autofree char *digits =
         g_strndup(name + prefix_length, strlen(name) - prefix_length - suffix_length);
     guint number = (guint)g_ascii_strtoull(digits, NULL, 10);
-    g_autofree char *name_of_number = gf_location_path(pattern, number);
+    g_autofree char *name_of_number = gf_numbered_path(pattern, number);
     if (g_str_equal(name, name_of_number))
-      return gf_location_path(location, number);
+      return gf_numbered_path(location, number);
   }
   return NULL;
 }

@@ -1,30 +1,87 @@
 #include "plugins/sciio/playhead.h"
 
-gboolean gf_playhead_has_numbers(const GfPlayhead *playhead) {
-  return playhead->reader->has_numbers && playhead->step == 1 && !playhead->loops;
+#include "plugins/sciio/selection.h"
+
+static gboolean has_same_start(const GfPlayhead *self, const char *location,
+                               const GfReadRequest *request) {
+  return self->reader && g_str_equal(self->location, location) &&
+         self->reader->request.first == request->first;
+}
+
+gboolean gf_playhead_has_open(const GfPlayhead *self, const char *location,
+                              const GfReadRequest *request) {
+  return has_same_start(self, location, request) &&
+         self->reader->request.channel == request->channel &&
+         self->reader->request.keeps_incomplete == request->keeps_incomplete;
+}
+
+gboolean gf_playhead_open(GfPlayhead *self, const char *location, const GfReadRequest *request,
+                          GError **error) {
+  GfReader *reader = gf_reader_open(location, request, error);
+  if (!reader)
+    return FALSE;
+  if (!has_same_start(self, location, request)) {
+    self->cursor = 0;
+    self->next_number = GST_BUFFER_OFFSET_NONE;
+  }
+  g_clear_pointer(&self->reader, gf_reader_free);
+  self->reader = reader;
+  g_free(self->location);
+  self->location = g_strdup(location);
+  return TRUE;
+}
+
+gboolean gf_playhead_select(GfPlayhead *self, int count, int step, gboolean loop,
+                            int frames_per_buffer, GError **error) {
+  self->step = step;
+  self->loops = loop;
+  self->frames_per_buffer = frames_per_buffer;
+  self->dropped_in_a_row = 0;
+  return gf_count_selected_frames(self->reader, count, step, &self->selected, error);
+}
+
+void gf_playhead_clear(GfPlayhead *self) {
+  g_clear_pointer(&self->reader, gf_reader_free);
+  gst_clear_object(&self->allocator);
+  g_free(self->location);
+  *self = (GfPlayhead){0};
+}
+
+guint64 gf_playhead_seek(GfPlayhead *self, guint64 frame) {
+  self->cursor = self->loops ? frame % self->selected : MIN(frame, self->selected);
+  self->next_number = GST_BUFFER_OFFSET_NONE;
+  self->dropped_in_a_row = 0;
+  return self->loops ? frame : self->cursor;
+}
+
+/* Whether the frames carry the file's own numbers. Those of a loop, or of every nth frame, would
+ * break all the time. */
+static gboolean has_numbers(const GfPlayhead *self) {
+  return self->reader->has_numbers && self->step == 1 && !self->loops;
 }
 
 /* A loop starts again after its last frame, and after a count that was lowered under the cursor. */
-static guint64 cursor_ahead(const GfPlayhead *playhead, guint64 frames) {
-  guint64 cursor = playhead->cursor < playhead->selected ? playhead->cursor : 0;
-  return (cursor + frames) % playhead->selected;
+static guint64 cursor_ahead(const GfPlayhead *self, guint64 frames) {
+  guint64 cursor = self->cursor < self->selected ? self->cursor : 0;
+  return (cursor + frames) % self->selected;
 }
 
-static guint64 index_ahead(const GfPlayhead *playhead, guint64 frames) {
-  return playhead->reader->request.first + cursor_ahead(playhead, frames) * playhead->step;
+static guint64 index_ahead(const GfPlayhead *self, guint64 frames) {
+  return self->reader->request.first + cursor_ahead(self, frames) * self->step;
 }
 
-gboolean gf_playhead_plan(const GfPlayhead *playhead, guint64 *frames, GfRecordLabel *label,
-                          GError **error) {
-  GfReader *reader = playhead->reader;
-  if (!gf_reader_label(reader, index_ahead(playhead, 0), label, error))
+/* Lowers `frames` to those that go in one buffer, and gives that buffer's label. */
+static gboolean plan_buffer(const GfPlayhead *self, guint64 *frames, GfRecordLabel *label,
+                            GError **error) {
+  GfReader *reader = self->reader;
+  if (!gf_reader_label(reader, index_ahead(self, 0), label, error))
     return FALSE;
   for (guint64 i = 1; reader->has_numbers && i < *frames; i++) {
     GfRecordLabel next;
     /* An error comes when its frame is the first, after those before it have gone out. */
-    if (gf_reader_label(reader, index_ahead(playhead, i), &next, NULL) &&
+    if (gf_reader_label(reader, index_ahead(self, i), &next, NULL) &&
         next.is_incomplete == label->is_incomplete &&
-        (next.number == label->end || !gf_playhead_has_numbers(playhead)))
+        (next.number == label->end || !has_numbers(self)))
       label->end = next.end;
     else
       *frames = i;
@@ -32,17 +89,71 @@ gboolean gf_playhead_plan(const GfPlayhead *playhead, guint64 *frames, GfRecordL
   return TRUE;
 }
 
-gboolean gf_playhead_read(const GfPlayhead *playhead, guint64 frames, guint8 *to, GError **error) {
+static gboolean read_frames(const GfPlayhead *self, guint64 frames, guint8 *to, GError **error) {
   for (guint64 done = 0, run; done < frames; done += run) {
-    guint64 left_in_pass = playhead->selected - cursor_ahead(playhead, done);
-    run = playhead->step == 1 ? MIN(frames - done, left_in_pass) : 1;
-    if (!gf_reader_read(playhead->reader, index_ahead(playhead, done), run,
-                        to + done * gf_reader_record_bytes(playhead->reader), error))
+    guint64 left_in_pass = self->selected - cursor_ahead(self, done);
+    run = self->step == 1 ? MIN(frames - done, left_in_pass) : 1;
+    if (!gf_reader_read(self->reader, index_ahead(self, done), run,
+                        to + done * gf_reader_record_bytes(self->reader), error))
       return FALSE;
   }
   return TRUE;
 }
 
-void gf_playhead_advance(GfPlayhead *playhead, guint64 frames) {
-  playhead->cursor = cursor_ahead(playhead, frames - 1) + 1;
+static guint64 frames_per_buffer(const GfPlayhead *self) {
+  return self->reader->histogram.bins > 0 ? 1 : self->frames_per_buffer;
+}
+
+static GstBuffer *read_buffer(GfPlayhead *self, guint64 frames, GError **error) {
+  if (!self->allocator)
+    self->allocator = gf_allocator_new_for_source();
+  gsize frame_bytes = gf_reader_record_bytes(self->reader);
+  gsize most_frames = MAX(frames, MIN(frames_per_buffer(self), self->selected));
+  g_autoptr(GstBuffer) buffer = gf_allocator_new_buffer(self->allocator, most_frames * frame_bytes,
+                                                        frames * frame_bytes, error);
+  if (!buffer) {
+    g_prefix_error(error, "With frames-per-buffer=%d: ", self->frames_per_buffer);
+    return NULL;
+  }
+  GstMapInfo map;
+  if (!gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
+    g_propagate_error(error, gf_buffer_dup_map_error(buffer));
+    return NULL;
+  }
+  gboolean ok = read_frames(self, frames, map.data, error);
+  gst_buffer_unmap(buffer, &map);
+  return ok ? g_steal_pointer(&buffer) : NULL;
+}
+
+static void label_buffer(GfPlayhead *self, GstBuffer *buffer, const GfRecordLabel *label) {
+  if (has_numbers(self)) {
+    GST_BUFFER_OFFSET(buffer) = label->number;
+    GST_BUFFER_OFFSET_END(buffer) = label->end;
+  }
+  /* Cumulative histograms all start at the same frame. */
+  gboolean follows = self->reader->histogram.bins > 0
+                         ? self->next_number != GST_BUFFER_OFFSET_NONE
+                         : self->next_number == GST_BUFFER_OFFSET(buffer);
+  if (!follows)
+    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
+  if (label->is_incomplete)
+    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
+  self->next_number = GST_BUFFER_OFFSET_END(buffer);
+}
+
+gboolean gf_playhead_take(GfPlayhead *self, const GfTimeline *timeline, guint64 most,
+                          GfTakenFrames *taken, GError **error) {
+  *taken = (GfTakenFrames){.frames = MIN(most, frames_per_buffer(self))};
+  if (!plan_buffer(self, &taken->frames, &taken->label, error))
+    return FALSE;
+  if (!taken->label.is_incomplete || self->reader->request.keeps_incomplete) {
+    taken->buffer = read_buffer(self, taken->frames, error);
+    if (!taken->buffer)
+      return FALSE;
+    gf_timeline_stamp(timeline, taken->buffer, taken->frames);
+    label_buffer(self, taken->buffer, &taken->label);
+  }
+  self->cursor = cursor_ahead(self, taken->frames - 1) + 1;
+  self->dropped_in_a_row = taken->buffer ? 0 : self->dropped_in_a_row + taken->frames;
+  return TRUE;
 }

@@ -1,24 +1,42 @@
-/* stacksrc's place among the frames that it has picked from a file, and what the next buffer may
- * hold: frames that are all whole or all incomplete, with no break in their numbers. */
+/* stacksrc's file, its place among the frames that it has picked from it, and the next buffer:
+ * frames that are all whole or all incomplete, with no break in their numbers. */
 #pragma once
 
+#include "gst/gpufft/allocator.h"
 #include "plugins/sciio/files/reader.h"
+#include "plugins/sciio/timeline.h"
 
+/* Start it as {0}. */
 typedef struct {
   GfReader *reader;
-  int step;
+  char *location;
+  GfAllocator *allocator;
+  int step, frames_per_buffer;
   gboolean loops;
-  guint64 selected; /* frames in one pass */
-  guint64 cursor;   /* the next of those */
+  guint64 selected;    /* frames in one pass */
+  guint64 cursor;      /* the next of those */
+  guint64 next_number; /* GST_BUFFER_OFFSET_NONE after a break */
+  guint64 dropped_in_a_row;
 } GfPlayhead;
 
-/* Whether the frames carry the file's own numbers. Those of a loop, or of every nth frame, would
- * break all the time. */
-gboolean gf_playhead_has_numbers(const GfPlayhead *playhead);
+typedef struct {
+  guint64 frames;
+  GfRecordLabel label;
+  GstBuffer *buffer; /* NULL: they were dropped */
+} GfTakenFrames;
 
-/* Lowers `frames` to those that go in one buffer, and gives that buffer's label. */
-gboolean gf_playhead_plan(const GfPlayhead *playhead, guint64 *frames, GfRecordLabel *label,
+gboolean gf_playhead_has_open(const GfPlayhead *self, const char *location,
+                              const GfReadRequest *request);
+/* Keeps its place unless the location or the first frame is new. A failure changes nothing. */
+gboolean gf_playhead_open(GfPlayhead *self, const char *location, const GfReadRequest *request,
                           GError **error);
-/* Leaves the cursor where it is. */
-gboolean gf_playhead_read(const GfPlayhead *playhead, guint64 frames, guint8 *to, GError **error);
-void gf_playhead_advance(GfPlayhead *playhead, guint64 frames);
+/* As the properties of the same names say. */
+gboolean gf_playhead_select(GfPlayhead *self, int count, int step, gboolean loop,
+                            int frames_per_buffer, GError **error);
+void gf_playhead_clear(GfPlayhead *self);
+
+/* Returns the frame that it has reached. */
+guint64 gf_playhead_seek(GfPlayhead *self, guint64 frame);
+/* Moves over one buffer of up to `most` frames, and stamps it for the timeline's position. */
+gboolean gf_playhead_take(GfPlayhead *self, const GfTimeline *timeline, guint64 most,
+                          GfTakenFrames *taken, GError **error);

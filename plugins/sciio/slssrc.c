@@ -10,8 +10,6 @@ typedef GfLiveSettings Settings;
 /* Each takes three of the 1023 sockets that ZeroMQ allows. */
 #define MOST_PORTS 256
 
-static const char *const incomplete_names[] = {"drop", "keep", NULL};
-
 static const GfProperty properties[] = {
     GF_LIVE_PROPERTIES,
     GF_INT("port", port, "The first port", .initial = 30001, .min = 1, .max = G_MAXUINT16),
@@ -20,7 +18,7 @@ static const GfProperty properties[] = {
     GF_CHOICE("incomplete", incomplete,
               "What to do with a frame that lacks a port or packets. Kept, it has the format's "
               "largest value there",
-              .names = incomplete_names),
+              .names = gf_incomplete_names),
     {0}};
 
 typedef GfLiveSource GstSlsSrc;

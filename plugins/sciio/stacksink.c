@@ -3,16 +3,12 @@
  *   gst-launch-1.0 videotestsrc num-buffers=10 ! video/x-raw,format=GRAY16_LE \
  *     ! stacksink location=frames.npy
  */
-#include "core/host-memory.h"
 #include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/messages.h"
-#include "gst/gpufft/stamp.h"
 #include "plugins/sciio/elements.h"
-#include "plugins/sciio/files/writer.h"
 #include "plugins/sciio/numbered-path.h"
 #include "plugins/sciio/pipeline.h"
-
-#include <stdlib.h>
+#include "plugins/sciio/record-intake.h"
 
 enum { NO_COMPRESSION, GZIP };
 static const char *const compression_names[] = {"none", "gzip", NULL};
@@ -37,13 +33,7 @@ struct _GstStackSink {
   Settings requested; /* under the object lock */
   Settings active;
 
-  gboolean takes_histograms;
-  GfInputInfo input; /* of frames */
-  GfRecordInfo record;
-  GfNumbering numbering;
-  GstCaps *content;    /* the caps, less what has no bearing on the saved array */
-  guint8 *dense_frame; /* for video with padded rows or swapped bytes */
-
+  GfRecordIntake intake;
   GfWriter *writer;
   GstCaps *saved_content; /* what `writer` holds */
   guint next_number;
@@ -72,8 +62,8 @@ static gboolean check_location(GstStackSink *self, GError **error) {
   if (!location || !*location)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "location is not set. Set it to a file that ends in " GF_WRITABLE_ENDINGS);
-  g_autofree char *first = gf_location_path(location, 0);
-  g_autofree char *taken = self->active.overwrite ? NULL : gf_location_find_existing(location);
+  g_autofree char *first = gf_numbered_path(location, 0);
+  g_autofree char *taken = self->active.overwrite ? NULL : gf_numbered_path_find_existing(location);
   return check_path(self, first, error) && (!taken || check_path(self, taken, error));
 }
 
@@ -98,7 +88,7 @@ static gboolean apply_settings(GstStackSink *self, GError **error) {
 
 static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
   g_autofree char *before = gst_caps_to_string(self->saved_content);
-  g_autofree char *after = gst_caps_to_string(self->content);
+  g_autofree char *after = gst_caps_to_string(self->intake.content);
   return gf_fail(error, GF_ERROR_INPUT,
                  "%s: The caps changed from %s to %s, and a file holds one kind of array. Put %%d "
                  "in location to start the next file on new caps",
@@ -108,75 +98,25 @@ static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
 static gboolean prepare_writer(GstStackSink *self, GError **error) {
   if (!apply_settings(self, error))
     return FALSE;
-  if (self->writer && gst_caps_is_equal(self->content, self->saved_content))
+  if (self->writer && gst_caps_is_equal(self->intake.content, self->saved_content))
     return TRUE;
-  if (self->writer && !gf_location_is_numbered(self->active.location))
+  if (self->writer && !gf_path_is_numbered(self->active.location))
     return refuse_new_caps(self, error);
 
-  g_autofree char *path = gf_location_path(self->active.location, self->next_number);
+  g_autofree char *path = gf_numbered_path(self->active.location, self->next_number);
   if (!finish_file(self, error) || !check_path(self, path, error))
     return FALSE;
   GfWriteOptions options = write_options(self);
-  self->writer = gf_writer_new(path, &options, &self->record, error);
-  self->saved_content = gst_caps_ref(self->content);
+  self->writer = gf_writer_new(path, &options, &self->intake.record, error);
+  self->saved_content = gst_caps_ref(self->intake.content);
   self->next_number++;
   return self->writer != NULL;
 }
 
-static gboolean save_frames(GstStackSink *self, GfInput *input, const guint8 *data,
-                            GError **error) {
-  const GfPacking *packing = &input->packing;
-  gf_number_input(&self->numbering, &self->input, input);
-  GfRecords records = {data + packing->offset, packing->frames, input->first_frame,
-                       input->first_frame + packing->frames};
-  if (gf_packing_is_dense(packing))
-    return gf_writer_append(self->writer, &records, error);
-  if (!self->dense_frame)
-    self->dense_frame = gf_host_memory_new(gf_record_bytes(&self->record), error);
-  if (!self->dense_frame)
-    return FALSE;
-  /* Only stock video is not dense, and it has one frame a buffer. */
-  gf_packing_unpack(packing, data, 0, 1, self->dense_frame);
-  records.data = self->dense_frame;
-  return gf_writer_append(self->writer, &records, error);
-}
-
-static gboolean save_histogram(GstStackSink *self, GstBuffer *buffer, const guint8 *data,
-                               GError **error) {
-  GfRecords records = {.data = data, .count = 1};
-  if (GST_BUFFER_OFFSET_IS_VALID(buffer) && GST_BUFFER_OFFSET_END_IS_VALID(buffer)) {
-    records.first_frame = GST_BUFFER_OFFSET(buffer);
-    records.end_frame = GST_BUFFER_OFFSET_END(buffer);
-  }
-  return gf_writer_append(self->writer, &records, error);
-}
-
-static gboolean check_histogram(const GfRecordInfo *record, GstBuffer *buffer, GError **error) {
-  gsize size = gst_buffer_get_size(buffer);
-  if (size == gf_record_bytes(record))
-    return TRUE;
-  return gf_fail(error, GF_ERROR_INPUT,
-                 "A buffer of %" G_GSIZE_FORMAT " bytes is not one histogram: %dx%d pixels with %d "
-                 "%s bins take %" G_GSIZE_FORMAT " bytes. Check the caps",
-                 size, record->shape[1], record->shape[0], record->shape[2],
-                 gf_format_names[record->format], gf_record_bytes(record));
-}
-
 static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **error) {
-  if (!self->content)
-    return gf_fail(error, GF_ERROR_INPUT,
-                   "A buffer came without caps. Put caps such as "
-                   "video/x-sciframe,format=uint16,width=640,height=480 before stacksink");
   GfInput input = {.buffer = buffer};
-  GstMapInfo map;
-  if (!(self->takes_histograms ? check_histogram(&self->record, buffer, error)
-                               : gf_packing_of(&input.packing, &self->input, buffer, error)) ||
-      !prepare_writer(self, error) || !gf_buffer_map_read(buffer, &map, error))
-    return FALSE;
-  gboolean ok = self->takes_histograms ? save_histogram(self, buffer, map.data, error)
-                                       : save_frames(self, &input, map.data, error);
-  gst_buffer_unmap(buffer, &map);
-  return ok;
+  return gf_record_intake_check(&self->intake, &input, error) && prepare_writer(self, error) &&
+         gf_record_intake_save(&self->intake, &input, self->writer, error);
 }
 
 static gboolean report(GstStackSink *self, const GError *error) {
@@ -193,56 +133,13 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   return save_buffer(self, buffer, &error) || report(self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-/* Takes the caps. */
-static void describe_content(GstStackSink *self, GstCaps *caps) {
-  GstStructure *fields = gst_caps_get_structure(caps, 0);
-  gst_structure_remove_field(fields, "frames-per-buffer");
-  g_autofree char *text = gst_caps_to_string(caps);
-  g_strlcpy(self->record.caps, text, sizeof self->record.caps);
-  gst_structure_remove_field(fields, "framerate");
-  self->content = caps;
-}
-
-static gboolean read_histogram_caps(GstStackSink *self, GstCaps *caps, GError **error) {
-  GfHistogramInfo info;
-  if (!gf_histogram_info_from_caps(&info, caps, error))
-    return FALSE;
-  self->record = (GfRecordInfo){.format = info.counter,
-                                .rank = 3,
-                                .shape = {info.height, info.width, info.bins},
-                                .stands_alone = info.interval == 0,
-                                .min = info.min,
-                                .max = info.max};
-  describe_content(self, gf_histogram_info_to_caps(&info));
-  return TRUE;
-}
-
-static gboolean read_frame_caps(GstStackSink *self, GstCaps *caps, GError **error) {
-  if (!gf_input_info_from_caps(&self->input, caps, error))
-    return FALSE;
-  const GfFrameInfo *info = &self->input.frame;
-  self->record =
-      (GfRecordInfo){.format = info->format, .rank = 2, .shape = {info->height, info->width}};
-  describe_content(self, gf_frame_info_to_caps(info));
-  return TRUE;
-}
-
-static void forget_caps(GstStackSink *self) {
-  gst_clear_caps(&self->content);
-  g_clear_pointer(&self->dense_frame, free);
-}
-
 static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
   GstStackSink *self = GST_STACK_SINK(sink);
   g_autoptr(GError) error = NULL;
   /* Refused caps are sent again with each buffer and with EOS. */
   if (self->has_failed)
     return FALSE;
-  forget_caps(self);
-  self->takes_histograms =
-      gst_structure_has_name(gst_caps_get_structure(caps, 0), GF_HISTOGRAM_MEDIA_TYPE);
-  return (self->takes_histograms ? read_histogram_caps : read_frame_caps)(self, caps, &error) ||
-         report(self, error);
+  return gf_record_intake_set_caps(&self->intake, caps, &error) || report(self, error);
 }
 
 /* The file stays open, since a seek may bring more frames. */
@@ -290,9 +187,8 @@ static void reset(GstElement *element) {
   g_autoptr(GError) error = NULL;
   if (!finish_file(self, &error) && !self->has_failed)
     report(self, error);
-  forget_caps(self);
+  gf_record_intake_clear(&self->intake);
   gf_properties_clear(properties, &self->active);
-  self->numbering = (GfNumbering){0};
   self->has_failed = FALSE;
 }
 

@@ -2,17 +2,13 @@
  *
  *   gst-launch-1.0 stacksrc location=frames.tif start=10 step=2 ! stacksink location=some.npy
  */
-#include "gst/gpufft/allocator.h"
 #include "gst/gpufft/caps.h"
 #include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/messages.h"
+#include "plugins/sciio/detectors.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/file-caps.h"
 #include "plugins/sciio/playhead.h"
-#include "plugins/sciio/selection.h"
-
-enum { DROP_INCOMPLETE, KEEP_INCOMPLETE };
-static const char *const incomplete_names[] = {"drop", "keep", NULL};
 
 typedef struct {
   char *location;
@@ -34,7 +30,7 @@ static const GfProperty properties[] = {
     GF_INT("frames-per-buffer", frames_per_buffer, "The most frames that a buffer holds",
            .initial = 1, .min = 1, .max = G_MAXINT),
     GF_CHOICE("incomplete", incomplete, "What becomes of a frame that lost packets or a port",
-              .names = incomplete_names),
+              .names = gf_incomplete_names),
     {0}};
 
 struct _GstStackSrc {
@@ -52,52 +48,30 @@ struct _GstStackSrc {
   } stats;
 
   Settings active;
-  char *opened_location;
   GfPlayhead playhead;
-  GfAllocator *allocator;
-  guint64 next_number; /* GST_BUFFER_OFFSET_NONE after a break */
-  guint64 dropped_in_a_row;
 };
 
 G_DEFINE_TYPE(GstStackSrc, gst_stack_src, GST_TYPE_PUSH_SRC)
-
-static void adopt_reader(GstStackSrc *self, GfReader *reader) {
-  g_clear_pointer(&self->playhead.reader, gf_reader_free);
-  self->playhead.reader = reader;
-  g_free(self->opened_location);
-  self->opened_location = reader ? g_strdup(self->active.location) : NULL;
-  GST_OBJECT_LOCK(self);
-  g_clear_pointer(&self->other_files, g_ptr_array_unref);
-  if (reader) {
-    self->other_files = g_ptr_array_ref(reader->other_files);
-    self->stats.missing = reader->missing;
-  }
-  GST_OBJECT_UNLOCK(self);
-  if (reader && reader->notice)
-    gf_post_warning(self, "%s: %s", reader->path, reader->notice);
-}
 
 static gboolean open_reader(GstStackSrc *self, GError **error) {
   const Settings *active = &self->active;
   if (!active->location || !*active->location)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "location is not set. Set it to a " GF_READABLE_FORMATS " file");
-  GfReadRequest request = {active->channel, active->start, active->incomplete == KEEP_INCOMPLETE};
-  const GfReadRequest *old = self->playhead.reader ? &self->playhead.reader->request : NULL;
-  gboolean same_start =
-      old && g_str_equal(self->opened_location, active->location) && old->first == request.first;
-  if (same_start && old->channel == request.channel &&
-      old->keeps_incomplete == request.keeps_incomplete)
+  GfReadRequest request = {active->channel, active->start,
+                           active->incomplete == GF_INCOMPLETE_KEEP};
+  if (gf_playhead_has_open(&self->playhead, active->location, &request))
     return TRUE;
-
-  GfReader *reader = gf_reader_open(active->location, &request, error);
-  if (!reader)
+  if (!gf_playhead_open(&self->playhead, active->location, &request, error))
     return FALSE;
-  adopt_reader(self, reader);
-  if (!same_start) {
-    self->playhead.cursor = 0;
-    self->next_number = GST_BUFFER_OFFSET_NONE;
-  }
+  const GfReader *reader = self->playhead.reader;
+  GST_OBJECT_LOCK(self);
+  g_clear_pointer(&self->other_files, g_ptr_array_unref);
+  self->other_files = g_ptr_array_ref(reader->other_files);
+  self->stats.missing = reader->missing;
+  GST_OBJECT_UNLOCK(self);
+  if (reader->notice)
+    gf_post_warning(self, "%s: %s", reader->path, reader->notice);
   return TRUE;
 }
 
@@ -111,13 +85,11 @@ static void update_length(GstStackSrc *self) {
 
 static gboolean apply_settings(GstStackSrc *self, GError **error) {
   GfPlayhead *playhead = &self->playhead;
-  if (!gf_properties_check(properties, &self->active, error) || !open_reader(self, error) ||
-      !gf_count_selected_frames(playhead->reader, self->active.count, self->active.step,
-                                &playhead->selected, error))
+  const Settings *active = &self->active;
+  if (!gf_properties_check(properties, active, error) || !open_reader(self, error) ||
+      !gf_playhead_select(playhead, active->count, active->step, active->loop,
+                          active->frames_per_buffer, error))
     return FALSE;
-  playhead->step = self->active.step;
-  playhead->loops = self->active.loop;
-  self->dropped_in_a_row = 0;
 
   GST_OBJECT_LOCK(self);
   const GfFrameInfo *info = &playhead->reader->info;
@@ -125,7 +97,7 @@ static gboolean apply_settings(GstStackSrc *self, GError **error) {
     self->timeline = (GfTimeline){.rate_numerator = info->rate_numerator,
                                   .rate_denominator = info->rate_denominator};
   gst_caps_take(&self->caps,
-                gf_offered_caps(playhead->reader, &self->timeline, self->active.frames_per_buffer));
+                gf_offered_caps(playhead->reader, &self->timeline, active->frames_per_buffer));
   update_length(self);
   GST_OBJECT_UNLOCK(self);
   return TRUE;
@@ -148,9 +120,9 @@ static gboolean open_file(GstElement *element, GError **error) {
 
 static void close_file(GstElement *element) {
   GstStackSrc *self = GST_STACK_SRC(element);
-  adopt_reader(self, NULL);
-  gst_clear_object(&self->allocator);
+  gf_playhead_clear(&self->playhead);
   GST_OBJECT_LOCK(self);
+  g_clear_pointer(&self->other_files, g_ptr_array_unref);
   gst_clear_caps(&self->caps);
   GST_OBJECT_UNLOCK(self);
 }
@@ -202,15 +174,12 @@ static gboolean is_seekable(GstBaseSrc *source) {
 
 static gboolean do_seek(GstBaseSrc *source, GstSegment *segment) {
   GstStackSrc *self = GST_STACK_SRC(source);
-  GfPlayhead *playhead = &self->playhead;
-  if (!playhead->reader)
+  if (!self->playhead.reader)
     return FALSE;
-  guint64 frame = gf_timeline_frame_at(&self->timeline, segment->position);
-  playhead->cursor = playhead->loops ? frame % playhead->selected : MIN(frame, playhead->selected);
-  self->next_number = GST_BUFFER_OFFSET_NONE;
-  self->dropped_in_a_row = 0;
+  guint64 frame =
+      gf_playhead_seek(&self->playhead, gf_timeline_frame_at(&self->timeline, segment->position));
   GST_OBJECT_LOCK(self);
-  self->timeline.position = playhead->loops ? frame : playhead->cursor;
+  self->timeline.position = frame;
   update_length(self);
   GST_OBJECT_UNLOCK(self);
   segment->duration = gf_timeline_duration(&self->timeline);
@@ -257,63 +226,17 @@ static guint64 frames_left(GstStackSrc *self) {
   return end - MIN(timeline->position, end);
 }
 
-static guint64 frames_per_buffer(const GstStackSrc *self) {
-  return self->playhead.reader->histogram.bins > 0 ? 1 : self->active.frames_per_buffer;
-}
-
-static GstBuffer *read_buffer(GstStackSrc *self, guint64 frames, GError **error) {
-  if (!self->allocator)
-    self->allocator = gf_allocator_new_for_source();
-  gsize frame_bytes = gf_reader_record_bytes(self->playhead.reader);
-  gsize most_frames = MAX(frames, MIN(frames_per_buffer(self), self->playhead.selected));
-  g_autoptr(GstBuffer) buffer = gf_allocator_new_buffer(self->allocator, most_frames * frame_bytes,
-                                                        frames * frame_bytes, error);
-  if (!buffer) {
-    g_prefix_error(error, "With frames-per-buffer=%d: ", self->active.frames_per_buffer);
-    return NULL;
-  }
-  GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
-    g_propagate_error(error, gf_buffer_dup_map_error(buffer));
-    return NULL;
-  }
-  gboolean ok = gf_playhead_read(&self->playhead, frames, map.data, error);
-  gst_buffer_unmap(buffer, &map);
-  return ok ? g_steal_pointer(&buffer) : NULL;
-}
-
-static void stamp(GstStackSrc *self, GstBuffer *buffer, guint64 frames,
-                  const GfRecordLabel *label) {
-  gf_timeline_stamp(&self->timeline, buffer, frames);
-  if (gf_playhead_has_numbers(&self->playhead)) {
-    GST_BUFFER_OFFSET(buffer) = label->number;
-    GST_BUFFER_OFFSET_END(buffer) = label->end;
-  }
-  /* Cumulative histograms all start at the same frame. */
-  gboolean follows = self->playhead.reader->histogram.bins > 0
-                         ? self->next_number != GST_BUFFER_OFFSET_NONE
-                         : self->next_number == GST_BUFFER_OFFSET(buffer);
-  if (!follows)
-    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
-  if (label->is_incomplete)
-    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
-  self->next_number = GST_BUFFER_OFFSET_END(buffer);
-}
-
-static void advance(GstStackSrc *self, guint64 frames, const GfRecordLabel *label,
-                    gboolean is_dropped) {
-  if (label->is_incomplete && self->stats.incomplete == 0)
+static void account_for(GstStackSrc *self, const GfTakenFrames *taken) {
+  if (taken->label.is_incomplete && self->stats.incomplete == 0)
     gf_post_warning(self, "%s: Frame number %" G_GUINT64_FORMAT " lacks packets or a port. %s",
-                    self->playhead.reader->path, label->number,
-                    is_dropped
-                        ? "Such frames are dropped and counted; incomplete=keep keeps them"
-                        : "Such frames are counted, and have all bits set where data is lost");
-  gf_playhead_advance(&self->playhead, frames);
-  self->dropped_in_a_row = is_dropped ? self->dropped_in_a_row + frames : 0;
+                    self->playhead.reader->path, taken->label.number,
+                    taken->buffer
+                        ? "Such frames are counted, and have all bits set where data is lost"
+                        : "Such frames are dropped and counted; incomplete=keep keeps them");
   GST_OBJECT_LOCK(self);
-  self->stats.frames += is_dropped ? 0 : frames;
-  self->stats.incomplete += label->is_incomplete ? frames : 0;
-  self->timeline.position += frames;
+  self->stats.frames += taken->buffer ? taken->frames : 0;
+  self->stats.incomplete += taken->label.is_incomplete ? taken->frames : 0;
+  self->timeline.position += taken->frames;
   /* GstBaseSrc follows timestamps, and there may be none. */
   GST_BASE_SRC(self)->segment.position =
       gf_timeline_time_of(&self->timeline, self->timeline.position);
@@ -322,21 +245,16 @@ static void advance(GstStackSrc *self, guint64 frames, const GfRecordLabel *labe
 
 /* Takes the frames of one buffer, and leaves `buffer` NULL if they are dropped. */
 static gboolean take_frames(GstStackSrc *self, GstBuffer **buffer, GError **error) {
-  guint64 frames = MIN(frames_left(self), frames_per_buffer(self));
-  GfRecordLabel label;
-  if (!gf_playhead_plan(&self->playhead, &frames, &label, error))
+  GfPlayhead *playhead = &self->playhead;
+  GfTakenFrames taken;
+  if (!gf_playhead_take(playhead, &self->timeline, frames_left(self), &taken, error))
     return FALSE;
-  gboolean is_dropped = label.is_incomplete && self->active.incomplete == DROP_INCOMPLETE;
-  *buffer = is_dropped ? NULL : read_buffer(self, frames, error);
-  if (*buffer)
-    stamp(self, *buffer, frames, &label);
-  else if (!is_dropped)
-    return FALSE;
-  advance(self, frames, &label, is_dropped);
-  return self->dropped_in_a_row < self->playhead.selected ||
+  account_for(self, &taken);
+  *buffer = taken.buffer;
+  return playhead->dropped_in_a_row < playhead->selected ||
          gf_fail(error, GF_ERROR_INPUT,
                  "%s: Every frame lacks packets or a port. Set incomplete=keep to read them",
-                 self->playhead.reader->path);
+                 playhead->reader->path);
 }
 
 /* GstBaseSrc answers GST_FLOW_ERROR with EOS too, and adds a second, vague error. */

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(GError) error = NULL;
   gboolean decodes = gf_decode(&encoded, first, bytes, &error);
   g_assert(decodes == !error);
-  g_assert(gf_decode_in_parallel(&encoded, second, bytes, NULL) == decodes);
+  g_assert(gf_decode(&encoded, second, bytes, NULL) == decodes);
   g_assert(!decodes || memcmp(first, second, bytes) == 0);
   return 0;
 }

@@ -55,11 +55,9 @@ static void decodes_every_length(int row) {
     const guint8 *plain = sample_bytes(bytes);
     for (GfCodec codec = GF_CODEC_LZ4_FRAMED; codec <= GF_CODEC_BITSHUFFLE_LZ4; codec++) {
       GfEncoded encoded = encode(codec, plain, bytes, size, 1024 * size);
-      g_autofree guint8 *alone = g_malloc0(bytes), *shared = g_malloc0(bytes);
-      fail_unless(gf_decode(&encoded, alone, bytes, NULL));
-      fail_unless(gf_decode_in_parallel(&encoded, shared, bytes, NULL));
-      fail_unless(!memcmp(alone, plain, bytes) && !memcmp(shared, plain, bytes),
-                  "codec %d, %d elements", codec, counts[i]);
+      g_autofree guint8 *decoded = g_malloc0(bytes);
+      fail_unless(gf_decode(&encoded, decoded, bytes, NULL));
+      fail_unless(!memcmp(decoded, plain, bytes), "codec %d, %d elements", codec, counts[i]);
     }
   }
 }
@@ -97,7 +95,7 @@ static void decodes_a_real_frame(int row) {
   encoded.data = (guint8 *)data;
   gsize count = (gsize)4148 * 4362;
   g_autofree guint16 *frame = g_new(guint16, count);
-  fail_unless(gf_decode_in_parallel(&encoded, frame, 2 * count, NULL));
+  fail_unless(gf_decode(&encoded, frame, 2 * count, NULL));
   guint64 sum = 0;
   for (gsize i = 0; i < count; i++)
     sum += frame[i];

@@ -11,7 +11,8 @@ if lz4_dep.found()
   test_dependencies += codecs_dep
 endif
 if have_dectrissrc
-  test_programs += {'stream-parsers': files('stream-parsers.c', '../../plugins/sciio/json.c'),
+  test_programs += {'stream-parsers': files('stream-parsers.c', '../../plugins/sciio/detectors.c',
+                                            '../../plugins/sciio/json.c'),
                     'live-source': files('live-source.c')}
   test_dependencies += [streams_dep, json_dep, zmq_dep]
 endif

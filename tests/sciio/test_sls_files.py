@@ -5,7 +5,7 @@ import json
 import struct
 
 import pytest
-from stack_files import assert_count_reads, assert_frames, buffers_in, sample, truncate
+from stack_files import assert_count_reads, assert_frames, buffers_in, caps_in, sample, truncate
 
 np = pytest.importorskip("numpy")
 
@@ -221,6 +221,16 @@ def test_incomplete_frames(read, watch, run):
     assert_frames(read(master, "incomplete=keep", warns="Frame number 102 lacks"), run.frames)
     buffers = buffers_in(watch(master, "incomplete=keep", "frames-per-buffer=8"))
     assert [first for first, _, flags in buffers if "corrupted" in flags] == [102, 104]
+
+
+def test_the_caps_are_those_of_the_live_stream(watch, run, tmp_path):
+    master = run.write()
+    caps = caps_in(watch(master))
+    assert float(caps["pixel-size-x"]) == float(caps["pixel-size-y"]) == 75e-6
+    assert "max-valid" not in caps
+    assert float(caps_in(watch(master, "incomplete=keep"))["max-valid"]) == 65534
+    strips = Run(tmp_path, "Mythen3", (1, 2), "u4").write()
+    assert "pixel-size-x" not in caps_in(watch(strips))
 
 
 def test_rows_that_were_not_asked_for_are_not_lost(read, run):

@@ -142,8 +142,7 @@ static void decode_share(gpointer data, gsize share, int worker) {
   }
 }
 
-static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
-                              gboolean in_parallel, GError **error) {
+static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes, GError **error) {
   Blocks blocks = {.encoded = encoded, .to = to};
   if (!size_blocks(&blocks, bytes, error))
     return FALSE;
@@ -159,41 +158,25 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
                    bytes);
   memcpy(to + blocks.bytes_in_blocks, encoded->data + end, left_over);
 
-  if (in_parallel)
-    gf_parallel_for(shares, decode_share, &blocks);
-  else
-    for (gsize share = 0; share < shares; share++)
-      decode_share(&blocks, share, 0);
+  gf_parallel_for(shares, decode_share, &blocks);
   const char *fault = blocks.fault;
   return !fault || gf_fail(error, GF_ERROR_INPUT, "%s", fault);
 }
 
-static gboolean decode(const GfEncoded *encoded, void *to, gsize bytes, gboolean in_parallel,
-                       GError **error) {
+gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
   if (!gf_check_decoded_size(encoded, bytes, error))
     return FALSE;
   if (bytes == 0)
     return TRUE;
   switch (encoded->codec) {
   case GF_CODEC_NONE:
-    if (in_parallel)
-      gf_parallel_copy(to, encoded->data, bytes);
-    else
-      memcpy(to, encoded->data, bytes);
+    gf_parallel_copy(to, encoded->data, bytes);
     return TRUE;
   case GF_CODEC_LZ4_BLOCK:
     return expand_lz4(encoded->data, encoded->bytes, to, bytes) ||
            gf_fail(error, GF_ERROR_INPUT, "the LZ4 block is damaged, or does not hold %zu bytes",
                    bytes);
   default:
-    return decode_blocks(encoded, to, bytes, in_parallel, error);
+    return decode_blocks(encoded, to, bytes, error);
   }
-}
-
-gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
-  return decode(encoded, to, bytes, FALSE, error);
-}
-
-gboolean gf_decode_in_parallel(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
-  return decode(encoded, to, bytes, TRUE, error);
 }

@@ -19,10 +19,9 @@ typedef struct {
 } GfEncoded;
 
 /* Fills exactly `bytes` at `to`, or fails with a clause that says what is wrong, for the caller to
- * put after the name of the file or message. Works on the calling thread alone. */
+ * put after the name of the file or message. The blocks are shared out by gf_parallel_for, and it
+ * may be called from such a loop. */
 gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error);
-/* The same, with the blocks shared out by gf_parallel_for. It may be called from such a loop. */
-gboolean gf_decode_in_parallel(const GfEncoded *encoded, void *to, gsize bytes, GError **error);
 
 /* Whether the input can decode to `bytes`, as far as its header and length tell. This is quick, so
  * that nothing is allocated for a size that is merely claimed. */

@@ -2,7 +2,7 @@
 
 #include "plugins/sciio/files/hdf5/signature.h"
 #include "plugins/sciio/files/reader.h"
-#include "plugins/sciio/files/tiff-signature.h"
+#include "plugins/sciio/files/tiff/signature.h"
 
 #include <gst/base/gsttypefindhelper.h>
 

@@ -89,7 +89,7 @@ static void decode_tile(gpointer jobs, gsize index, int worker) {
   guint8 *corner = job->frame_start + job->tile / frame->columns * height * stride +
                    job->tile % frame->columns * row_bytes;
   if (tile->message && frame->columns == 1 && !tile->is_upside_down) {
-    gf_decode_in_parallel(&tile->encoded, corner, height * stride, &job->error);
+    gf_decode(&tile->encoded, corner, height * stride, &job->error);
     return;
   }
   for (gsize y = 0; y < height; y++) {

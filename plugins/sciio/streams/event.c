@@ -58,11 +58,6 @@ gsize gf_event_queued_bytes(const GfEvent *event) {
   return gf_queued_bytes(bytes);
 }
 
-void gf_reserve_largest_value(GfFrameInfo *info) {
-  if (info->format == GF_UINT8 || info->format == GF_UINT16 || info->format == GF_UINT32)
-    info->max_valid = ldexp(1, 8 * (int)gf_format_size(info->format)) - 2;
-}
-
 gboolean gf_frames_are_alike(const GfFrameInfo *a, const GfFrameInfo *b) {
   return a->format == b->format && a->width == b->width && a->height == b->height &&
          a->pixel_size_x == b->pixel_size_x && a->pixel_size_y == b->pixel_size_y &&

@@ -1,8 +1,8 @@
 /* What a detector's stream says, whatever its protocol. */
 #pragma once
 
-#include "core/frame.h"
 #include "plugins/sciio/codecs/codec.h"
+#include "plugins/sciio/detectors.h"
 
 #include <gst/gst.h>
 
@@ -62,7 +62,5 @@ static inline gsize gf_queued_bytes(gsize message_bytes) {
 
 gsize gf_event_queued_bytes(const GfEvent *event);
 
-/* Sets `max_valid` so that the largest value of an unsigned format marks a gap. */
-void gf_reserve_largest_value(GfFrameInfo *info);
 /* In all that a detector's frames can differ in. */
 gboolean gf_frames_are_alike(const GfFrameInfo *a, const GfFrameInfo *b);

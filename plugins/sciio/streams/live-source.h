@@ -12,8 +12,6 @@
 
 #include <gst/base/gstpushsrc.h>
 
-typedef enum { GF_INCOMPLETE_DROP, GF_INCOMPLETE_KEEP } GfIncomplete;
-
 typedef struct {
   char *host;
   int port, num_series, frames_per_buffer, queue_size;

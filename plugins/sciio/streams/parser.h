@@ -7,7 +7,6 @@
 
 /* Frame numbers and counts are under this, so that their sums cannot overflow. */
 #define GF_MAX_NUMBER ((gint64)1 << 60)
-#define GF_MAX_NESTING 32
 #define GF_END_OF_TIME (G_MAXINT64 / 2)
 
 typedef struct {

@@ -1,12 +1,8 @@
 #include "plugins/sciio/streams/sls-header.h"
 
-/* Values of detType. */
-enum { EIGER = 1, JUNGFRAU = 3, CHIP_TEST_BOARD = 4, XILINX_CHIP_TEST_BOARD = 8 };
-#define EIGER_AND_JUNGFRAU_PIXEL_SIZE 75e-6
-
 static gboolean read_format(JsonObject *fields, GfFormat *format, GError **error) {
   gint64 type = gf_json_count(fields, "detType", 0), bits = gf_json_count(fields, "bitmode", 0);
-  if (type == CHIP_TEST_BOARD || type == XILINX_CHIP_TEST_BOARD)
+  if (type == GF_SLS_CHIP_TEST_BOARD || type == GF_SLS_XILINX_CHIP_TEST_BOARD)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "The stream is a chip test board's, whose samples need a pixel map that slssrc "
                    "lacks. Jungfrau, Eiger and Mythen3 are read");
@@ -65,8 +61,6 @@ gboolean gf_sls_header_read(GfSlsHeader *header, JsonObject *fields, int ports, 
 
   header->frame = gf_frame_info(format, (int)width * header->columns, (int)height * header->rows);
   header->bytes = gf_frame_bytes(&header->frame) / ports;
-  gint64 type = gf_json_count(fields, "detType", 0);
-  if (type == EIGER || type == JUNGFRAU)
-    header->frame.pixel_size_x = header->frame.pixel_size_y = EIGER_AND_JUNGFRAU_PIXEL_SIZE;
+  gf_sls_set_pixel_size(&header->frame, gf_json_count(fields, "detType", 0));
   return TRUE;
 }

@@ -116,7 +116,7 @@ gboolean gf_hdf5_filter_undo(const GfFilter *filter, const guint8 *from, gsize f
     unshuffle(filter, from, to, MIN(from_bytes, to_bytes));
   } else {
     GfEncoded encoded = as_encoded(filter, from, from_bytes);
-    return gf_decode_in_parallel(&encoded, to, to_bytes, error);
+    return gf_decode(&encoded, to, to_bytes, error);
   }
   return made == to_bytes ||
          gf_fail(error, GF_ERROR_INPUT, "it gives %lu bytes, and not %" G_GSIZE_FORMAT, made,

@@ -1,5 +1,6 @@
 #include "plugins/sciio/files/hdf5/nexus.h"
 
+#include "plugins/sciio/detectors.h"
 #include "plugins/sciio/files/hdf5/objects.h"
 #include "plugins/sciio/files/hdf5/values.h"
 
@@ -87,8 +88,8 @@ void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info) {
     info->max_valid = most;
   /* DECTRIS marks gaps and bad pixels with the type's largest value. */
   g_autofree char *dectris = find_field(file, path, "detectorSpecific");
-  if (dectris && info->format <= GF_UINT32)
-    info->max_valid = MIN(info->max_valid, ldexp(1, 8 * (int)gf_format_size(info->format)) - 2);
+  if (dectris)
+    gf_reserve_largest_value(info);
 }
 
 char *gf_nexus_find_image_key(hid_t file, const char *path) {

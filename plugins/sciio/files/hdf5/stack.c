@@ -1,5 +1,6 @@
 #include "plugins/sciio/files/hdf5/stack.h"
 
+#include "plugins/sciio/detectors.h"
 #include "plugins/sciio/files/hdf5/objects.h"
 #include "plugins/sciio/files/hdf5/sample-type.h"
 #include "plugins/sciio/files/hdf5/truncation.h"
@@ -8,7 +9,6 @@
 
 /* A run may have more data files than a process may open. */
 #define MOST_OPEN_STACKS 32
-#define MOST_LEVELS 32
 
 static void clear_part(gpointer data) {
   GfHdf5Part *part = data;
@@ -189,7 +189,7 @@ GfHdf5Stack *gf_hdf5_stack_open(GfHdf5Catalog *catalog, const char *file, const 
   GfHdf5Stack *stack = g_hash_table_lookup(catalog->stacks, key);
   if (stack && stack->is_described)
     return stack;
-  if (!stack && catalog->depth < MOST_LEVELS) {
+  if (!stack && catalog->depth < GF_MAX_NESTING) {
     stack = add_stack(catalog, key, file, name);
     g_autoptr(GError) cause = NULL;
     if (open_new(catalog, stack, first, &cause))
@@ -202,7 +202,7 @@ GfHdf5Stack *gf_hdf5_stack_open(GfHdf5Catalog *catalog, const char *file, const 
   else
     g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
                 "The virtual dataset %s refers to itself, or lies over %d levels deep", name,
-                MOST_LEVELS);
+                GF_MAX_NESTING);
   return NULL;
 }
 

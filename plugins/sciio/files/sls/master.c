@@ -7,7 +7,9 @@
 #define NO_LIMIT 4294967295.0 /* or -1, in a region */
 
 static const char *const detector_names[GF_SLS_N_DETECTORS] = {
-    "Generic", "Eiger", "Gotthard", "Jungfrau", "ChipTestBoard", "Moench", "Mythen3", "Gotthard2"};
+    "Generic",  "Eiger",         "Gotthard",
+    "Jungfrau", "ChipTestBoard", "Moench",
+    "Mythen3",  "Gotthard2",     "Xilinx_ChipTestBoard"};
 
 /* A field has had several names, which are given with "|" between them. */
 static const char *find_field(GHashTable *fields, const char *names) {

@@ -1,23 +1,10 @@
 /* What an slsDetector master file says of its data files. */
 #pragma once
 
-#include "core/frame.h"
+#include "plugins/sciio/detectors.h"
 
 #define GF_SLS_MAX_MASTER_BYTES (1 << 20)
 #define GF_SLS_MAX_PORTS 1024
-
-/* As a frame's header numbers them. */
-typedef enum {
-  GF_SLS_UNSTATED,
-  GF_SLS_EIGER,
-  GF_SLS_GOTTHARD,
-  GF_SLS_JUNGFRAU,
-  GF_SLS_CHIP_TEST_BOARD,
-  GF_SLS_MOENCH,
-  GF_SLS_MYTHEN3,
-  GF_SLS_GOTTHARD2,
-  GF_SLS_N_DETECTORS
-} GfSlsDetector;
 
 typedef struct {
   GfSlsDetector detector;

@@ -87,6 +87,9 @@ static gboolean open_sls(GfReader *reader, GError **error) {
     return FALSE;
   const GfRegion *frame = &self->layout.frame;
   reader->info = gf_frame_info(self->master.format, frame->width, frame->height);
+  gf_sls_set_pixel_size(&reader->info, self->master.detector);
+  if (reader->request.keeps_incomplete)
+    gf_reserve_largest_value(&reader->info);
   reader->has_numbers = TRUE;
   self->runs = gf_sls_join_ports(reader, self->ports, self->master.frames);
   return TRUE;

@@ -1,4 +1,4 @@
-#include "plugins/sciio/files/tiff-page.h"
+#include "plugins/sciio/files/tiff/page.h"
 
 static guint16 short_field(TIFF *tiff, guint32 tag) {
   guint16 value = 0;

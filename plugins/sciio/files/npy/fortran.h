@@ -2,7 +2,7 @@
  * gathers as many as fit a fixed budget of memory. */
 #pragma once
 
-#include "plugins/sciio/files/npy-header.h"
+#include "plugins/sciio/files/npy/header.h"
 
 typedef struct GfFortranFrames GfFortranFrames;
 

@@ -1,4 +1,4 @@
-#include "plugins/sciio/files/npy-header.h"
+#include "plugins/sciio/files/npy/header.h"
 
 #include <string.h>
 

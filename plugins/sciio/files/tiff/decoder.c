@@ -1,4 +1,4 @@
-#include "plugins/sciio/files/tiff-decoder.h"
+#include "plugins/sciio/files/tiff/decoder.h"
 
 #include "core/host-memory.h"
 

@@ -1,4 +1,4 @@
-#include "plugins/sciio/files/tiff-handle.h"
+#include "plugins/sciio/files/tiff/handle.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Writes .npy, version 1. The header has a fixed size, and is rewritten after every buffer. */
-#include "plugins/sciio/files/npy-header.h"
 #include "plugins/sciio/files/writer.h"
+#include "plugins/sciio/files/npy/header.h"
 
 #include <string.h>
 

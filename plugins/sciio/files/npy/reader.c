@@ -1,6 +1,6 @@
 /* Reads .npy. One dimension is a row, two are a frame, and all before the last two count frames. */
-#include "plugins/sciio/files/npy-fortran.h"
 #include "plugins/sciio/files/reader.h"
+#include "plugins/sciio/files/npy/fortran.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plugins/sciio/files/npy-fortran.h"
+#include "plugins/sciio/files/npy/fortran.h"
 
 #include "core/host-memory.h"
 

@@ -1,7 +1,7 @@
 /* Turns the strips or tiles of libtiff's current directory into a frame. */
 #pragma once
 
-#include "plugins/sciio/files/tiff-page.h"
+#include "plugins/sciio/files/tiff/page.h"
 
 typedef struct {
   GfTiff *handle;

@@ -1,7 +1,7 @@
 /* Reads TIFF and BigTIFF: a frame for each page but thumbnails and masks. */
 #include "plugins/sciio/files/reader.h"
-#include "plugins/sciio/files/tiff-decoder.h"
-#include "plugins/sciio/files/tiff-signature.h"
+#include "plugins/sciio/files/tiff/decoder.h"
+#include "plugins/sciio/files/tiff/signature.h"
 
 typedef struct {
   GfReader reader;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/sciio/files/samples.h"
-#include "plugins/sciio/files/tiff-handle.h"
+#include "plugins/sciio/files/tiff/handle.h"
 
 /* A block is a strip or a tile. */
 typedef struct {
