@@ -6,5 +6,6 @@
 /* The process's resident bytes, or -1. */
 gint64 host_bytes_in_use(void);
 
-/* The bytes taken on the first CUDA device, by any process, or -1 where there is none. */
+/* The bytes that the process has on GPUs, or where the driver does not tell, those of all processes
+ * on the first. -1 where there is none. */
 gint64 device_bytes_in_use(void);
