@@ -8,7 +8,8 @@ endif
 # that they need with `test_dependencies += ...`.
 test_programs = {}
 test_dependencies = [gpufft_dep, gst_check_dep, gst_controller_dep]
-foreach folder : ['docs', 'embedding', 'gpufft', 'sciio']
+own_dependencies = {}
+foreach folder : ['contract', 'docs', 'embedding', 'gpufft', 'sciio']
   if import('fs').exists(folder / 'meson.build')
     subdir(folder)
   endif
@@ -16,7 +17,6 @@ endforeach
 subdir('support')
 
 # Only this one links NVRTC, and none links cuFFT: the others may load FFTW.
-own_dependencies = {}
 if have_cuda
   test_programs += {'fused-compiler': files('gpufft/fused-compiler.c') + fused_compiler_sources}
   own_dependencies += {'fused-compiler': declare_dependency(

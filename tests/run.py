@@ -24,6 +24,7 @@ TESTS = Path(__file__).resolve().parent
 EXIT_SKIPPED = 77
 PYTEST_FOUND_NOTHING = 5
 SLOW_CASES_PER_PROCESS = 6
+PYTEST_TIMEOUTS = 8  # it runs all its files in one go
 CASE_REPORT = re.compile(r"^START (\S+)\n(.*?)^(PASS|FAIL|SKIP) \1\b ?([^\n]*)\n", re.M | re.S)
 
 
@@ -114,7 +115,7 @@ def run_pytest(options, env, obstacle, scratch):
         command += ["-n", str(min(options.jobs, 8))]
     settings = {"ONLY": options.only, "WRAP": options.wrap, "SKIP": obstacle}
     env = env | {f"GST_GPUFFT_TEST_{name}": value for name, value in settings.items()}
-    status, output = execute(command, env, options.timeout)
+    status, output = execute(command, env, PYTEST_TIMEOUTS * options.timeout)
     if status not in (0, 1, PYTEST_FOUND_NOTHING) or not report.exists():
         yield Result("pytest", "FAIL", f"{output}{describe_exit(status)}")
         return
@@ -135,6 +136,7 @@ def run_backend(options, backend, scratch):
         "GST_PLUGIN_PATH": str(options.build / "plugins"),
         "GST_REGISTRY": str(scratch / "registry.bin"),
         "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
+        "GST_GPUFFT_TEST_IS_WRAPPED": str(int(bool(options.wrap))),
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
@@ -168,7 +170,7 @@ def parse_options():
     add("--wrap", default="", metavar="COMMAND", help="put before each program and gst-launch-1.0")
     add("--only", default="", metavar="REGEX", help="searched in PROGRAM/CASE, or pytest's id")
     add("--no-python", action="store_true", help="leave the pytest files out")
-    add("--timeout", type=float, default=300, metavar="SECONDS", help="for each process")
+    add("--timeout", type=float, default=300, metavar="SECONDS", help="for each program")
     options = parser.parse_args()
     if not (options.build / "tests" / "programs.txt").exists():
         parser.error(f"{options.build} is not a build with tests")

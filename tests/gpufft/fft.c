@@ -84,27 +84,11 @@ static void centres_zero_frequency_at_half_the_side(int row) {
                SINGLE_TOLERANCE);
 }
 
-static const struct {
-  const char *name;
-  double terms[3];
-} windows[] = {
-    {"hann", {0.5, 0.5, 0}}, {"hamming", {0.54, 0.46, 0}}, {"blackman", {0.42, 0.5, 0.08}}};
-
-static double window_weight(const double *terms, int index, int length) {
-  double angle = 2 * G_PI * index / length;
-  return length == 1 ? 1 : terms[0] - terms[1] * cos(angle) + terms[2] * cos(2 * angle);
-}
+static const char *const windows[] = {"hann", "hamming", "blackman"};
 
 static void check_window(int window, const Array *input, const char *axes, const char *layout) {
-  const double *terms = windows[window].terms;
-  int width = strchr(axes, 'x') ? input->width : 1, height = strchr(axes, 'y') ? input->height : 1;
-  Array *weighted = array_as(input, "complex128");
-  for (int frame = 0; frame < input->frames; frame++)
-    for (int y = 0; y < input->height; y++)
-      for (int x = 0; x < input->width; x++)
-        AT(weighted, frame, y, x) *=
-            window_weight(terms, x, width) * window_weight(terms, y, height);
-  const char *line = text("gpufft window=%s axes=%s layout=%s", windows[window].name, axes, layout);
+  const Array *weighted = expected_windowing(input, windows[window], axes);
+  const char *line = text("gpufft window=%s axes=%s layout=%s", windows[window], axes, layout);
   const Array *got = process(array_with(input, "frames-per-buffer=2"), "%s", line);
   assert_close_at(got, expected_spectrum(weighted, axes, layout, "backward"), tolerance_of(got),
                   line);

@@ -4,28 +4,6 @@
 #define PAGANIN "gpufresnel method=paganin energy=20e3 "
 #define WAVELENGTH (1.2398419843320026e-6 / 20e3)
 
-static Array *expected_transmission(const Array *frames, const Optics *optics, double delta_beta) {
-  Array *h = blank_transfer(frames, optics);
-  for (int y = 0; y < h->height; y++)
-    for (int x = 0; x < h->width; x++) {
-      double f = hypot(fft_frequency(x, h->width) / optics->pixel_x,
-                       fft_frequency(y, h->height) / optics->pixel_y);
-      AT(h, 0, y, x) = 1 / (1 + G_PI * WAVELENGTH * optics->distance * delta_beta * f * f);
-    }
-  return expected_filtering(frames, optics, h);
-}
-
-static Array *expected_output(const Array *frames, const Optics *optics, double delta_beta) {
-  Array *result = expected_transmission(frames, optics, delta_beta);
-  for (gsize i = 0; i < array_count(result); i++) {
-    double t = fmax(creal(result->values[i]), 1e-6);
-    result->values[i] = g_str_equal(optics->output, "phase")       ? delta_beta / 2 * log(t)
-                        : g_str_equal(optics->output, "amplitude") ? sqrt(t)
-                                                                   : t;
-  }
-  return result;
-}
-
 /* Odd and even widths, since half of the spectrum is mirrored. */
 static const struct {
   const char *format, *output, *padding;
@@ -37,6 +15,7 @@ static const struct {
 
 static void follows_the_formula(int row) {
   Optics optics = usual_optics("paganin");
+  optics.wavelength = WAVELENGTH;
   optics.output = setups[row].output;
   optics.padding = g_str_equal(setups[row].padding, "auto") ? "edge" : setups[row].padding;
   const Array *frames =
@@ -47,13 +26,13 @@ static void follows_the_formula(int row) {
   const Array *got = process(array_with(frames, "frames-per-buffer=2"), "%s", line);
   optics.distance = 0.01;
   fail_if(format_is_complex(got->format));
-  assert_close(got, expected_output(frames, &optics, 300), tolerance_of(got));
+  assert_close(got, expected_paganin(frames, &optics, 300), tolerance_of(got));
 
   got = process(array_frames(frames, 0, 1), "%s planes=3 step=-0.005", line);
   for (int plane = 0; plane < 3; plane++) {
     optics.distance = 0.01 - 0.005 * plane;
     assert_close(array_frames(got, plane, 1),
-                 expected_output(array_frames(frames, 0, 1), &optics, 300), tolerance_of(got));
+                 expected_paganin(array_frames(frames, 0, 1), &optics, 300), tolerance_of(got));
   }
 }
 

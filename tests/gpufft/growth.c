@@ -3,62 +3,17 @@
  * the bytes that malloc has handed out are. */
 #include "tests/support/support.h"
 
-#include "core/plan-cache.h"
-
-#include <malloc.h>
-
 /* Pools fill up to the bound on work in flight, at a pace that depends on timing. */
 #define SPARE_BLOCKS 32
 #define SPARE_BYTES 262144
 
-#ifdef __SANITIZE_ADDRESS__
-#define MALLOC_IS_REPLACED TRUE
-#else
-#define MALLOC_IS_REPLACED FALSE
-#endif
-
-typedef struct {
-  int allocations, blocks;
-  gint64 heap_bytes;
-} Usage;
-
-static const GfBackend *real_backend;
-static int allocations, releases;
-
-static gpointer count_allocation(GfMemoryKind kind, gsize bytes, GError **error) {
-  g_atomic_int_inc(&allocations);
-  return real_backend->allocate(kind, bytes, error);
-}
-
-static void count_release(GfMemoryKind kind, gpointer memory) {
-  g_atomic_int_inc(&releases);
-  real_backend->release(kind, memory);
-}
-
 static void start_counting(void) {
-  static GfBackend counting;
-  if (!on_cuda() && MALLOC_IS_REPLACED)
-    skip_case("AddressSanitizer hides malloc's figures");
-  if (!on_cuda() || real_backend)
-    return;
-  g_autofree char *warning = NULL;
-  GfDevice *device = gf_device_open(GF_BACKEND_CUDA, NULL, &warning, NULL);
-  real_backend = device->backend;
-  counting = *real_backend;
-  counting.allocate = count_allocation;
-  counting.release = count_release;
-  device->backend = &counting;
-}
-
-static Usage usage(void) {
-  struct mallinfo2 heap = mallinfo2();
-  gint64 in_use = (gint64)(heap.uordblks + heap.hblkhd);
-  int made = g_atomic_int_get(&allocations);
-  return (Usage){made, made - g_atomic_int_get(&releases), on_cuda() ? 0 : in_use};
+  if (on_cuda())
+    intercept_device();
 }
 
 static void assert_no_more_heap(Usage before) {
-  gint64 growth = usage().heap_bytes - before.heap_bytes;
+  gint64 growth = current_usage().heap_bytes - before.heap_bytes;
   fail_unless(growth < SPARE_BYTES, "The heap grew by %" G_GINT64_FORMAT " bytes", growth);
 }
 
@@ -87,11 +42,11 @@ static void ten_times_the_frames_take_no_more_memory(int row) {
   start_counting();
   Rig *rig = rig_new_whole("%s ! fakesink async=false", lines[row].line);
   push_zeros(rig, 100, lines[row].frames_per_buffer, 4);
-  Usage before = usage();
+  Usage before = current_usage();
   push_zeros(rig, 900, lines[row].frames_per_buffer, 4);
   rig_finish(rig);
   fail_unless_equals_int(rig_stat(rig, NULL, "frames"), 1000L * lines[row].frames_per_buffer);
-  fail_unless(usage().allocations - before.allocations <= SPARE_BLOCKS);
+  fail_unless(current_usage().allocations - before.allocations <= SPARE_BLOCKS);
   assert_no_more_heap(before);
 }
 
@@ -101,13 +56,13 @@ static void restarts_and_new_caps_leak_nothing(int row) {
   Usage before = {0};
   for (int run = 0; run < 12; run++) {
     if (run == 4)
-      before = usage();
+      before = current_usage();
     push_zeros(rig, 2, 2, 1024);
     push_zeros(rig, 2, 2, 512);
     rig_finish(rig);
     rig_stop(rig);
   }
-  fail_unless_equals_int(usage().blocks, before.blocks);
+  fail_unless_equals_int(current_usage().blocks, before.blocks);
   assert_no_more_heap(before);
 }
 

@@ -3,40 +3,6 @@
 
 #define PIXELS "pixel-size-x=2e-6, pixel-size-y=3e-6"
 
-typedef struct {
-  int x, y;
-  double radius; /* 0: a third of the distance */
-  gboolean crop;
-} Disc;
-
-static int offset_at(int index, int length) {
-  return (int)lround(fft_frequency(index, length) * length);
-}
-
-static int box_side(double radius, int length) {
-  return MIN(2 * (int)floor(radius * length + 1e-9) + 1, length);
-}
-
-static Array *expected_sideband(const Array *frames, Disc disc) {
-  int width = frames->width, height = frames->height;
-  double radius =
-      disc.radius > 0 ? disc.radius : hypot(1. * disc.x / width, 1. * disc.y / height) / 3;
-  const Array *spectrum = dft(frames, "xy");
-  Array *kept =
-      array_zeros("complex128", frames->frames, disc.crop ? box_side(radius, height) : height,
-                  disc.crop ? box_side(radius, width) : width);
-  for (int frame = 0; frame < frames->frames; frame++)
-    for (int y = 0; y < kept->height; y++)
-      for (int x = 0; x < kept->width; x++) {
-        int dx = offset_at(x, kept->width), dy = offset_at(y, kept->height);
-        if (hypot(1. * dx / width, 1. * dy / height) <= radius + 1e-14)
-          AT(kept, frame, y, x) =
-              AT(spectrum, frame, (disc.y + dy + height) % height, (disc.x + dx + width) % width);
-      }
-  return array_scaled(inverse_dft(kept, "xy"), 1. * kept->width * kept->height / (width * height),
-                      0);
-}
-
 static const char *line_of(Disc disc) {
   return text("gpusideband carrier=%d,%d radius=%g crop=%d", disc.x, disc.y, disc.radius,
               disc.crop);

@@ -97,11 +97,10 @@ Array *array_row(const char *format, int width, const double *values) {
   return array;
 }
 
-Array *array_uniform(const char *format, int frames, int height, int width, double least,
-                     double limit) {
+Array *array_drawn(GRand *random, const char *format, int frames, int height, int width,
+                   double least, double limit) {
   Array *array = array_zeros(format, frames, height, width);
   const Format *type = format_named(format);
-  g_autoptr(GRand) random = g_rand_new_with_seed(frames + 101U * height + 10007U * width);
   for (gsize i = 0; i < array_count(array); i++) {
     double real = g_rand_double_range(random, least, limit);
     double imaginary = g_rand_double_range(random, least, limit);
@@ -110,6 +109,12 @@ Array *array_uniform(const char *format, int frames, int height, int width, doub
     array->values[i] = load(type, &rounded, 0);
   }
   return array;
+}
+
+Array *array_uniform(const char *format, int frames, int height, int width, double least,
+                     double limit) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(frames + 101U * height + 10007U * width);
+  return array_drawn(random, format, frames, height, width, least, limit);
 }
 
 Array *array_random(const char *format, int frames, int height, int width) {

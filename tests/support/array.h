@@ -46,6 +46,9 @@ Array *array_random(const char *format, int frames, int height, int width);
 /* The same from `least` up to `limit`, which is left out. */
 Array *array_uniform(const char *format, int frames, int height, int width, double least,
                      double limit);
+/* The same from the caller's generator. */
+Array *array_drawn(GRand *random, const char *format, int frames, int height, int width,
+                   double least, double limit);
 
 /* Copies. Only the first two keep the optional fields of the caps. */
 Array *array_frames(const Array *array, int first, int count);

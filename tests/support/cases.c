@@ -24,8 +24,12 @@ gpointer keep_mini_object(gpointer object) {
   return keep(object, (GDestroyNotify)gst_mini_object_unref);
 }
 
-static void release_kept(void) {
-  while (!g_queue_is_empty(&kept)) {
+guint keep_mark(void) {
+  return kept.length;
+}
+
+void release_since(guint mark) {
+  while (kept.length > mark) {
     g_autofree Kept *newest = g_queue_pop_head(&kept);
     newest->destroy(newest->thing);
   }
@@ -48,6 +52,14 @@ void skip_case(const char *reason) {
   longjmp(skip_point, 1);
 }
 
+int test_setting(const char *name, int usual) {
+  const char *variable = text("GST_GPUFFT_TEST_%s", name), *value = g_getenv(variable);
+  gint64 number = usual;
+  fail_unless(!value || g_ascii_string_to_signed(value, 10, 0, G_MAXINT, &number, NULL),
+              "%s=%s must be a whole number", variable, value);
+  return (int)number;
+}
+
 gboolean on_cuda(void) {
   return g_strcmp0(g_getenv("GST_GPUFFT_BACKEND"), "cuda") == 0;
 }
@@ -65,7 +77,7 @@ static void run_current(int row) {
   if (setjmp(skip_point) == 0)
     current->run(row);
   /* Here, so that a critical warning on shutting down fails this case. */
-  release_kept();
+  release_since(0);
 }
 
 static gboolean run_row(const TestCase *test, int row, const char *name) {
@@ -90,7 +102,7 @@ static gboolean run_row(const TestCase *test, int row, const char *name) {
     printf("PASS %s\n", name);
   }
   srunner_free(runner);
-  release_kept();
+  release_since(0);
   return passed;
 }
 

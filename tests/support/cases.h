@@ -22,6 +22,7 @@ typedef struct {
 #define CASE(function) {#function, function, 1, FALSE}
 /* A case for each row of a table. */
 #define CASES(function, table) {#function, function, G_N_ELEMENTS(table), FALSE}
+#define FIRST_CASES(function, rows) {#function, function, rows, FALSE}
 /* Cases that take a second or more on a GPU, which run.py spreads over several processes. */
 #define SLOW_CASE(function) {#function, function, 1, TRUE}
 #define SLOW_CASES(function, table) {#function, function, G_N_ELEMENTS(table), TRUE}
@@ -36,6 +37,9 @@ int run_cases(const TestCase *cases, int count, int argc, char **argv);
 
 G_NORETURN void skip_case(const char *reason);
 
+/* The number in the environment variable GST_GPUFFT_TEST_`name`, or `usual`. */
+int test_setting(const char *name, int usual);
+
 /* Whether GST_GPUFFT_BACKEND is cuda. A program started without it runs on the CPU. */
 gboolean on_cuda(void);
 /* Why the back end under test cannot run here, or NULL. */
@@ -46,6 +50,9 @@ const char *backend_obstacle(void);
 gpointer keep(gpointer thing, GDestroyNotify destroy);
 /* The same for a buffer, sample, caps, event, message or query. */
 gpointer keep_mini_object(gpointer object);
+/* For a long loop: frees what was kept since the mark. */
+guint keep_mark(void);
+void release_since(guint mark);
 const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 void assert_contains(const char *whole, const char *part);

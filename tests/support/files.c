@@ -34,7 +34,14 @@ const char *data_path(const char *name) {
   return path;
 }
 
-Array *npy_read(const char *path) {
+typedef struct {
+  const Format *format;
+  int shape[4];
+  const char *samples;
+  gsize bytes;
+} Npy;
+
+static Npy npy_parse(const char *path) {
   char *bytes = NULL;
   gsize size = 0;
   fail_unless(g_file_get_contents(path, &bytes, &size, NULL), "Cannot read %s", path);
@@ -46,16 +53,28 @@ Array *npy_read(const char *path) {
       "'descr': '[<|](\\w+)', 'fortran_order': False, 'shape': \\(([\\d, ]+)\\)", header, 0, 0);
   fail_unless(g_strv_length(found) == 4, "%s has the header %s", path, header);
 
-  int shape[3] = {1, 1, 1};
+  gsize start = NPY_PREFIX_SIZE + header_size;
+  Npy npy = {format_of_numpy_type(found[1]), {1, 1, 1, 1}, bytes + start, size - start};
+  int *shape = npy.shape;
   for (char *next = found[2]; *next; next += strspn(next, ", ")) {
     fail_unless(shape[0] == 1, "%s has too many dimensions", path);
-    memmove(shape, shape + 1, 2 * sizeof(int));
-    shape[2] = (int)g_ascii_strtoll(next, &next, 10);
+    memmove(shape, shape + 1, 3 * sizeof(int));
+    shape[3] = (int)g_ascii_strtoll(next, &next, 10);
   }
-  const Format *format = format_of_numpy_type(found[1]);
-  gsize start = NPY_PREFIX_SIZE + header_size;
-  fail_unless_equals_uint64(size, start + format->size * shape[0] * shape[1] * shape[2]);
-  return array_from_bytes(format->name, shape[0], shape[1], shape[2], bytes + start);
+  fail_unless_equals_uint64(npy.bytes,
+                            npy.format->size * shape[0] * shape[1] * shape[2] * shape[3]);
+  return npy;
+}
+
+Array *npy_read(const char *path) {
+  Npy npy = npy_parse(path);
+  fail_unless(npy.shape[0] == 1, "%s has too many dimensions", path);
+  return array_from_bytes(npy.format->name, npy.shape[1], npy.shape[2], npy.shape[3], npy.samples);
+}
+
+GBytes *npy_read_bytes(const char *path) {
+  Npy npy = npy_parse(path);
+  return keep(g_bytes_new(npy.samples, npy.bytes), (GDestroyNotify)g_bytes_unref);
 }
 
 void npy_write(const char *path, const Array *array) {

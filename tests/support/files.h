@@ -12,4 +12,6 @@ const char *data_path(const char *name);
 
 /* Version 1.0, C order, little-endian, of one to three dimensions. */
 Array *npy_read(const char *path);
+/* The samples alone, also of four dimensions. */
+GBytes *npy_read_bytes(const char *path);
 void npy_write(const char *path, const Array *array);

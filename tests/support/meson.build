@@ -1,6 +1,7 @@
 test_support = static_library('test-support',
   'array.c',
   'cases.c',
+  'device.c',
   'dft.c',
   'files.c',
   'reference.c',

@@ -28,11 +28,32 @@ Array *expected_spectrum(const Array *frames, const char *axes, const char *layo
   return g_str_equal(layout, "centered") ? fft_shift(spectrum, axes) : spectrum;
 }
 
+static double window_weight(const char *window, int index, int length) {
+  double angle = 2 * G_PI * index / length;
+  return length == 1                       ? 1
+         : g_str_equal(window, "hann")     ? 0.5 - 0.5 * cos(angle)
+         : g_str_equal(window, "hamming")  ? 0.54 - 0.46 * cos(angle)
+         : g_str_equal(window, "blackman") ? 0.42 - 0.5 * cos(angle) + 0.08 * cos(2 * angle)
+                                           : 1;
+}
+
+Array *expected_windowing(const Array *frames, const char *window, const char *axes) {
+  int width = strchr(axes, 'x') ? frames->width : 1;
+  int height = strchr(axes, 'y') ? frames->height : 1;
+  Array *weighted = array_as(frames, "complex128");
+  for (int frame = 0; frame < frames->frames; frame++)
+    for (int y = 0; y < frames->height; y++)
+      for (int x = 0; x < frames->width; x++)
+        AT(weighted, frame, y, x) *=
+            window_weight(window, x, width) * window_weight(window, y, height);
+  return weighted;
+}
+
 Optics usual_optics(const char *method) {
   return (Optics){method, "field", "field", "none", -1, 500e-9, 1, 2e-6, 3e-6, 150e-6};
 }
 
-static const char *number(double value) {
+const char *number_text(double value) {
   return g_ascii_dtostr(keep(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), g_free), G_ASCII_DTOSTR_BUF_SIZE,
                         value);
 }
@@ -41,8 +62,9 @@ const char *fresnel_line(const Optics *optics) {
   return text("gpufresnel method=%s input=%s output=%s padding=%s margin=%d wavelength=%s "
               "refractive-index=%s pixel-size=%s pixel-size-y=%s distance=%s",
               optics->method, optics->input, optics->output, optics->padding, optics->margin,
-              number(optics->wavelength), number(optics->index), number(optics->pixel_x),
-              number(optics->pixel_y), number(optics->distance));
+              number_text(optics->wavelength), number_text(optics->index),
+              number_text(optics->pixel_x), number_text(optics->pixel_y),
+              number_text(optics->distance));
 }
 
 static gboolean has_only_small_factors(int length) {
@@ -132,6 +154,28 @@ Array *expected_field(const Array *frames, const Optics *optics) {
   return expected_filtering(frames, optics, h);
 }
 
+static Array *expected_transmission(const Array *frames, const Optics *optics, double delta_beta) {
+  Array *h = blank_transfer(frames, optics);
+  for (int y = 0; y < h->height; y++)
+    for (int x = 0; x < h->width; x++) {
+      double f = hypot(fft_frequency(x, h->width) / optics->pixel_x,
+                       fft_frequency(y, h->height) / optics->pixel_y);
+      AT(h, 0, y, x) = 1 / (1 + G_PI * optics->wavelength * optics->distance * delta_beta * f * f);
+    }
+  return expected_filtering(frames, optics, h);
+}
+
+Array *expected_paganin(const Array *frames, const Optics *optics, double delta_beta) {
+  Array *result = expected_transmission(frames, optics, delta_beta);
+  for (gsize i = 0; i < array_count(result); i++) {
+    double t = fmax(creal(result->values[i]), 1e-6);
+    result->values[i] = g_str_equal(optics->output, "phase")       ? delta_beta / 2 * log(t)
+                        : g_str_equal(optics->output, "amplitude") ? sqrt(t)
+                                                                   : t;
+  }
+  return result;
+}
+
 void assert_propagated(const Array *got, const Array *frames, const Optics *optics) {
   assert_output_of(got, expected_field(frames, optics), optics);
 }
@@ -153,6 +197,34 @@ void assert_output_of(const Array *got, const Array *field, const Optics *optics
     rebuilt->values[i] = cabs(field->values[i]) * cexp(I * got->values[i]);
   }
   assert_close_at(rebuilt, field, tolerance_of(got), where);
+}
+
+static int offset_at(int index, int length) {
+  return (int)lround(fft_frequency(index, length) * length);
+}
+
+static int box_side(double radius, int length) {
+  return MIN(2 * (int)floor(radius * length + 1e-9) + 1, length);
+}
+
+Array *expected_sideband(const Array *frames, Disc disc) {
+  int width = frames->width, height = frames->height;
+  double radius =
+      disc.radius > 0 ? disc.radius : hypot(1. * disc.x / width, 1. * disc.y / height) / 3;
+  const Array *spectrum = dft(frames, "xy");
+  Array *kept =
+      array_zeros("complex128", frames->frames, disc.crop ? box_side(radius, height) : height,
+                  disc.crop ? box_side(radius, width) : width);
+  for (int frame = 0; frame < frames->frames; frame++)
+    for (int y = 0; y < kept->height; y++)
+      for (int x = 0; x < kept->width; x++) {
+        int dx = offset_at(x, kept->width), dy = offset_at(y, kept->height);
+        if (hypot(1. * dx / width, 1. * dy / height) <= radius + 1e-14)
+          AT(kept, frame, y, x) =
+              AT(spectrum, frame, (disc.y + dy + height) % height, (disc.x + dx + width) % width);
+      }
+  return array_scaled(inverse_dft(kept, "xy"), 1. * kept->width * kept->height / (width * height),
+                      0);
 }
 
 double bin_edge(int index, int bins, double min, double max) {

@@ -31,9 +31,13 @@ struct Rig {
   guint seen;
 };
 
+/* Sources and queues answer a refused push with "Internal data stream error". */
 static gboolean follows_the_cause(const Rig *rig, GstMessage *message) {
-  return GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && (rig->seen & ERRORS) &&
-         GST_OBJECT_FLAG_IS_SET(message->src, GST_ELEMENT_FLAG_SOURCE);
+  if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR || !(rig->seen & ERRORS))
+    return FALSE;
+  const GstStructure *details = NULL;
+  gst_message_parse_error_details(message, &details);
+  return details && gst_structure_has_field(details, "flow-return");
 }
 
 static GstBusSyncReply note_message(GstBus *bus, GstMessage *message, gpointer data) {
@@ -58,7 +62,8 @@ static GstPadProbeReturn collect(GstPad *pad, GstPadProbeInfo *info, gpointer da
   return GST_PAD_PROBE_OK;
 }
 
-static void forget_last_run(Rig *rig) {
+void rig_forget(Rig *rig) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
   for (gsize i = 0; i < G_N_ELEMENTS(sink_names); i++)
     g_queue_clear_full(&rig->outputs[i].samples, (GDestroyNotify)gst_mini_object_unref);
   g_ptr_array_set_size(rig->messages, 0);
@@ -86,7 +91,7 @@ void rig_destroy(Rig *rig) {
 static void rig_free(gpointer data) {
   Rig *rig = data;
   rig_destroy(rig);
-  forget_last_run(rig);
+  rig_forget(rig);
   g_ptr_array_unref(rig->messages);
   g_free(rig);
 }
@@ -171,7 +176,7 @@ void rig_set(Rig *rig, const char *property, const char *value) {
 }
 
 gboolean rig_start(Rig *rig) {
-  forget_last_run(rig);
+  rig_forget(rig);
   rig->started = TRUE;
   if (gst_element_set_state(rig->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
     return FALSE;
@@ -180,6 +185,15 @@ gboolean rig_start(Rig *rig) {
     gst_pad_push_event(rig->pad, gst_event_new_stream_start("test"));
   }
   return TRUE;
+}
+
+GstStateChangeReturn rig_set_state(Rig *rig, GstState state) {
+  rig->started = TRUE;
+  return gst_element_set_state(rig->pipeline, state);
+}
+
+GstElement *rig_pipeline(Rig *rig) {
+  return rig->pipeline;
 }
 
 GstPad *rig_pad(Rig *rig) {
@@ -269,9 +283,14 @@ static Output *output_named(Rig *rig, const char *sink) {
   return &rig->outputs[g_str_equal(sink, sink_names[1])];
 }
 
+static int count_samples(const Output *output) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->rig->lock);
+  return (int)output->samples.length;
+}
+
 GstSample *rig_pull_sample(Rig *rig, const char *sink) {
   Output *output = output_named(rig, sink);
-  if (output->samples.length == 0)
+  if (count_samples(output) == 0)
     rig_pad(rig);
   wait_for(rig, output);
   g_mutex_lock(&rig->lock);
@@ -303,8 +322,7 @@ Array *rig_pull_all(Rig *rig, const char *sink) {
 }
 
 int rig_waiting(Rig *rig) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
-  return (int)rig->outputs[0].samples.length;
+  return count_samples(&rig->outputs[0]);
 }
 
 /* Borrowed until the rig restarts or is destroyed. */

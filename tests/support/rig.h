@@ -28,6 +28,11 @@ void rig_set(Rig *rig, const char *property, const char *value);
  */
 gboolean rig_start(Rig *rig);
 void rig_stop(Rig *rig);
+/* For a line with a source, which then starts only in this way. */
+GstStateChangeReturn rig_set_state(Rig *rig, GstState state);
+/* Forgets the output and the messages so far, EOS among them. Nothing may be flowing. */
+void rig_forget(Rig *rig);
+GstElement *rig_pipeline(Rig *rig);
 /* Destroys the pipeline before the case ends. What was collected can still be pulled. */
 void rig_destroy(Rig *rig);
 
@@ -62,7 +67,7 @@ const char *rig_messages(Rig *rig, GstMessageType type);
 const GstStructure *rig_element_message(Rig *rig, const char *name);
 
 /* There has been just one message of the type, and it contains `part`. Errors that GStreamer's
- * source base class adds after the cause are not counted. */
+ * sources and queues add after the cause are not counted. */
 void assert_one_message(Rig *rig, GstMessageType type, const char *part);
 /* No error and no warning. */
 void assert_quiet(Rig *rig);

@@ -1,0 +1,67 @@
+/* Memory that runs out and a device that fails, at every point of every element's work. Each ends
+ * in one error or in the right result, with a recording that opens and holds only right frames. */
+#include "tests/contract/stand.h"
+
+static Stand *new_stand(int row, const char *last) {
+  intercept_device();
+  /* Sources take pinned memory only once an element has started on a GPU. */
+  process(array_zeros("uint8", 1, 1, 1), "gpuconvert");
+  return stand_new(&subjects[row], (Setup){.frames = 4, .records = TRUE, .last = last});
+}
+
+/* Tells whether the trouble came to pass. */
+static gboolean run_into_trouble(Stand *stand, const char *cause, int most_errors) {
+  guint mark = keep_mark();
+  int blocks = current_usage().blocks;
+  if (stand_set_state(stand, GST_STATE_PLAYING))
+    rig_try_finish(stand->rig);
+  fail_unless(stand_set_state(stand, GST_STATE_NULL));
+  gboolean has_happened = device_recover();
+
+  Rig *rig = stand->rig;
+  /* A live source that has given frames warns and ends the stream, so that they are kept. */
+  gboolean is_told =
+      rig_count_messages(rig, GST_MESSAGE_ERROR) > 0 ||
+      (stand->subject->role == DETECTOR && strstr(rig_messages(rig, GST_MESSAGE_WARNING), cause));
+  g_auto(GStrv) errors = g_strsplit(rig_messages(rig, GST_MESSAGE_ERROR), "\n", 0);
+  fail_unless((int)g_strv_length(errors) <= most_errors, "%s: %s", stand->subject->line,
+              rig_messages(rig, GST_MESSAGE_ERROR));
+  for (char **error = errors; *error; error++)
+    assert_contains(*error, cause);
+  fail_unless(has_happened || !is_told);
+  (is_told ? assert_start_of_output : assert_whole_output)(stand);
+  fail_unless_equals_int(current_usage().blocks, blocks);
+  release_since(mark);
+  return has_happened;
+}
+
+static void runs_out_of_memory_at_each_allocation(int row) {
+  Stand *stand = new_stand(row, NULL);
+  /* Each says what it lacks. */
+  int elements = 1 + (strstr(stand->subject->line, " ! gpu") != NULL), shortages = 0;
+  for (GfMemoryKind kind = GF_MEMORY_PINNED; kind <= GF_MEMORY_DEVICE; kind++)
+    for (int allowed = 0;; allowed++, shortages++) {
+      device_refuse_allocations_after(kind, allowed);
+      if (!run_into_trouble(stand, "bytes", elements))
+        break;
+    }
+  fail_unless(shortages > 0, "%s allocates nothing", stand->subject->line);
+}
+
+/* With a second element on a thread of its own, which meets the same fault. */
+static void meets_a_fault_at_each_piece_of_work(int row) {
+  Stand *stand =
+      new_stand(row, strstr(subjects[row].line, "pixelhist") || strstr(subjects[row].line, "GRAY8")
+                         ? "queue"
+                         : "queue ! gpuconvert");
+  for (int wait_is_first = FALSE; wait_is_first <= TRUE; wait_is_first++) {
+    int pieces = 0;
+    do
+      device_fault_after(pieces++, wait_is_first);
+    while (run_into_trouble(stand, "simulated fault", 1));
+    fail_unless(pieces > 1);
+  }
+}
+
+TEST_MAIN(SLOW_CASES(runs_out_of_memory_at_each_allocation, subjects),
+          SLOW_CASES(meets_a_fault_at_each_piece_of_work, subjects))

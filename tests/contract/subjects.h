@@ -1,0 +1,24 @@
+/* Every element of both plugins, with what the shared tests need to know of it. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef enum { FILTER, FILE_SINK, FILE_SOURCE, SIMULATOR, DETECTOR } Role;
+
+typedef struct {
+  const char *factory;
+  Role role;
+  const char *line;  /* with the element in it, less the location or port */
+  const char *knob;  /* a setting that may come and go between any two frames */
+  const char *wrong; /* a setting that it must refuse */
+  int learns;        /* from so many first frames, for good */
+} Subject;
+
+/* The filters come first, then the two others that take their caps from a neighbour. */
+enum { FILTERS = 19, TAKERS_OF_CAPS = FILTERS + 2 };
+extern const Subject subjects[TAKERS_OF_CAPS + 3];
+
+/* Whether no row above has the same element. */
+gboolean is_first_of_its_element(const Subject *subject);
+/* The names of the elements that a plugin has registered. */
+const char *const *elements_of(const char *plugin);
