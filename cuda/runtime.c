@@ -2,14 +2,23 @@
 
 #include "core/host-memory.h"
 
+static const char *remedy(cudaError_t status) {
+  gboolean is_kernel_fault = status == cudaErrorIllegalAddress ||
+                             status == cudaErrorMisalignedAddress ||
+                             status == cudaErrorLaunchFailure;
+  return is_kernel_fault ? ". A kernel faulted, and the process must restart to use the GPU again. "
+                           "Check any cuFFT callback, and the size of its data"
+                         : "";
+}
+
 gboolean cuda_check(cudaError_t status, const char *action, GError **error) {
   if (status == cudaSuccess)
     return TRUE;
   /* Or the next launch's check would report it again. */
   (void)cudaGetLastError();
   return gf_fail(error, status == cudaErrorMemoryAllocation ? GF_ERROR_MEMORY : GF_ERROR_DEVICE,
-                 "CUDA failed to %s: %s (%s)", action, cudaGetErrorString(status),
-                 cudaGetErrorName(status));
+                 "CUDA failed to %s: %s (%s)%s", action, cudaGetErrorString(status),
+                 cudaGetErrorName(status), remedy(status));
 }
 
 gboolean cuda_check_launch(const char *kernel, GError **error) {

@@ -21,7 +21,9 @@ static gboolean check(cufftResult status, const char *action, GError **error) {
   (void)cudaGetLastError();
   if (status == CUFFT_ALLOC_FAILED)
     return gf_fail(error, GF_ERROR_MEMORY, "cuFFT ran out of memory as it tried to %s", action);
-  return gf_fail(error, GF_ERROR_DEVICE, "cuFFT failed to %s (cufftResult %d)", action, status);
+  /* cuFFT has one vague code for a kernel that faulted earlier. */
+  return cuda_check(cudaDeviceSynchronize(), action, error) &&
+         gf_fail(error, GF_ERROR_DEVICE, "cuFFT failed to %s (cufftResult %d)", action, status);
 }
 
 static gboolean set_callback(const Transform *transform, cufftHandle handle, GfPrecision precision,
