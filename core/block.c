@@ -29,6 +29,7 @@ static gpointer allocate(GfDevice *device, GfMemoryKind kind, gsize size, GError
 }
 
 GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **error) {
+  gboolean is_for_cpu_work = gf_device_is_host(device) && kind == GF_MEMORY_DEVICE;
   if (gf_device_is_host(device))
     kind = GF_MEMORY_HOST;
   gpointer data = allocate(device, kind, size, NULL);
@@ -36,6 +37,8 @@ GfBlock *gf_block_new(GfDevice *device, GfMemoryKind kind, gsize size, GError **
     gf_plan_cache_drop_idle(device);
     data = allocate(device, kind, size, error);
   }
+  if (data && is_for_cpu_work)
+    gf_host_memory_claim(data, size);
   return data ? gf_block_new_at(device, kind, data, size) : NULL;
 }
 

@@ -1,8 +1,7 @@
 #include "core/device.h"
 
-#include "core/host-memory.h"
-
 #include "core/frame.h"
+#include "core/host-memory.h"
 
 #include <dlfcn.h>
 #include <gmodule.h>

@@ -1,5 +1,7 @@
 #include "core/host-memory.h"
 
+#include "core/parallel.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -54,4 +56,9 @@ gpointer gf_host_memory_new(gsize bytes, GError **error) {
   if (bytes >= HUGE_PAGE)
     madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
+}
+
+void gf_host_memory_claim(gpointer memory, gsize bytes) {
+  if (bytes > UNCHECKED_BYTES)
+    gf_parallel_clear(memory, bytes);
 }

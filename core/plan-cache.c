@@ -225,25 +225,49 @@ void gf_plan_cache_drop_idle(GfDevice *device) {
   unlock_and_release(evict_all(lock_cache(device), FALSE));
 }
 
+/* A switch, so that the compiler asks for the name of a new operation. */
+static const char *operation_name(GfOperationId id) {
+  switch (id) {
+  case GF_OP_FFT:
+    return "fft";
+  case GF_OP_TIME_FFT:
+    return "fft along time";
+  case GF_OP_FFT_CALLBACKS:
+    return "fft with callbacks";
+  case GF_OP_PROPAGATE:
+    return "propagate";
+  case GF_OP_PLANES:
+    return "planes";
+  case GF_OP_CONVERT:
+    return "convert";
+  case GF_OP_HISTOGRAM:
+    return "histogram";
+  case GF_OP_RENDER:
+    return "render";
+  case GF_OP_SIDEBAND:
+    return "sideband";
+  case GF_OP_CARRIER:
+    return "carrier";
+  case GF_OP_UNWRAP:
+    return "unwrap";
+  case GF_OP_MOMENTS:
+    return "moments";
+  case GF_OP_STATISTIC:
+    return "statistic";
+  case GF_OP_CORRECT:
+    return "correct";
+  case GF_OP_SUM_ROWS:
+    return "sum of rows";
+  case GF_N_OPS:
+    break;
+  }
+  g_assert_not_reached();
+}
+
 static void visit_entries(const Cache *cache, GfPlanVisitor visit, gpointer data) {
-  static const char *const operation_names[GF_N_OPS] = {
-      [GF_OP_FFT] = "fft",
-      [GF_OP_PROPAGATE] = "propagate",
-      [GF_OP_CONVERT] = "convert",
-      [GF_OP_HISTOGRAM] = "histogram",
-      [GF_OP_RENDER] = "render",
-      [GF_OP_SIDEBAND] = "sideband",
-      [GF_OP_CARRIER] = "carrier",
-      [GF_OP_UNWRAP] = "unwrap",
-      [GF_OP_MOMENTS] = "moments",
-      [GF_OP_STATISTIC] = "statistic",
-      [GF_OP_SUM_ROWS] = "sum of rows",
-      [GF_OP_CORRECT] = "correct",
-      [GF_OP_FFT_CALLBACKS] = "fft with callbacks",
-  };
   for (const GList *link = cache->plans.head; link; link = link->next) {
     const GfPlan *plan = link->data;
-    visit(&(GfPlanEntry){operation_names[plan->id], plan->body.path, plan->body.spec,
+    visit(&(GfPlanEntry){operation_name(plan->id), plan->body.path, plan->body.spec,
                          plan_bytes(plan)},
           data);
   }

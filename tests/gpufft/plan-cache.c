@@ -89,6 +89,15 @@ static void describes_its_entries_in_order(int row) {
   fail_unless(g_pattern_match_simple("*3 plans*12x8*20x8*16x8*", description), "%s", description);
 }
 
+static void names_the_plans_of_every_element(int row) {
+  start_with_limits(-1, -1);
+  process(array_with(array_random("uint8", 2, 5, 7), "frames-per-buffer=2"),
+          "gpufresnel wavelength=5e-7 pixel-size=2e-6 planes=2 step=1e-6 ! gpufft axes=time");
+  const char *description = keep(gf_plan_cache_describe(device), g_free);
+  assert_contains(description, "planes of 2 x 7x5");
+  assert_contains(description, "fft along time of 4 x 7x5");
+}
+
 static const char *const planners[] = {
     "gpufft", "gpuifft", "gpufresnel wavelength=500e-9 pixel-size=2e-6 distance=1e-5"};
 
@@ -133,8 +142,8 @@ static void a_plan_in_use_survives_clearing(int row) {
   fail_unless_equals_uint64(rig_stat(rig, NULL, "plan-misses"), 1);
 }
 
-TEST_MAIN(CASES(evicts_the_least_recently_used, histories), CASE(lowering_a_limit_evicts_at_once),
-          CASE(a_plan_over_the_byte_limit_evicts_nothing),
+TEST_MAIN(CASE(names_the_plans_of_every_element), CASES(evicts_the_least_recently_used, histories),
+          CASE(lowering_a_limit_evicts_at_once), CASE(a_plan_over_the_byte_limit_evicts_nothing),
           CASE(only_idle_plans_go_when_memory_is_short), CASE(describes_its_entries_in_order),
           CASES(two_pipelines_of_one_shape_plan_once, planners),
           CASES(plans_when_the_caps_arrive, planners), CASE(a_plan_in_use_survives_clearing))
