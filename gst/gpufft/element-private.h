@@ -1,7 +1,8 @@
-/* What element.c (the object) and element-stream.c (the pads) share. */
+/* What the files of the base class share. */
 #pragma once
 
 #include "gst/gpufft/element.h"
+#include "gst/gpufft/eos-watch.h"
 
 typedef struct {
   int backend;
@@ -14,6 +15,7 @@ typedef enum { GF_CHANGED_VALUE = 1, GF_CHANGED_PLAN = 2, GF_CHANGED_DEVICE = 4 
 
 struct GfElementPrivate {
   GstPad *sink_pad, *source_pad;
+  GfEosWatch *stats_watch; /* from EOS on; the streaming thread's */
 
   /* Under the object lock. */
   GfCommonSettings requested_common;
@@ -40,5 +42,12 @@ gboolean gf_element_adopt_settings(GfElement *self, guint *changes, GError **err
 gboolean gf_element_open_device(GfElement *self, GError **error);
 void gf_element_close_device(GfElement *self);
 GstStructure *gf_element_stats(GfElement *self);
+
+void gf_element_lock_for_streaming(GfElement *self);
+
+/* Takes `event`. The element is unlocked meanwhile. */
+void gf_element_push_event(GfElement *self, GstEvent *event);
+gboolean gf_element_wait_if_synchronous(GfElement *self, GError **error);
+gboolean gf_event_must_follow_caps(const GstEvent *event);
 
 void gf_element_add_pads(GfElement *self, GstElementClass *klass);

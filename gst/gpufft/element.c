@@ -23,6 +23,13 @@ void gf_element_lock(GfElement *self) {
   g_atomic_int_add(&self->private->waiting, -1);
 }
 
+/* A mutex is not fair, and a busy stream would keep a signal waiting for ever. */
+void gf_element_lock_for_streaming(GfElement *self) {
+  while (g_atomic_int_get(&self->private->waiting) > 0)
+    g_thread_yield();
+  g_rec_mutex_lock(&self->private->lock);
+}
+
 void gf_element_unlock(GfElement *self) {
   g_rec_mutex_unlock(&self->private->lock);
 }
@@ -58,8 +65,11 @@ GstStructure *gf_element_stats(GfElement *self) {
   gf_stats_add(stats, "downloads", downloads);
   gf_stats_add(stats, "plan-hits", self->task.hits);
   gf_stats_add(stats, "plan-misses", self->task.misses);
-  if (GF_ELEMENT_GET_CLASS(self)->add_stats)
-    GF_ELEMENT_GET_CLASS(self)->add_stats(self, stats);
+  const GfElementClass *klass = GF_ELEMENT_GET_CLASS(self);
+  if (klass->left_out_as)
+    gf_stats_add(stats, klass->left_out_as, self->frames_left_out);
+  if (klass->add_stats)
+    klass->add_stats(self, stats);
   gf_element_unlock(self);
   return stats;
 }
@@ -143,11 +153,12 @@ void gf_element_close_device(GfElement *self) {
 
 static gboolean start(GfElement *self) {
   GfElementPrivate *private = self->private;
+  gf_forget_device_fault(self);
   gf_element_lock(self);
   private->has_input = private->failed = private->holds_events = FALSE;
   private->flow = GST_FLOW_OK;
   private->numbering = (GfNumbering){0};
-  private->frames = private->uploads = private->past_downloads = 0;
+  private->frames = private->uploads = private->past_downloads = self->frames_left_out = 0;
   self->task = (GfTask){0};
   self->held_since = GST_CLOCK_TIME_NONE;
   gst_segment_init(&private->segment, GST_FORMAT_TIME);
@@ -171,6 +182,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
   GstStateChangeReturn result = parent_class->change_state(element, transition);
   if (starting ? result == GST_STATE_CHANGE_FAILURE
                : GST_STATE_TRANSITION_NEXT(transition) <= GST_STATE_READY) {
+    g_clear_pointer(&self->private->stats_watch, gf_eos_watch_end);
     gf_element_lock(self);
     gf_element_close_device(self);
     gf_element_unlock(self);

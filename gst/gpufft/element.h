@@ -21,6 +21,7 @@ typedef struct {
   gpointer settings; /* the subclass's, as of this buffer */
   GfInputInfo in;
   GstClockTime held_since; /* set by a subclass: the time of the oldest frame that it will output */
+  guint64 frames_left_out; /* counted by a subclass, for `stats` */
 
   /* From the start to the stop. */
   GfDevice *device;
@@ -39,6 +40,7 @@ typedef struct {
   const GfProperty *properties;
   gsize settings_size;
   gboolean takes_half_as_whole; /* its output is the same for any layout of a spectrum */
+  const char *left_out_as;      /* the field of `stats` for `frames_left_out`, or NULL */
 
   /* Optional. Refuses settings that no input could make right; ranges are already checked. */
   gboolean (*check)(GfElement *self, GError **error);
@@ -53,7 +55,7 @@ typedef struct {
   gboolean (*drain)(GfElement *self, GfEnding ending, GError **error);
   void (*discard)(GfElement *self);
   void (*release)(GfElement *self);
-  /* Optional. `restart` zeroes what `add_stats` reports, as the element starts. */
+  /* Optional. `restart` forgets the last run, as the element starts. */
   void (*restart)(GfElement *self);
   void (*add_stats)(GfElement *self, GstStructure *stats);
 } GfElementClass;
@@ -93,6 +95,10 @@ int gf_element_downstream_choice(GfElement *self, const char *field, const char 
 /* The element that is linked straight to this one `takes_half_as_whole`. */
 gboolean gf_element_next_takes_half(GfElement *self);
 void gf_element_set_latency(GfElement *self, GstClockTime latency);
+/* A table is a block that runs know only by its address, and so carries no fences of theirs. It is
+ * on the device when the first returns, and the second waits for the runs before it frees it. */
+GfBlock *gf_element_upload_table(GfElement *self, const void *data, gsize bytes, GError **error);
+void gf_element_drop_table(GfElement *self, GfBlock **table);
 
 /* For `process`. */
 

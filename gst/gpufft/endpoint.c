@@ -50,6 +50,8 @@ static GstStateChangeReturn change_state(GstElement *self, GstStateChange change
   gboolean starting = change == GST_STATE_CHANGE_READY_TO_PAUSED;
   g_autoptr(GError) error = NULL;
   GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  if (starting)
+    gf_forget_device_fault(self);
   if (starting && !details_of(self)->open(self, &error))
     gf_post_error(self, error);
   else

@@ -26,7 +26,7 @@ static void wait_for_gst_launch(void) {
     g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
-void gf_post_error(gpointer element, const GError *error) {
+static void post_error(gpointer element, const GError *error) {
   static const int resource_codes[] = {
       [GF_ERROR_SETTINGS] = GST_RESOURCE_ERROR_SETTINGS,
       [GF_ERROR_NO_DEVICE] = GST_RESOURCE_ERROR_NOT_FOUND,
@@ -42,6 +42,47 @@ void gf_post_error(gpointer element, const GError *error) {
   else
     post(element, GST_MESSAGE_ERROR, GST_RESOURCE_ERROR,
          error->domain == GF_ERROR ? resource_codes[error->code] : GST_RESOURCE_ERROR_FAILED, text);
+}
+
+/* Kept with the pipeline. */
+typedef enum { FAULT_UNKNOWN, FAULT_BEING_POSTED, FAULT_POSTED } FaultState;
+#define FAULT_STATE "gst-gpufft-fault"
+
+static GstObject *ref_pipeline_of(gpointer element) {
+  GstObject *outermost = gst_object_ref(element);
+  for (GstObject *parent = NULL; (parent = gst_object_get_parent(outermost)); outermost = parent)
+    gst_object_unref(outermost);
+  return outermost;
+}
+
+void gf_forget_device_fault(gpointer element) {
+  g_autoptr(GstObject) pipeline = ref_pipeline_of(element);
+  g_object_set_data(G_OBJECT(pipeline), FAULT_STATE, GINT_TO_POINTER(FAULT_UNKNOWN));
+}
+
+static void post_device_fault(gpointer element, const GError *error) {
+  g_autoptr(GstObject) outermost = ref_pipeline_of(element);
+  GObject *pipeline = G_OBJECT(outermost);
+  gpointer being_posted = GINT_TO_POINTER(FAULT_BEING_POSTED);
+  if (g_object_replace_data(pipeline, FAULT_STATE, GINT_TO_POINTER(FAULT_UNKNOWN), being_posted,
+                            NULL, NULL)) {
+    post_error(element, error);
+    g_object_set_data(pipeline, FAULT_STATE, GINT_TO_POINTER(FAULT_POSTED));
+    return;
+  }
+  GST_ERROR_OBJECT(element, "%s", error->message);
+  /* The cause must come before a source's vague error. A lock could deadlock a bus handler. */
+  gint64 deadline = g_get_monotonic_time() + 2 * G_TIME_SPAN_SECOND;
+  while (g_object_get_data(pipeline, FAULT_STATE) == being_posted &&
+         g_get_monotonic_time() < deadline)
+    g_usleep(G_TIME_SPAN_MILLISECOND);
+}
+
+void gf_post_error(gpointer element, const GError *error) {
+  if (g_error_matches(error, GF_ERROR, GF_ERROR_DEVICE))
+    post_device_fault(element, error);
+  else
+    post_error(element, error);
 }
 
 void gf_post_warning(gpointer element, const char *format, ...) {

@@ -5,8 +5,11 @@
 
 #include <gst/gst.h>
 
-/* The error's message becomes the message that users see, under the nearest GStreamer code. */
+/* The error's message becomes the message that users see, under the nearest GStreamer code.
+ * Every element on a device meets its fault, so a pipeline gets only the first such error. */
 void gf_post_error(gpointer element, const GError *error);
+/* For an element that starts. */
+void gf_forget_device_fault(gpointer element);
 
 void gf_post_warning(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void gf_post_info(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -47,6 +47,11 @@ typedef struct {
 /* A choice whose default is "auto". */
 #define GF_AUTO_CHOICE(...) GF_CHOICE(__VA_ARGS__, .has_auto = TRUE, .initial = -1)
 
+/* An empty string is as good as none. */
+static inline gboolean gf_is_set(const char *text) {
+  return text && *text;
+}
+
 /* Row i gets the id `first_id + i`; returns the next free id. `flags` are added to each row's. */
 guint gf_properties_install(GObjectClass *klass, const GfProperty *table, guint first_id,
                             GParamFlags flags);

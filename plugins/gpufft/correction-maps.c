@@ -33,7 +33,7 @@ gboolean gf_correction_maps_read(GfCorrectionMaps *self, char *const locations[G
   gboolean means_otherwise = is_jungfrau != self->is_jungfrau;
   self->is_jungfrau = is_jungfrau;
   for (int id = 0; id < GF_N_MAPS; id++) {
-    const char *location = locations[id] && *locations[id] ? locations[id] : NULL;
+    const char *location = gf_is_set(locations[id]) ? locations[id] : NULL;
     if (!means_otherwise && g_strcmp0(location, self->locations[id]) == 0)
       continue;
     forget_file(self, id);
@@ -62,12 +62,8 @@ static gboolean upload(GfElement *element, const GfMap *map, GfBlock **table, GE
   g_clear_pointer(table, gf_block_unref);
   if (map->planes == 0)
     return TRUE;
-  gsize bytes = gf_map_bytes(map);
-  *table = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
-  return *table &&
-         gf_stream_copy(element->stream, gf_span(*table, 0), (GfSpan){NULL, (guint8 *)map->values},
-                        bytes, error) &&
-         gf_stream_finish(element->stream, error);
+  *table = gf_element_upload_table(element, map->values, gf_map_bytes(map), error);
+  return *table != NULL;
 }
 
 static gboolean make_tables(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,

@@ -11,26 +11,27 @@ static const CallbackSettings *callback_settings(const GfElement *element, int c
 }
 
 gboolean fourier_has_callbacks(const GfElement *element) {
-  return callback_settings(element, GF_LOAD_CALLBACK)->source ||
-         callback_settings(element, GF_STORE_CALLBACK)->source;
+  return gf_is_set(callback_settings(element, GF_LOAD_CALLBACK)->source) ||
+         gf_is_set(callback_settings(element, GF_STORE_CALLBACK)->source);
 }
 
 static gboolean check(GfElement *element, GError **error) {
   for (int i = 0; i < GF_N_CALLBACKS; i++) {
     const CallbackSettings *settings = callback_settings(element, i);
     const char *property = gf_callback_property(i);
-    if (!settings->source && (settings->name || settings->data || settings->buffer))
+    gboolean has_name = gf_is_set(settings->name), has_data = gf_is_set(settings->data);
+    if (!gf_is_set(settings->source) && (has_name || has_data || settings->buffer))
       return gf_fail(error, GF_ERROR_SETTINGS, "%s-%s is set, but %s is not: give its source file",
                      property,
-                     settings->name   ? "name"
-                     : settings->data ? "data"
-                                      : "buffer",
+                     has_name   ? "name"
+                     : has_data ? "data"
+                                : "buffer",
                      property);
-    if (settings->data && settings->buffer)
+    if (has_data && settings->buffer)
       return gf_fail(error, GF_ERROR_SETTINGS, "%s-data and %s-buffer are both set. Set one",
                      property, property);
-    if (settings->name && !g_regex_match_simple("\\A[A-Za-z_]\\w*(::[A-Za-z_]\\w*)*\\z",
-                                                settings->name, G_REGEX_RAW, 0))
+    if (has_name && !g_regex_match_simple("\\A[A-Za-z_]\\w*(::[A-Za-z_]\\w*)*\\z", settings->name,
+                                          G_REGEX_RAW, 0))
       return gf_fail(error, GF_ERROR_SETTINGS, "%s-name=%s is not the name of a function", property,
                      settings->name);
   }
@@ -59,10 +60,10 @@ static char *read_source(const CallbackSettings *settings, int callback, GError 
     return NULL;
   }
   source = bytes ? decode_source(bytes, size) : NULL;
-  if (!source)
+  if (!gf_is_set(source))
     g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS, "%s=%s is not a file of CUDA source", property,
                 path);
-  else if (!settings->name && !strstr(source, gf_callback_variable(callback)))
+  else if (!gf_is_set(settings->name) && !strstr(source, gf_callback_variable(callback)))
     g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
                 "%s=%s does not set %s. Name its function in %s-name", property, path,
                 gf_callback_variable(callback), property);
@@ -72,9 +73,10 @@ static char *read_source(const CallbackSettings *settings, int callback, GError 
 }
 
 static int append_text(GByteArray *spec, const char *text) {
-  int offset = text ? (int)spec->len : 0;
-  if (text)
-    g_byte_array_append(spec, (const guint8 *)text, strlen(text) + 1);
+  if (!gf_is_set(text))
+    return 0;
+  int offset = (int)spec->len;
+  g_byte_array_append(spec, (const guint8 *)text, strlen(text) + 1);
   return offset;
 }
 
@@ -83,7 +85,7 @@ static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft, GE
   g_autoptr(GByteArray) spec = g_byte_array_set_size(g_byte_array_new(), sizeof head);
   for (int i = 0; i < GF_N_CALLBACKS; i++) {
     const CallbackSettings *settings = callback_settings(element, i);
-    if (!settings->source)
+    if (!gf_is_set(settings->source))
       continue;
     if (!gf_device_has_operation(element->device, GF_OP_FFT_CALLBACKS))
       return gf_fail(error, GF_ERROR_SETTINGS,
@@ -102,12 +104,10 @@ static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft, GE
 
 static gboolean upload(GfElement *element, const void *data, gsize bytes, GfSpan *span,
                        GError **error) {
-  span->block = gf_block_new(element->device, GF_MEMORY_DEVICE, MAX(bytes, 1), error);
-  if (!span->block)
-    return FALSE;
-  span->data = span->block->data;
-  return gf_stream_copy(element->stream, *span, (GfSpan){NULL, (guint8 *)data}, bytes, error) &&
-         gf_stream_finish(element->stream, error);
+  GfBlock *table = gf_element_upload_table(element, data, bytes, error);
+  if (table)
+    *span = gf_span(table, 0);
+  return table != NULL;
 }
 
 static gboolean fetch_buffer(GfElement *element, GstBuffer *buffer, GfSpan *span, GError **error) {
@@ -128,7 +128,7 @@ static gboolean fetch_buffer(GfElement *element, GstBuffer *buffer, GfSpan *span
 /* The caller owns the span's block, also after a failure. */
 static gboolean fetch_data(GfElement *element, int callback, GfSpan *span, GError **error) {
   const CallbackSettings *settings = callback_settings(element, callback);
-  if (!settings->data)
+  if (!gf_is_set(settings->data))
     return !settings->buffer || fetch_buffer(element, settings->buffer, span, error);
   g_autofree char *property = g_strconcat(gf_callback_property(callback), "-data", NULL);
   g_auto(GfFileFrames) frames = {0};
@@ -136,14 +136,10 @@ static gboolean fetch_data(GfElement *element, int callback, GfSpan *span, GErro
          upload(element, frames.data, frames.count * gf_frame_bytes(&frames.info), span, error);
 }
 
-/* The blocks carry no fences for what a callback does with them. */
 static void release(GfElement *element) {
   FourierElement *self = (FourierElement *)element;
   for (int i = 0; i < GF_N_CALLBACKS; i++)
-    if (self->callback_blocks[i]) {
-      gf_task_finish(&element->task, element->stream, NULL);
-      g_clear_pointer(&self->callback_blocks[i], gf_block_unref);
-    }
+    gf_element_drop_table(element, &self->callback_blocks[i]);
   self->callback_data = (GfCallbackParameters){0};
 }
 
@@ -179,14 +175,10 @@ static void restart(GfElement *element) {
   ((FourierElement *)element)->time = (TimeAxis){0};
 }
 
-static void add_stats(GfElement *element, GstStructure *stats) {
-  gf_stats_add(stats, "dropped", ((FourierElement *)element)->time.dropped);
-}
-
 void fourier_class_init(GfElementClass *klass) {
   klass->check = check;
   klass->process = process;
   klass->release = release;
   klass->restart = restart;
-  klass->add_stats = add_stats;
+  klass->left_out_as = "dropped";
 }

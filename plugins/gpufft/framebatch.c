@@ -34,7 +34,6 @@ typedef struct {
   guint unsent;   /* how many of those no buffer has held yet */
   int to_skip;    /* where the hop is longer than a buffer */
   gboolean discont;
-  guint64 skipped;
   GstClockID timer;
 } GstFrameBatch;
 typedef GfElementClass GstFrameBatchClass;
@@ -168,7 +167,7 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
     count = MIN(input->packing.frames - done, self->to_skip > 0 ? self->to_skip : room);
     if (self->to_skip > 0) {
       self->to_skip -= count;
-      self->skipped += count;
+      element->frames_left_out += count;
     } else if (!append(self, input, done, count, error) ||
                (count == room && !send_full(self, error))) {
       return FALSE;
@@ -230,12 +229,7 @@ static void discard(GfElement *element) {
 }
 
 static void restart(GfElement *element) {
-  ((GstFrameBatch *)element)->skipped = 0;
   ((GstFrameBatch *)element)->discont = FALSE;
-}
-
-static void add_stats(GfElement *element, GstStructure *stats) {
-  gf_stats_add(stats, "skipped", ((GstFrameBatch *)element)->skipped);
 }
 
 static void finalize(GObject *object) {
@@ -257,7 +251,7 @@ static void gst_frame_batch_class_init(GstFrameBatchClass *klass) {
   klass->drain = drain;
   klass->discard = discard;
   klass->restart = restart;
-  klass->add_stats = add_stats;
+  klass->left_out_as = "skipped";
   G_OBJECT_CLASS(klass)->finalize = finalize;
 }
 

@@ -205,7 +205,8 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   *buffer = next_buffer(self, &error);
   if (!*buffer) {
     gf_post_error(self, error);
-    return GST_FLOW_ERROR;
+    /* GstBaseSrc answers GST_FLOW_ERROR with EOS too, and adds a second, vague error. */
+    return GST_FLOW_EOS;
   }
   guint64 first = self->next_frame;
   self->next_frame += self->info.frames_per_buffer;

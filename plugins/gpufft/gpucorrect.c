@@ -62,7 +62,6 @@ typedef struct {
   GfPedestal pedestal;
   Lesson lesson;
   GfBlock *history;
-  guint64 learned_frames;
 } GstGpuCorrect;
 typedef GfElementClass GstGpuCorrectClass;
 G_DEFINE_TYPE(GstGpuCorrect, gst_gpu_correct, GF_TYPE_ELEMENT)
@@ -70,7 +69,7 @@ G_DEFINE_TYPE(GstGpuCorrect, gst_gpu_correct, GF_TYPE_ELEMENT)
 static const char *contradiction(const Settings *settings) {
   gboolean has[GF_N_MAPS], is_jungfrau = settings->encoding == ENCODING_JUNGFRAU;
   for (int i = 0; i < GF_N_MAPS; i++)
-    has[i] = settings->files[i] && *settings->files[i];
+    has[i] = gf_is_set(settings->files[i]);
   if (has[GF_MAP_FLAT] && has[GF_MAP_GAIN])
     return "flat and gain both give the divisor. Set one of them";
   if (has[GF_MAP_FLAT] && is_jungfrau)
@@ -200,7 +199,7 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
                           error) &&
         prepare_maps(self, error)))
     return FALSE;
-  self->learned_frames += learned;
+  element->frames_left_out += learned;
   int count = input->packing.frames - learned;
   if (count == 0)
     return TRUE;
@@ -237,13 +236,7 @@ static void release(GfElement *element) {
 }
 
 static void restart(GfElement *element) {
-  GstGpuCorrect *self = (GstGpuCorrect *)element;
-  gf_correction_maps_clear(&self->maps);
-  self->learned_frames = 0;
-}
-
-static void add_stats(GfElement *element, GstStructure *stats) {
-  gf_stats_add(stats, "learned", ((GstGpuCorrect *)element)->learned_frames);
+  gf_correction_maps_clear(&((GstGpuCorrect *)element)->maps);
 }
 
 /* A copy on the device, which is downloaded when the caller maps it. The element is locked. */
@@ -301,7 +294,7 @@ static void gst_gpu_correct_class_init(GstGpuCorrectClass *klass) {
   klass->discard = discard;
   klass->release = release;
   klass->restart = restart;
-  klass->add_stats = add_stats;
+  klass->left_out_as = "learned";
   GF_ADD_ACTION(klass, "get-dark", get_dark, GST_TYPE_SAMPLE, 0);
   GF_ADD_ACTION(klass, "get-noise", get_noise, GST_TYPE_SAMPLE, 0);
 }

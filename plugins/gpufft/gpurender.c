@@ -8,6 +8,7 @@
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/picture-outlet.h"
 #include "plugins/gpufft/plot/plot.h"
+#include "plugins/gpufft/rate-limit.h"
 
 typedef struct {
   int part, stretch, colormap, precision;
@@ -43,8 +44,8 @@ typedef struct {
   gsize picture_bytes;
   int pictures_a_run;
   PictureOutlet outlet;
-  GstClockTime due; /* of the next picture */
-  guint64 skipped, untimed;
+  RateLimit limit;
+  guint64 untimed;
   Plot plot;
 } GstGpuRender;
 typedef GfElementClass GstGpuRenderClass;
@@ -177,22 +178,6 @@ static GstCaps *configure(GfElement *element, GError **error) {
   return g_steal_pointer(&caps);
 }
 
-/* By the frames' own times, or else by the clock on the wall. */
-static gboolean is_due(GstGpuRender *self, double max_rate, GstClockTime time) {
-  if (max_rate == 0)
-    return TRUE;
-  if (!GST_CLOCK_TIME_IS_VALID(time))
-    time = gst_util_get_timestamp();
-  GstClockTimeDiff period = (GstClockTimeDiff)(GST_SECOND / max_rate);
-  GstClockTimeDiff late = GST_CLOCK_DIFF(self->due, time);
-  /* Timestamps are rounded, so a frame just early is on time. */
-  gboolean in_step = GST_CLOCK_TIME_IS_VALID(self->due) && late >= -2 * period && late < period;
-  if (in_step && late < -period / 1000)
-    return FALSE;
-  self->due = (in_step ? self->due : time) + period;
-  return TRUE;
-}
-
 /* One picture needs no time, but muxers drop a series without any, and say nothing. */
 static void remark_on_untimed(GstGpuRender *self, GstClockTime time) {
   if (!GST_CLOCK_TIME_IS_VALID(time) && ++self->untimed == 2)
@@ -200,59 +185,64 @@ static void remark_on_untimed(GstGpuRender *self, GstClockTime time) {
                        "For those, give the source a rate, as in stacksrc framerate=25/1");
 }
 
+/* Counts the frame if it is skipped. */
+static gboolean is_due(GstGpuRender *self, const GfInput *input, int index) {
+  GfElement *element = &self->parent;
+  GstClockTime time = gf_input_time(input, &element->in.frame, index);
+  remark_on_untimed(self, time);
+  gboolean due = rate_limit_admits(&self->limit, ((Settings *)element->settings)->max_rate, time);
+  element->frames_left_out += !due;
+  return due;
+}
+
+/* Takes `picture`. */
+static gboolean send_picture(GstGpuRender *self, GstBuffer *picture, const GfInput *input,
+                             int index, GError **error) {
+  GfElement *element = &self->parent;
+  gf_stamp(picture, input, &element->in.frame, index, 1);
+  rate_limit_lengthen(&self->limit, ((Settings *)element->settings)->max_rate, picture);
+  return picture_outlet_push(&self->outlet, element, picture, error);
+}
+
 /* Each picture is a buffer of its own. */
-static gboolean draw(GfElement *element, GfInput *input, int first, int count, GError **error) {
-  GstGpuRender *self = (GstGpuRender *)element;
+static gboolean draw(GstGpuRender *self, GfInput *input, int first, int count, GError **error) {
   gsize bytes = self->picture_bytes;
-  GstBuffer *all = gf_element_run(element, input, first, count, bytes, &self->parameters,
+  GstBuffer *all = gf_element_run(&self->parent, input, first, count, bytes, &self->parameters,
                                   sizeof self->parameters, error);
   gboolean ok = all != NULL;
   for (int i = 0; ok && i < count; i++) {
     GstBuffer *picture =
         count == 1 ? g_steal_pointer(&all)
                    : gst_buffer_copy_region(all, GST_BUFFER_COPY_MEMORY, i * bytes, bytes);
-    gf_stamp(picture, input, &element->in.frame, first + i, 1);
-    ok = picture_outlet_push(&self->outlet, element, picture, error);
+    ok = send_picture(self, picture, input, first + i, error);
   }
   gst_clear_buffer(&all);
   return ok;
 }
 
 static gboolean plot_histogram(GstGpuRender *self, GfInput *input, GError **error) {
-  GfElement *element = &self->parent;
-  GstClockTime time = GST_BUFFER_PTS(input->buffer);
-  remark_on_untimed(self, time);
-  if (!is_due(self, ((const Settings *)element->settings)->max_rate, time)) {
-    self->skipped++;
-    return TRUE;
-  }
-  GstBuffer *picture = plot_draw(&self->plot, element, input, error);
-  if (!picture)
-    return FALSE;
-  gf_stamp(picture, input, &element->in.frame, 0, 1);
-  return picture_outlet_push(&self->outlet, element, picture, error);
+  GstBuffer *picture = plot_draw(&self->plot, &self->parent, input, error);
+  return picture && send_picture(self, picture, input, 0, error);
 }
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuRender *self = (GstGpuRender *)element;
   if (element->in.is_histogram)
-    return plot_histogram(self, input, error);
-  double max_rate = ((const Settings *)element->settings)->max_rate;
+    return !is_due(self, input, 0) || plot_histogram(self, input, error);
+  /* Under a limit, a run has one picture. */
   for (int first = 0; first < input->packing.frames; first += self->pictures_a_run) {
     int count = MIN(self->pictures_a_run, input->packing.frames - first);
-    GstClockTime time = gf_input_time(input, &element->in.frame, first);
-    for (int i = 0; i < count; i++)
-      remark_on_untimed(self, time);
-    if (!is_due(self, max_rate, time))
-      self->skipped++;
-    else if (!draw(element, input, first, count, error))
+    gboolean due = TRUE;
+    for (int i = first; i < first + count; i++)
+      due = is_due(self, input, i);
+    if (due && !draw(self, input, first, count, error))
       return FALSE;
   }
   return TRUE;
 }
 
 static void discard(GfElement *element) {
-  ((GstGpuRender *)element)->due = GST_CLOCK_TIME_NONE;
+  ((GstGpuRender *)element)->limit.due = GST_CLOCK_TIME_NONE;
 }
 
 static void release(GfElement *element) {
@@ -262,11 +252,7 @@ static void release(GfElement *element) {
 
 static void restart(GfElement *element) {
   discard(element);
-  ((GstGpuRender *)element)->skipped = ((GstGpuRender *)element)->untimed = 0;
-}
-
-static void add_stats(GfElement *element, GstStructure *stats) {
-  gf_stats_add(stats, "skipped", ((GstGpuRender *)element)->skipped);
+  ((GstGpuRender *)element)->untimed = 0;
 }
 
 #define PICTURE_CAPS(format) "video/x-raw, format=(string)" format ", " GF_ANY_SIZE
@@ -291,7 +277,7 @@ static void gst_gpu_render_class_init(GstGpuRenderClass *klass) {
   klass->discard = discard;
   klass->release = release;
   klass->restart = restart;
-  klass->add_stats = add_stats;
+  klass->left_out_as = "skipped";
 }
 
 static void gst_gpu_render_init(GstGpuRender *self) {}

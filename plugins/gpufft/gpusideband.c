@@ -44,10 +44,6 @@ typedef struct {
 typedef GfElementClass GstGpuSidebandClass;
 G_DEFINE_TYPE(GstGpuSideband, gst_gpu_sideband, GF_TYPE_ELEMENT)
 
-static gboolean is_set(const char *text) {
-  return text && *text;
-}
-
 static gboolean parse_carrier(const char *text, GfCarrier *carrier, GError **error) {
   g_auto(GStrv) parts = g_strsplit(text, ",", 3);
   gint64 numbers[2] = {0};
@@ -66,7 +62,7 @@ static gboolean parse_carrier(const char *text, GfCarrier *carrier, GError **err
 static gboolean check(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   GfCarrier carrier;
-  if (!is_set(settings->carrier))
+  if (!gf_is_set(settings->carrier))
     return TRUE;
   return parse_carrier(settings->carrier, &carrier, error) &&
          (carrier.x != 0 || carrier.y != 0 || settings->radius > 0 ||
@@ -85,14 +81,14 @@ static void adopt_carrier(GstGpuSideband *self, GfCarrier carrier) {
 }
 
 static gboolean lacks_carrier(const GstGpuSideband *self) {
-  return !is_set(((const Settings *)self->parent.settings)->carrier) && !self->has_found;
+  return !gf_is_set(((const Settings *)self->parent.settings)->carrier) && !self->has_found;
 }
 
 /* A carrier holds for one size of frame and one reference. */
 static gboolean follow_reference(GstGpuSideband *self, GError **error) {
   GfElement *element = &self->parent;
   const Settings *settings = element->settings;
-  const char *location = is_set(settings->reference) ? settings->reference : NULL;
+  const char *location = gf_is_set(settings->reference) ? settings->reference : NULL;
   const GfFrameInfo *in = &element->in.frame;
   if (in->width != self->width || in->height != self->height ||
       g_strcmp0(location, self->reference.location) != 0) {
@@ -117,7 +113,7 @@ static gboolean settle_disc(GstGpuSideband *self, GError **error) {
   int width = self->width, height = self->height;
   /* Until one is found, the frames are flat or not finite: any carrier gives the same field. */
   GfCarrier carrier = self->has_found ? self->found : (GfCarrier){width / 2, height / 2};
-  if (is_set(settings->carrier) && !parse_carrier(settings->carrier, &carrier, error))
+  if (gf_is_set(settings->carrier) && !parse_carrier(settings->carrier, &carrier, error))
     return FALSE;
   if (abs(carrier.x) > width / 2 || abs(carrier.y) > height / 2)
     return gf_fail(error, GF_ERROR_SETTINGS,
@@ -157,7 +153,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
   GfSidebandSpec spec = {gf_element_shape(element, settings->precision),
                          settings->crop ? gf_disc_side(self->disc.radius, in->width) : in->width,
                          settings->crop ? gf_disc_side(self->disc.radius, in->height) : in->height,
-                         is_set(settings->reference)};
+                         gf_is_set(settings->reference)};
   if ((spec.divides && !reference_make_field(&self->reference, element, spec, self->disc, error)) ||
       !gf_task_prepare(&element->task, element->device, GF_OP_SIDEBAND, &spec, sizeof spec, error))
     return NULL;

@@ -43,14 +43,11 @@ gboolean reference_load(Reference *reference, GfElement *element, const char *lo
                    "reference=%s has frames of %dx%d pixels, but the input's are %dx%d. Record it "
                    "with the same region and binning",
                    location, mean.info.width, mean.info.height, in->width, in->height);
-  gsize bytes = gf_frame_bytes(&mean.info);
   reference->location = g_strdup(location);
   reference->shape = (GfShape){mean.info.format, in->width, in->height, 1, GF_DOUBLE};
-  reference->hologram = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
-  return reference->hologram &&
-         gf_stream_copy(element->stream, gf_span(reference->hologram, 0), (GfSpan){NULL, mean.data},
-                        bytes, error) &&
-         gf_stream_finish(element->stream, error);
+  reference->hologram =
+      gf_element_upload_table(element, mean.data, gf_frame_bytes(&mean.info), error);
+  return reference->hologram != NULL;
 }
 
 gboolean reference_find_carrier(const Reference *reference, GfElement *element, GfCarrier *carrier,
@@ -64,13 +61,6 @@ gboolean reference_find_carrier(const Reference *reference, GfElement *element, 
                            reference->location));
 }
 
-/* Queued frames know the field only by its address. */
-static void drop_field(Reference *reference, GfElement *element) {
-  if (reference->field)
-    gf_task_finish(&element->task, element->stream, NULL);
-  g_clear_pointer(&reference->field, gf_block_unref);
-}
-
 gboolean reference_make_field(Reference *reference, GfElement *element, GfSidebandSpec spec,
                               GfSidebandParameters disc, GError **error) {
   reference->shape.precision = spec.shape.precision;
@@ -80,7 +70,7 @@ gboolean reference_make_field(Reference *reference, GfElement *element, GfSideba
       disc.radius == reference->disc.radius && disc.carrier.x == reference->disc.carrier.x &&
       disc.carrier.y == reference->disc.carrier.y)
     return TRUE;
-  drop_field(reference, element);
+  gf_element_drop_table(element, &reference->field);
   reference->spec = spec;
   reference->disc = disc;
   gsize bytes =
@@ -98,7 +88,7 @@ gboolean reference_make_field(Reference *reference, GfElement *element, GfSideba
 }
 
 void reference_clear(Reference *reference, GfElement *element) {
-  drop_field(reference, element);
+  gf_element_drop_table(element, &reference->field);
   g_clear_pointer(&reference->hologram, gf_block_unref);
   g_clear_pointer(&reference->location, g_free);
 }

@@ -25,11 +25,11 @@ gboolean time_axis_drops(TimeAxis *axis, GfElement *element, GfInput *input) {
   axis->dropped_last = element->task.plan->id == GF_OP_TIME_FFT && frames < length;
   if (!axis->dropped_last)
     return FALSE;
-  if (axis->dropped == 0)
+  if (element->frames_left_out == 0)
     gf_post_warning(element,
                     "Dropped a buffer of %d frames, from frame %" G_GUINT64_FORMAT " on: the "
                     "transform along time needs %d. Further ones are only counted, in stats",
                     frames, input->first_frame, length);
-  axis->dropped += frames;
+  element->frames_left_out += frames;
   return TRUE;
 }

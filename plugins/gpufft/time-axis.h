@@ -6,7 +6,6 @@
 
 /* Start it as {0}. */
 typedef struct {
-  guint64 dropped; /* frames */
   gboolean dropped_last, warned_of_single_frames;
 } TimeAxis;
 

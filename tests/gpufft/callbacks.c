@@ -174,6 +174,12 @@ static void refuses_settings_that_make_no_callback(int row) {
                  "store-callback-name=f(); is not the name of a function");
 }
 
+static void an_empty_setting_is_none(int row) {
+  const Array *input = array_random("uint8", 1, 4, 4);
+  assert_close(process(input, "gpufft load-callback=\"\" store-callback-data=\"\""),
+               dft(input, "xy"), SINGLE_TOLERANCE);
+}
+
 static void names_what_is_wrong_with_a_source(int row) {
   if (!on_cuda())
     skip_case("callbacks need CUDA");
@@ -191,5 +197,5 @@ TEST_MAIN(SLOW_CASES(gpufft_calls_both_with_offsets_in_a_frame_of_the_layout, tr
           SLOW_CASES(gpuifft_calls_both_with_offsets_in_a_frame_of_the_layout, transforms),
           SLOW_CASE(scaling_follows_the_store_callback),
           SLOW_CASE(plans_are_shared_by_source_alone),
-          SLOW_CASE(elements_of_one_plan_have_their_own_data),
+          SLOW_CASE(elements_of_one_plan_have_their_own_data), CASE(an_empty_setting_is_none),
           CASE(refuses_settings_that_make_no_callback), CASE(names_what_is_wrong_with_a_source))

@@ -1,4 +1,4 @@
-/* What all the processing elements have in common. */
+/* What all the processing elements have in common, beyond the contract in tests/contract. */
 #include "tests/support/support.h"
 
 #include <gst/check/gstharness.h>
@@ -44,16 +44,6 @@ static void follows_new_caps(int row) {
   Rig *rig = rig_new("%s", elements[row]);
   for (int step = 0; step < 5; step++)
     assert_output_as_when_new(rig, row, varied_frame(step));
-}
-
-static void restarts(int row) {
-  Rig *rig = rig_new("%s", elements[row]);
-  for (int step = 0; step < 3; step++) {
-    assert_output_as_when_new(rig, row, varied_frame(step / 2));
-    if (step == 0)
-      rig_finish(rig);
-    rig_stop(rig);
-  }
 }
 
 static void restarts_after_an_error(int row) {
@@ -108,6 +98,23 @@ static void reports_and_posts_stats(int row) {
   fail_unless_equals_uint64(rig_stat(rig, NULL, "downloads"), 0);
 }
 
+static void stats_at_eos_count_what_waited_in_a_queue(int row) {
+  intercept_device();
+  Rig *rig = rig_new_whole("%s ! tee name=t ! queue ! fakesink async=false t. ! queue ! "
+                           "filesink async=false buffer-mode=unbuffered location=%s",
+                           elements[row], temp_path("out"));
+  rig_pad(rig);
+  rig_set_state(rig, GST_STATE_PAUSED);
+  rig_push(rig, array_random("uint16", 5, 8, 12));
+  gst_pad_push_event(rig_pad(rig), gst_event_new_eos());
+  rig_set_state(rig, GST_STATE_PLAYING);
+  rig_finish(rig);
+  const GstStructure *posted = rig_element_message(rig, "gpufft-stats");
+  guint64 downloads = 0;
+  fail_unless(posted && gst_structure_get_uint64(posted, "downloads", &downloads));
+  fail_unless_equals_uint64(downloads, 5);
+}
+
 static void passes_on_numbers_times_and_metas(int row) {
   GstHarness *harness =
       keep(gst_harness_new_parse(filters[row]), (GDestroyNotify)gst_harness_teardown);
@@ -160,7 +167,8 @@ static void lets_a_tee_preroll(int row) {
   fail_unless_equals_int(rig_waiting(rig), 1);
 }
 
-TEST_MAIN(CASES(follows_new_caps, elements), CASES(restarts, elements),
+TEST_MAIN(CASES(follows_new_caps, elements),
+          CASES(stats_at_eos_count_what_waited_in_a_queue, elements),
           CASES(restarts_after_an_error, elements), CASES(goes_on_after_a_flush, elements),
           CASES(gives_the_same_when_synchronous, elements),
           CASES(never_writes_to_its_input, elements), CASES(reports_and_posts_stats, elements),

@@ -128,8 +128,18 @@ static void gaps_never_cover_frames_still_to_come(int row) {
   fail_unless_equals_uint64(gap_end, 400 * GST_MSECOND);
 }
 
-TEST_MAIN(CASE(gaps_never_cover_frames_still_to_come), CASES(regroups, groupings),
-          CASES(keeps_every_format, all_formats), CASES(a_break_ends_a_batch, breaks),
-          CASE(new_caps_end_a_batch), CASE(a_flush_drops_what_waits),
-          CASE(a_timeout_sends_a_short_buffer), CASE(timeouts_that_race_the_stream_lose_nothing),
+static void sends_the_rest_when_a_segment_is_done(int row) {
+  const Array *frames = array_random("uint8", 3, 2, 2);
+  Rig *rig = rig_new("framebatch frames=8");
+  rig_push(rig, frames);
+  gst_pad_push_event(rig_pad(rig), gst_event_new_segment_done(GST_FORMAT_TIME, GST_SECOND));
+  fail_unless_equals_int(rig_waiting(rig), 1);
+  assert_same(rig_pull(rig), frames);
+}
+
+TEST_MAIN(CASE(sends_the_rest_when_a_segment_is_done), CASE(gaps_never_cover_frames_still_to_come),
+          CASES(regroups, groupings), CASES(keeps_every_format, all_formats),
+          CASES(a_break_ends_a_batch, breaks), CASE(new_caps_end_a_batch),
+          CASE(a_flush_drops_what_waits), CASE(a_timeout_sends_a_short_buffer),
+          CASE(timeouts_that_race_the_stream_lose_nothing),
           CASE(stops_without_waiting_for_its_timeout))

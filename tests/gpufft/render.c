@@ -253,6 +253,23 @@ static void skips_and_counts_frames_over_max_rate(int row) {
   fail_unless_equals_uint64(rig_stat(rig, NULL, "uploads"), on_cuda() ? 10 : 0);
 }
 
+static const struct {
+  int frame_rate, frames_per_buffer, max_rate;
+} limits[] = {{100, 1, 10}, {30, 4, 20}, {1000, 7, 3}, {5, 1, 10}};
+
+static void a_picture_lasts_until_the_next(int row) {
+  Rig *rig = rig_new("gpurender max-rate=%d", limits[row].max_rate);
+  rig_push(rig, array_with(array_random("uint8", 2 * limits[row].frame_rate, 4, 4),
+                           text("framerate=%d/1, frames-per-buffer=%d", limits[row].frame_rate,
+                                limits[row].frames_per_buffer)));
+  fail_unless_equals_int(rig_waiting(rig), 2L * MIN(limits[row].max_rate, limits[row].frame_rate));
+  for (GstClockTime end = 0; rig_waiting(rig) > 0;) {
+    const GstBuffer *picture = pull_picture(rig)->buffer;
+    fail_unless(llabs(GST_CLOCK_DIFF(end, picture->pts)) < 1000);
+    end = picture->pts + picture->duration;
+  }
+}
+
 static void remarks_once_on_a_series_with_no_times(int row) {
   Rig *rig = rig_new("gpurender");
   rig_push(rig, array_random("uint16", 1, 4, 4));
@@ -261,7 +278,8 @@ static void remarks_once_on_a_series_with_no_times(int row) {
   assert_one_message(rig, GST_MESSAGE_INFO, "framerate");
 }
 
-TEST_MAIN(CASE(remarks_once_on_a_series_with_no_times),
+TEST_MAIN(CASES(a_picture_lasts_until_the_next, limits),
+          CASE(remarks_once_on_a_series_with_no_times),
           CASES(ranges_every_format_by_percentiles, all_formats), CASE(ranges_large_frames),
           CASE(one_end_of_the_range_may_be_set),
           CASES(writes_each_format_with_padded_rows, picture_formats),

@@ -17,7 +17,7 @@ static gboolean settle_region(const GfShape *shape, const char *text, GfRegion *
   return (region->width >= 3 && region->height >= 3) ||
          gf_fail(error, GF_ERROR_SETTINGS,
                  "autofocus needs at least 3x3 pixels to take a gradient, but %s has %dx%d",
-                 text && *text ? "focus-roi" : "the frame", region->width, region->height);
+                 gf_is_set(text) ? "focus-roi" : "the frame", region->width, region->height);
 }
 
 static gboolean is_same_search(const GfFocusSearch *a, const GfFocusSearch *b) {

@@ -7,9 +7,7 @@
 #define PROPERTY "transfer-function"
 
 void given_transfer_release(GivenTransfer *self, GfElement *element) {
-  if (self->block)
-    gf_task_finish(&element->task, element->stream, NULL);
-  g_clear_pointer(&self->block, gf_block_unref);
+  gf_element_drop_table(element, &self->block);
   g_clear_pointer(&self->location, g_free);
 }
 
@@ -46,13 +44,8 @@ static gboolean load(GivenTransfer *self, GfElement *element, const GfPropagateS
       !check_finite(location, &file, error))
     return FALSE;
   given_transfer_release(self, element);
-  gsize bytes = gf_frame_bytes(&file.info);
-  self->block = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
-  /* Runs read it unannounced, and on either of the task's streams: so it must be there first. */
-  if (!self->block ||
-      !gf_stream_copy(element->stream, gf_span(self->block, 0), (GfSpan){NULL, file.data}, bytes,
-                      error) ||
-      !gf_stream_finish(element->stream, error))
+  self->block = gf_element_upload_table(element, file.data, gf_frame_bytes(&file.info), error);
+  if (!self->block)
     return FALSE;
   self->location = g_strdup(location);
   self->info = file.info;

@@ -53,8 +53,7 @@ const GfProperty fresnel_properties[] = {
     {0}};
 
 static GfMethod method_of(const Settings *settings) {
-  gboolean is_given = settings->transfer_function && *settings->transfer_function;
-  return is_given ? GF_METHOD_GIVEN : (GfMethod)settings->method;
+  return gf_is_set(settings->transfer_function) ? GF_METHOD_GIVEN : (GfMethod)settings->method;
 }
 
 static GfPadding padding_of(const Settings *settings) {

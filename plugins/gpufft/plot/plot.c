@@ -4,7 +4,7 @@
 
 static gboolean choose_pixels(Plot *plot, const GfHistogramInfo *in, const char *pixel,
                               GError **error) {
-  if (!pixel || !*pixel) {
+  if (!gf_is_set(pixel)) {
     plot->rows = (GfSumRowsParameters){0, in->width * in->height};
     g_snprintf(plot->subject, sizeof plot->subject, "All %dx%d pixels", in->width, in->height);
     return TRUE;
