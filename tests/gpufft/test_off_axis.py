@@ -1,7 +1,8 @@
-"""Real off-axis holograms, whose carrier and focus the elements must find by themselves."""
+"""Off-axis holograms, whose carrier and focus the elements must find by themselves."""
 
 import re
 
+import numpy as np
 import pytest
 
 PIXELS = "video/x-sciframe,pixel-size-x=6.9e-6,pixel-size-y=6.9e-6"
@@ -38,3 +39,29 @@ def test_focus_of_a_target(launch, data, crop, nearest, farthest):
     assert carriers(result) == [(308, 238)]
     (distance,) = re.findall(r"gpufresnel-focus, distance=\(double\)([^,]+)", result.output)
     assert float(distance) == pytest.approx(-28e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "focus", "region"),
+    [
+        ("amplitude", -7e-3, ""),
+        ("amplitude", 4.5e-3, ""),
+        ("phase", 4.5e-3, ""),
+        # From so far, the edges' waves cross the eighth that is left out.
+        ("phase", -7e-3, "focus-roi=80,64,160,128"),
+    ],
+)
+def test_the_edges_of_a_bright_field_do_not_draw_the_focus(run_branches, criterion, focus, region):
+    """As on any camera, the fringes do not fit the frame a whole number of times."""
+    y, x = np.indices((256, 320))
+    places = (100, 120), (150, 200), (170, 130)
+    specks = sum(np.exp(-((y - row) ** 2 + (x - column) ** 2) / 18) for row, column in places)
+    field = np.exp(-2 * specks if criterion == "amplitude" else 1.5j * specks)
+    f2 = np.fft.fftfreq(256, 3.45e-6)[:, None] ** 2 + np.fft.fftfreq(320, 3.45e-6) ** 2
+    field = np.fft.ifft2(np.fft.fft2(field) * np.exp(1j * np.pi * 532e-9 * focus * f2))
+    reference = np.exp(-2j * np.pi * (80.45 * x / 320 + 70.4 * y / 256))
+    hologram = np.random.default_rng(0).poisson(2000 * abs(field + reference) ** 2).astype("uint16")
+    line = f"gpusideband ! gpufresnel wavelength=532e-9 pixel-size=3.45e-6 autofocus={criterion}"
+    _, result = run_branches(hologram, f"{line} {region} focus-min=-0.03 focus-max=0.02")
+    (distance,) = re.findall(r"gpufresnel-focus, distance=\(double\)([^,]+)", result.output)
+    assert float(distance) == pytest.approx(focus, abs=0.5e-3)  # a quarter of the depth of field

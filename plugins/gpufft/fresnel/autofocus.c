@@ -8,9 +8,19 @@ void autofocus_release(Autofocus *self) {
   g_clear_pointer(&self->sums, gf_block_unref);
 }
 
+/* A field that was demodulated, or cut from a larger one, rings at its edges. Those are sharpest at
+ * distance 0, and outscore all but a strong object: so the outer eighth is left out. */
+static GfRegion usual_region(const GfShape *shape) {
+  gboolean is_field = gf_format_is_complex(shape->format);
+  int x = is_field ? shape->width / 8 : 0, y = is_field ? shape->height / 8 : 0;
+  return (GfRegion){x, y, shape->width - 2 * x, shape->height - 2 * y};
+}
+
 static gboolean settle_region(const GfShape *shape, const char *text, GfRegion *region,
                               GError **error) {
-  if (!gf_region_parse(text, shape->width, shape->height, region, error)) {
+  if (!text || !*text) {
+    *region = usual_region(shape);
+  } else if (!gf_region_parse(text, shape->width, shape->height, region, error)) {
     g_prefix_error(error, "focus-");
     return FALSE;
   }
