@@ -156,6 +156,13 @@ static GstCaps *configure(GfElement *element, GError **error) {
   const GfFrameInfo *in = &element->in.frame;
   if (element->in.is_histogram)
     return configure_plot(self, error);
+  if (settings->pixel && *settings->pixel) {
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+                "pixel=%s picks a histogram to plot, but the input is frames. Put pixelhist before "
+                "gpurender, or leave pixel out",
+                settings->pixel);
+    return NULL;
+  }
   GfRenderSpec spec = {.shape = gf_element_shape(element, settings->precision)};
   spec.shape.batch = self->pictures_a_run =
       settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);

@@ -105,6 +105,11 @@ def test_refuses_a_pixel_that_is_not_there(launch, pixel):
     assert f"pixel={pixel} is none of the histogram's 3x2" in result.output
 
 
+def test_a_pixel_of_frames_is_refused(launch):
+    result = launch("frametestsrc ! gpurender pixel=3,4 ! fakesink".split(), fails=True)
+    assert "Put pixelhist before" in result.output
+
+
 def test_a_real_frame_plots_with_photon_peaks(plot, data):
     line = f"gpucorrect encoding=jungfrau dark={data('sls/photons_pedestal.npy')}"
     line += " ! pixelhist bins=100 min=-110 max=1890 counter=uint8"
