@@ -10,7 +10,7 @@
 #define SIMULATION                                                                                 \
   "frametestsrc is-live=true ! video/x-sciframe,width=640,height=480 "                             \
   "! gpufresnel wavelength=532e-9 distance=8e-3 output=amplitude "                                 \
-  "! gpurender ! videoconvert ! autovideosink"
+  "! gpurender ! videoconvert ! autovideosink sync=false"
 
 typedef struct {
   gboolean ended, failed;

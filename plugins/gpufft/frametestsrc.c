@@ -226,6 +226,21 @@ static void get_times(GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start
   *end_time = *start_time + GST_BUFFER_DURATION(buffer);
 }
 
+/* Like a camera, it takes a buffer's time to make one. Late buffers are never lost, so there is no
+ * upper limit: with the base class's, of 0, a display warns and drops frames. */
+static gboolean answer_query(GstBaseSrc *source, GstQuery *query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY || !gst_base_src_is_live(source))
+    return GST_BASE_SRC_CLASS(gst_frame_test_src_parent_class)->query(source, query);
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(GST_BASE_SRC_PAD(source));
+  GfInputInfo info;
+  GstClockTime least = 0;
+  if (caps && gf_input_info_from_caps(&info, caps, NULL) && info.frame.rate_numerator > 0)
+    least = gst_util_uint64_scale_int(info.frame.frames_per_buffer * GST_SECOND,
+                                      info.frame.rate_denominator, info.frame.rate_numerator);
+  gst_query_set_latency(query, TRUE, least, GST_CLOCK_TIME_NONE);
+  return TRUE;
+}
+
 static void gst_frame_test_src_class_init(GstFrameTestSrcClass *klass) {
   static const GfEndpointDetails details = {
       .title = "Simulated frames",
@@ -246,6 +261,7 @@ static void gst_frame_test_src_class_init(GstFrameTestSrcClass *klass) {
   source_class->set_caps = set_caps;
   source_class->decide_allocation = gf_source_decline_pools;
   source_class->get_times = get_times;
+  source_class->query = answer_query;
   klass->create = create;
 }
 

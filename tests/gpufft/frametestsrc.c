@@ -140,6 +140,12 @@ static void can_be_live(int row) {
   fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_PAUSED),
                          GST_STATE_CHANGE_NO_PREROLL);
   fail_unless_equals_int(rig_pull_all(rig, "out")->frames, 3);
+
+  GstQuery *query = keep_mini_object(gst_query_new_latency());
+  GstClockTime least = 0, most = 0;
+  fail_unless(gst_element_query(rig_element(rig, NULL), query));
+  gst_query_parse_latency(query, NULL, &least, &most);
+  fail_unless(least == GST_MSECOND && most == GST_CLOCK_TIME_NONE);
 }
 
 TEST_MAIN(CASE(defaults_to_a_square_hologram), CASES(frames_depend_only_on_the_seed, patterns),
