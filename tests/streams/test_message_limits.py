@@ -147,3 +147,12 @@ def test_a_message_over_1_gib_or_the_memory(capped, sender, port, wire, size):
             run.wait_for("sent a message over 1 GiB or the free memory")
     sender(publishes=wire is Sls).send(wire.image(0, FRAME), wire.end())
     assert run.finish().series == [(1, 0, 0, 1)]
+
+
+def test_names_of_metadata_cannot_pile_up(sender, receive):
+    """GStreamer never frees one."""
+    run = receive("dectrissrc num-series=60", "fakesink async=false")
+    starts = (V2.start(0, **{f"made_up_{i}_{j}": 1 for j in range(20)}) for i in range(60))
+    sender().send(*starts, V2.end())
+    assert 900 < run.finish().output.count("made_up_") <= 1000
+    assert run.output.count("number_of_images") == 60

@@ -3,7 +3,10 @@
 #include "plugins/sciio/json.h"
 #include "plugins/sciio/streams/parser.h"
 
+#include <stdatomic.h>
+
 #define LONGEST_NAME 64
+#define MOST_NEW_NAMES 1000
 
 JsonObject *gf_json_parse(GBytes *bytes, GError **error) {
   gsize length = 0;
@@ -94,15 +97,23 @@ static gboolean to_value(JsonNode *node, GValue *value) {
   return G_IS_VALUE(value);
 }
 
+/* GStreamer keeps a field's name for as long as the process lives, so a sender that made up new
+ * ones would use up the memory. */
+static gboolean may_use_name(const char *name) {
+  static _Atomic guint64 new_names;
+  return g_quark_try_string(name) || (new_names++ < MOST_NEW_NAMES && g_quark_from_string(name));
+}
+
 static void add_member(JsonObject *object, const char *name, JsonNode *node, gpointer metadata) {
-  GValue value = G_VALUE_INIT;
   if (!*name || strlen(name) > LONGEST_NAME ||
-      gst_structure_n_fields(metadata) >= GF_METADATA_MOST_MEMBERS || !to_value(node, &value))
+      gst_structure_n_fields(metadata) >= GF_METADATA_MOST_MEMBERS)
     return;
   /* Other characters would be syntax once the message is printed. */
   g_autofree char *field =
       g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.", '_');
-  gst_structure_take_value(metadata, field, &value);
+  GValue value = G_VALUE_INIT;
+  if (may_use_name(field) && to_value(node, &value))
+    gst_structure_take_value(metadata, field, &value);
 }
 
 void gf_json_add_to_metadata(JsonObject *object, GstStructure *metadata) {
