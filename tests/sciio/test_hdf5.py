@@ -201,3 +201,15 @@ def test_several_sources_at_once(launch, h5):
     )
     for name in "abcd":
         assert_frames(np.load(h5.parent / f"{name}.npy"), array)
+
+
+@pytest.mark.parametrize("victim", ["data", "image_key"])
+def test_a_number_type_whose_bits_lie_outside_it(read, h5, victim):
+    with h5py.File(h5, "w") as file:
+        for name, shape in ("data", (3, 4, 6)), ("image_key", 3):
+            file[f"entry/data/{name}"] = np.zeros(shape, "<u2" if name == victim else "u1")
+    # The type's class, flags and size, then the place and the number of its bits.
+    start = b"\x10\0\0\0\2\0\0\0"
+    assert h5.read_bytes().count(start + b"\0\0\x10\0") == 1
+    h5.write_bytes(h5.read_bytes().replace(start + b"\0\0\x10\0", start + b"\0\xff\x0c\0"))
+    assert "damaged" in read(f"{h5}::/entry/data/data", fails=True)

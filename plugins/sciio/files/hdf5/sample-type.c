@@ -1,5 +1,7 @@
 #include "plugins/sciio/files/hdf5/sample-type.h"
 
+#define LARGEST_NUMBER_BYTES 32
+
 static gboolean is_swapped(hid_t type) {
   return H5Tget_size(type) > 1 && H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT);
 }
@@ -12,6 +14,25 @@ static gboolean is_ieee(hid_t type) {
          sign == 8 * size - 1 && fraction == 0 && fraction_bits == fractions[size] &&
          exponent + exponent_bits == sign &&
          H5Tget_ebias(type) == ((size_t)1 << (exponent_bits - 1)) - 1;
+}
+
+gboolean gf_hdf5_type_is_sound(hid_t type) {
+  H5T_class_t class = H5Tget_class(type);
+  size_t size = H5Tget_size(type), bits = 8 * size;
+  if (class == H5T_ENUM) {
+    g_auto(GfHid) base = H5Tget_super(type);
+    return H5Tget_size(base) == size && gf_hdf5_type_is_sound(base);
+  }
+  if (class != H5T_INTEGER && class != H5T_BITFIELD && class != H5T_FLOAT)
+    return TRUE;
+  size_t precision = H5Tget_precision(type), sign, exponent, exponent_bits, fraction, fraction_bits;
+  if (size > LARGEST_NUMBER_BYTES || precision == 0 || H5Tget_offset(type) + precision > bits)
+    return FALSE;
+  return class != H5T_FLOAT ||
+         (H5Tget_fields(type, &sign, &exponent, &exponent_bits, &fraction, &fraction_bits) >= 0 &&
+          sign < bits && exponent_bits > 0 && exponent_bits < 32 &&
+          exponent + exponent_bits <= bits && fraction_bits > 0 &&
+          fraction + fraction_bits <= bits);
 }
 
 static GfHid describe_real(hid_t stored, GfSampleType *samples) {
@@ -49,7 +70,8 @@ static gboolean member_starts_with(hid_t compound, unsigned index, char letter) 
 }
 
 static GfHid describe_complex(hid_t stored, hid_t part, GfSampleType *samples) {
-  if (!is_ieee(part) || H5Tget_size(stored) != 2 * H5Tget_size(part))
+  if (!gf_hdf5_type_is_sound(part) || !is_ieee(part) ||
+      H5Tget_size(stored) != 2 * H5Tget_size(part))
     return H5I_INVALID_HID;
   *samples = (GfSampleType){.kind = GF_SAMPLE_FLOAT,
                             .part_bytes = (int)H5Tget_size(part),
@@ -105,6 +127,10 @@ static const char *name_of(hid_t type) {
 
 GfHid gf_hdf5_sample_type(hid_t dataset, GfSampleType *samples, GError **error) {
   g_auto(GfHid) stored = H5Dget_type(dataset);
+  if (!gf_hdf5_type_is_sound(stored)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_READ, "Its type is damaged. Copy or save the file again");
+    return H5I_INVALID_HID;
+  }
   g_auto(GfHid) type = describe(stored, samples);
   GfFormat format;
   if (type >= 0 && gf_sample_format(samples, &format))

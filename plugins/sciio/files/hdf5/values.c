@@ -1,6 +1,7 @@
 #include "plugins/sciio/files/hdf5/values.h"
 
 #include "core/host-memory.h"
+#include "plugins/sciio/files/hdf5/sample-type.h"
 #include "plugins/sciio/files/hdf5/truncation.h"
 
 #include <math.h>
@@ -32,8 +33,10 @@ char *gf_hdf5_text_attribute(hid_t object, const char *name) {
 
 double gf_hdf5_number_attribute(hid_t object, const char *name) {
   g_auto(GfHid) attribute = open_single_attribute(object, name);
+  g_auto(GfHid) type = H5Aget_type(attribute);
   double value;
-  return H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0 ? value : NAN;
+  return gf_hdf5_type_is_sound(type) && H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0 ? value
+                                                                                           : NAN;
 }
 
 double gf_hdf5_number(hid_t dataset) {
@@ -58,6 +61,11 @@ guint64 gf_hdf5_count_values(hid_t dataset) {
 }
 
 gpointer gf_hdf5_read_values(hid_t dataset, hid_t type, GError **error) {
+  g_auto(GfHid) stored = H5Dget_type(dataset);
+  if (!gf_hdf5_type_is_sound(stored)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_READ, "Its type is damaged. Copy or save the file again");
+    return NULL;
+  }
   guint64 count = gf_hdf5_count_values(dataset);
   gsize bytes = MIN(count, G_MAXSIZE / H5Tget_size(type)) * H5Tget_size(type);
   g_autofree gpointer values = gf_host_memory_new(bytes, error);
