@@ -122,7 +122,7 @@ def test_properties_with_their_values_and_defaults(element):
 
 
 def test_signals(element):
-    assert SIGNALS[element] == set(re.findall(r'^  "([\w-]+)" +:', inspect(element), re.M))
+    assert SIGNALS[element] == set(re.findall(r'^  "([\w-]+)" +(?::|->)', inspect(element), re.M))
 
 
 def test_every_field_of_stats_is_named(element):
