@@ -83,17 +83,16 @@ void gf_plan_unref(GfPlan *plan) {
   if (!last)
     return;
   destroy_state(plan);
-  g_free((gpointer)plan->body.spec);
+  g_free(plan->key);
   g_free(plan);
 }
 
 gboolean gf_plan_matches(const GfPlan *plan, GfOperationId id, const void *spec, gsize spec_size) {
-  return plan->id == id && plan->spec_size == spec_size &&
-         memcmp(plan->body.spec, spec, spec_size) == 0;
+  return plan->id == id && plan->spec_size == spec_size && memcmp(plan->key, spec, spec_size) == 0;
 }
 
 static gboolean try_to_build(GfPlan *plan, GError **error) {
-  plan->body = (GfPlanBody){.spec = plan->body.spec};
+  plan->body = (GfPlanBody){.spec = plan->key};
   if (!gf_device_enter(plan->device, error))
     return FALSE;
   gboolean ok = plan->operation->plan(&plan->body, error);
@@ -116,7 +115,7 @@ static gboolean build(GfPlan *plan, GError **error) {
 }
 
 static GList *find(GList *plans, const GfPlan *like) {
-  while (plans && !gf_plan_matches(plans->data, like->id, like->body.spec, like->spec_size))
+  while (plans && !gf_plan_matches(plans->data, like->id, like->key, like->spec_size))
     plans = plans->next;
   return plans;
 }
@@ -173,7 +172,7 @@ static GfPlan *find_or_build(GfPlan *plan, GfPlanOrigin *origin, GError **error)
 GfPlan *gf_plan_get(GfDevice *device, GfOperationId id, const void *spec, gsize spec_size,
                     GfPlanOrigin *origin, GError **error) {
   GfPlan *plan = g_new(GfPlan, 1);
-  *plan = (GfPlan){.body.spec = g_memdup2(spec, spec_size),
+  *plan = (GfPlan){.key = g_memdup2(spec, spec_size),
                    .device = device,
                    .id = id,
                    .operation = device->backend->operations[id][((const GfShape *)spec)->precision],

@@ -14,6 +14,7 @@ typedef struct {
   GfDevice *device;
   GfOperationId id;
   const GfOperation *operation;
+  gpointer key; /* the spec, which other threads compare while `body` is being filled in */
   gsize spec_size;
   int references; /* private, under the cache's lock */
 } GfPlan;

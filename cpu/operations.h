@@ -19,8 +19,8 @@ extern const GfOperation cpu_carrier;
 extern const GfOperation cpu_histogram;
 
 /* A function compiled for each width of vector, and chosen when the module is loaded. Arm's
- * baseline already has its vectors. */
-#if defined(__x86_64__) && !defined(__clang__)
+ * baseline already has its vectors, and with ThreadSanitizer the choice would crash. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORISED

@@ -179,10 +179,14 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   default:
     break;
   }
-  if (!gf_event_must_follow_caps(event) || !self->private->holds_events)
-    return gst_pad_event_default(pad, parent, event);
-  gst_event_unref(event); /* the sink pad keeps it */
-  return TRUE;
+  if (gf_event_must_follow_caps(event) && self->private->holds_events) {
+    gst_event_unref(event); /* the sink pad keeps it */
+    return TRUE;
+  }
+  gboolean is_sticky = GST_EVENT_IS_STICKY(event) != 0;
+  /* On a stop the source pad flushes first, and upstream would take a refusal for an error. */
+  return gst_pad_event_default(pad, parent, event) ||
+         (is_sticky && GST_PAD_IS_FLUSHING(self->private->source_pad));
 }
 
 /* Neighbours ask as they open, before this element has started. */

@@ -28,11 +28,6 @@ static void slow_down(Stand *stand, int index) {
   g_usleep(200);
 }
 
-static void assert_no_error(Stand *stand) {
-  fail_unless(rig_count_messages(stand->rig, GST_MESSAGE_ERROR) == 0, "%s: %s",
-              stand->subject->line, rig_messages(stand->rig, GST_MESSAGE_ERROR));
-}
-
 static void takes_states_in_any_order(int row) {
   Stand *stand = stand_new(&subjects[row], (Setup){.frames = 16, .on_frame = slow_down});
   GRand *dice = new_dice(row);
@@ -45,6 +40,17 @@ static void takes_states_in_any_order(int row) {
       assert_start_of_output(stand);
   }
   assert_runs_again(stand);
+}
+
+/* As it is for a moment in every stop. */
+static void is_flushing_once_its_source_pad_is(int row) {
+  const Stand *stand = stand_new(&subjects[row], (Setup){.frames = 8});
+  Rig *rig = rig_new("%s", stand->subject->line);
+  rig_pad(rig);
+  gst_pad_set_active(rig_element(rig, NULL)->srcpads->data, FALSE);
+  GstFlowReturn flow = rig_try_push(rig, stand->frames);
+  fail_unless(flow == GST_FLOW_FLUSHING || flow == GST_FLOW_OK, "%s", gst_flow_get_name(flow));
+  fail_unless_equals_int(rig_count_messages(rig, GST_MESSAGE_ERROR), 0);
 }
 
 static void loses_nothing_in_a_pause(int row) {
@@ -282,6 +288,7 @@ static void restarts_a_thousand_times(int row) {
 }
 
 TEST_MAIN(CASE(every_element_is_a_subject), CASES(takes_states_in_any_order, subjects),
+          FIRST_CASES(is_flushing_once_its_source_pad_is, FILTERS),
           CASES(loses_nothing_in_a_pause, subjects), CASES(starts_afresh_at_a_seek, subjects),
           CASES(goes_on_after_a_flush_with_no_seek, subjects), CASES(ends_with_no_frames, subjects),
           CASES(follows_new_caps, subjects), FIRST_CASES(moves_to_another_device, FILTERS),

@@ -111,7 +111,7 @@ static void starts_and_stops_meanwhile(int row) {
     if (run % 2)
       stand_finish(stand);
     fail_unless(stand_set_state(stand, GST_STATE_NULL));
-    fail_unless_equals_string(rig_messages(stand->rig, GST_MESSAGE_ERROR), "");
+    assert_no_error(stand);
   }
   stop_meddling(NULL);
   apply_setting(stand->element, meddler.knob[1]);

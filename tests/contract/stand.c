@@ -335,6 +335,16 @@ static void work_out_expected_output(Stand *stand) {
   stand->private->expected = kept_bytes(all->data, all->len);
 }
 
+void assert_no_error(Stand *stand) {
+  const char *errors = rig_messages(stand->rig, GST_MESSAGE_ERROR);
+  /* A stock filter that is stopped just as the first events pass refuses them, and the source takes
+   * that for an error. */
+  gboolean has_capsfilter =
+      stand->subject->role == SIMULATOR || strstr(stand->subject->line, "video/x-raw");
+  fail_unless(!*errors || (has_capsfilter && g_str_equal(errors, "Internal data stream error.")),
+              "%s: %s", stand->subject->line, errors);
+}
+
 static void assert_output(Stand *stand, int branch, gboolean is_whole) {
   gsize got = 0, wanted = 0, same = 0;
   const guint8 *bytes = g_bytes_get_data(stand_output(stand, branch), &got);

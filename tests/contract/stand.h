@@ -51,6 +51,7 @@ GBytes *stand_output(Stand *stand, int branch);
 GPtrArray *undisturbed_buffers(const Stand *stand, const Array *frames, const char *setting);
 GBytes *undisturbed_output(const Stand *stand, const Array *frames);
 
+void assert_no_error(Stand *stand);
 /* In every branch, with the right caps. */
 void assert_whole_output(Stand *stand);
 /* What came out is right as far as it goes. */
