@@ -21,7 +21,8 @@ G_BEGIN_DECLS
   X(cuModuleUnload)                                                                                \
   X(cuModuleGetFunction)                                                                           \
   X(cuFuncSetAttribute)                                                                            \
-  X(cuLaunchKernel)
+  X(cuLaunchKernel)                                                                                \
+  X(cuLaunchKernelEx)
 
 #define DECLARE_DRIVER_FUNCTION(name) __typeof__(name) *(name);
 typedef struct {

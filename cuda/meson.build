@@ -102,7 +102,7 @@ fused_headers = files(
   'fused/arguments.h',
   'fused/dft.cuh',
   'fused/line-layout.h',
-  'fused/lines.cuh',
+  'fused/cache.cuh', 'fused/lines.cuh',
   'fused/passes.cuh',
   'fused/sideband-arguments.h',
   'fused/sideband-passes.cuh',

@@ -10,7 +10,8 @@ namespace {
 struct State {
   FusedPlanes *fused;
   Transform *transform;
-  int group; /* the most planes at once */
+  int group;     /* the most planes at once */
+  int tabulated; /* the most tables at once */
   /* Offsets into the work area. The last three are for cuFFT. */
   size_t sums, tables, amplitudes, spectrum, padded, cufft_work;
 };
@@ -35,6 +36,7 @@ struct Stack {
   const GfPlanesParameters &parameters;
   GError **error;
   Frames frames;
+  int first_table = 0, end_of_tables = 0; /* the planes whose tables are there */
 
   template <typename Sample> [[nodiscard]] Sample *work(size_t offset) const {
     return (Sample *)((char *)job.work + offset);
@@ -73,14 +75,23 @@ struct Stack {
                               job.stream, error);
   }
 
-  gboolean make_planes(const double *distances, int count, GfRegion wanted, char *out) const {
+  gboolean make_planes(int first, int count, GfRegion wanted, char *out) {
     const GfPropagateSpec &spec = frames.spec;
+    const double *distances = parameters.distances + first;
     auto *tables = work<GfComplex>(state.tables);
-    gboolean ok =
-        tabulate_planes(&spec, &parameters.optics, distances, count, state.fused != nullptr, tables,
-                        job.stream, error) &&
-        (state.fused ? fused_planes_back(state.fused, &job, tables, count, wanted, out, error)
-                     : filter_on_cufft(tables, count, out));
+    bool tabulates = first + count > end_of_tables;
+    if (tabulates) {
+      first_table = first;
+      end_of_tables = std::min(first + state.tabulated, parameters.count);
+      if (!tabulate_planes(&spec, &parameters.optics, distances, end_of_tables - first,
+                           state.fused != nullptr, tables, job.stream, error))
+        return FALSE;
+    }
+    tables += (first - first_table) *
+              gf_plane_table_length(spec.method, spec.padded_width, spec.padded_height);
+    gboolean ok = state.fused ? fused_planes_back(state.fused, &job, tables, tabulates, count,
+                                                  wanted, out, error)
+                              : filter_on_cufft(tables, count, out);
     for (int i = 0; ok && i < count; i++)
       if (gf_transfer_is_one(spec.method, distances[i])) {
         PassOn exact = {frames};
@@ -95,25 +106,23 @@ struct Stack {
                        : transform_chunk(state.transform, remaining);
   }
 
-  gboolean output(char *out) const {
+  gboolean output(char *out) {
     GfRegion whole = {0, 0, frames.spec.shape.width, frames.spec.shape.height};
     for (int done = 0, count = 0; done < parameters.count; done += count) {
       count = group_of(parameters.count - done);
-      if (!make_planes(parameters.distances + done, count, whole,
-                       out + done * gf_propagate_output_bytes(&frames.spec)))
+      if (!make_planes(done, count, whole, out + done * gf_propagate_output_bytes(&frames.spec)))
         return FALSE;
     }
     return TRUE;
   }
 
-  gboolean score(GfGradientSums *sums) const {
+  gboolean score(GfGradientSums *sums) {
     gboolean ok = cuda_check(
         cudaMemsetAsync(sums, 0, parameters.count * sizeof *sums, (cudaStream_t)job.stream),
         "clear memory", error);
     for (int done = 0, count = 0; ok && done < parameters.count; done += count) {
       count = group_of(parameters.count - done);
-      ok = make_planes(parameters.distances + done, count, parameters.region,
-                       work<char>(state.amplitudes)) &&
+      ok = make_planes(done, count, parameters.region, work<char>(state.amplitudes)) &&
            sum_gradients(&frames.spec.shape, parameters.region, work<GfReal>(state.amplitudes),
                          count, sums + done, job.stream, error);
     }
@@ -164,8 +173,10 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
     return FALSE;
   size_t group = state->group;
   state->sums = gf_reserve_work(plan, sizeof(GfComplex128));
+  /* Fresnel's tables are small, and one kernel makes many as soon as one. */
+  state->tabulated = wave.method == GF_METHOD_FRESNEL ? MOST_PLANES_AT_ONCE : state->group;
   state->tables = gf_reserve_work(
-      plan, group * sizeof(GfComplex) *
+      plan, state->tabulated * sizeof(GfComplex) *
                 gf_plane_table_length(wave.method, wave.padded_width, wave.padded_height));
   if (spec->scored)
     state->amplitudes = gf_reserve_work(plan, group * gf_propagate_output_bytes(&wave));

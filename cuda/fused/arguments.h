@@ -35,14 +35,15 @@ GF_INLINE GF_CONSTEXPR int between_pitch(int width) {
   return (width + 15) / 16 * 16;
 }
 
-/* Between its two passes a plane lies in tiles, so that a block of columns writes whole cache
- * lines. */
-#ifndef TILE_WIDTH
-#define TILE_WIDTH 4
-#define TILE_HEIGHT 4
-#endif
+/* How frames lie between passes. */
+typedef struct {
+  /* In tiles, so that a block of columns writes more of each cache line. A block of rows takes
+   * whole tiles. */
+  int tile_width, tile_height;
+  int is_cached; /* they are few enough for the L2 cache */
+} Between;
 
-GF_INLINE GF_CONSTEXPR size_t tiled_plane_samples(GfPropagateSpec spec) {
-  return (size_t)between_pitch(spectrum_width(spec)) * TILE_HEIGHT *
-         ((spec.shape.height + TILE_HEIGHT - 1) / TILE_HEIGHT);
+GF_INLINE GF_CONSTEXPR size_t between_samples(Between between, int width, int height) {
+  return (size_t)between_pitch(width) * between.tile_height *
+         ((height + between.tile_height - 1) / between.tile_height);
 }

@@ -11,17 +11,18 @@ constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   GF_METHOD_FRESNEL,
                                   GF_INPUT_INTENSITY,
                                   GF_PART_AMPLITUDE};
+constexpr Between BETWEEN = {4, 2, true};
 constexpr LineLayout LAYOUT = {4, 9, 5, 4, 64, 1, 4};
 
-DEFINE_PASS(filter_input, Pass, SPEC, LAYOUT, true, filter_input)
-DEFINE_PASS(filter_real_input, Pass, SPEC, LAYOUT, true, filter_real_input)
-DEFINE_PASS(filter_to_output, Pass, SPEC, LAYOUT, false, filter_to_output)
-DEFINE_PASS(transform_input, Pass, SPEC, LAYOUT, false, transform_input)
-DEFINE_PASS(filter_spectrum, Pass, SPEC, LAYOUT, true, filter_spectrum)
-DEFINE_PASS(transform_to_output, Pass, SPEC, LAYOUT, false, transform_to_output)
-DEFINE_PASS(keep_spectrum, PlanePass, SPEC, LAYOUT, true, keep_spectrum)
-DEFINE_PASS(filter_kept, PlanePass, SPEC, LAYOUT, true, filter_kept)
-DEFINE_PASS(tiles_to_output, PlanePass, SPEC, LAYOUT, false, tiles_to_output)
+DEFINE_PASS(filter_input, Pass, SPEC, BETWEEN, LAYOUT, true, filter_input)
+DEFINE_PASS(filter_real_input, Pass, SPEC, BETWEEN, LAYOUT, true, filter_real_input)
+DEFINE_PASS(filter_to_output, Pass, SPEC, BETWEEN, LAYOUT, false, filter_to_output)
+DEFINE_PASS(transform_input, Pass, SPEC, BETWEEN, LAYOUT, false, transform_input)
+DEFINE_PASS(filter_spectrum, Pass, SPEC, BETWEEN, LAYOUT, true, filter_spectrum)
+DEFINE_PASS(transform_to_output, Pass, SPEC, BETWEEN, LAYOUT, false, transform_to_output)
+DEFINE_PASS(keep_spectrum, PlanePass, SPEC, BETWEEN, LAYOUT, true, keep_spectrum)
+DEFINE_PASS(filter_kept, PlanePass, SPEC, BETWEEN, LAYOUT, true, filter_kept)
+DEFINE_PASS(plane_to_output, PlanePass, SPEC, BETWEEN, LAYOUT, false, plane_to_output)
 
 constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
 

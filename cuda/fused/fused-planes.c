@@ -5,8 +5,10 @@
 #include "cuda/fused/kernel.h"
 #include "cuda/fused/schedule.h"
 
-/* The spectrum is read from memory once for each group of planes. */
-#define GROUP_BYTES ((gsize)256 << 20)
+/* A group of planes either stays in the L2 cache between its passes, or is so large that reading
+ * the spectrum for it hardly counts. Two work areas with such a group are within GfTask's limit. */
+#define CACHED_GROUP_BYTES ((gsize)16 << 20)
+#define GROUP_BYTES ((gsize)448 << 20)
 /* Where a frame has fewer blocks of columns, they share its planes out. */
 #define ENOUGH_BLOCKS 500
 
@@ -19,22 +21,25 @@ struct FusedPlanes {
 };
 
 static gboolean launch(const FusedPlanes *fused, const GfJob *job, int pass, int lines, int planes,
-                       FusedArguments arguments, GError **error) {
+                       FusedArguments arguments, gboolean follows_tables, GError **error) {
   arguments.between = (GfComplex64 *)((char *)job->work + fused->between);
   arguments.spectrum = (GfComplex64 *)((char *)job->work + fused->spectrum);
   arguments.twiddles = fused->kernels[pass].twiddles;
-  return line_kernel_launch(&fused->kernels[pass], lines, planes, &arguments, job->stream, error);
+  return (follows_tables ? line_kernel_launch : line_kernel_launch_early)(
+      &fused->kernels[pass], lines, planes, &arguments, job->stream, error);
 }
 
 gboolean fused_planes_forward(const FusedPlanes *fused, const GfJob *job, const void *frame,
                               const void *sum, GError **error) {
   FusedArguments arguments = {.in = frame, .sums = sum};
-  return launch(fused, job, ROWS_FORWARD, fused->spec->shape.height, 1, arguments, error) &&
-         launch(fused, job, COLUMNS_FORWARD, spectrum_width(*fused->spec), 1, arguments, error);
+  return launch(fused, job, ROWS_FORWARD, fused->spec->shape.height, 1, arguments, FALSE, error) &&
+         launch(fused, job, COLUMNS_FORWARD, spectrum_width(*fused->spec), 1, arguments, FALSE,
+                error);
 }
 
 gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const void *tables,
-                           int count, GfRegion wanted, void *out, GError **error) {
+                           gboolean follows_tables, int count, GfRegion wanted, void *out,
+                           GError **error) {
   const GfPlanesParameters *parameters = job->parameters;
   int top = wanted.y - wanted.y % fused->kernels[ROWS_BACK].layout.lines;
   FusedArguments arguments = {.out = out,
@@ -45,24 +50,27 @@ gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const voi
   int columns = spectrum_width(*fused->spec);
   gsize blocks = gf_divide_up(columns, fused->kernels[COLUMNS_BACK].layout.lines);
   int shares = MIN(count, (int)gf_divide_up(ENOUGH_BLOCKS, blocks));
-  return launch(fused, job, COLUMNS_BACK, columns, shares, arguments, error) &&
-         launch(fused, job, ROWS_BACK, wanted.y + wanted.height - top, count, arguments, error);
+  return launch(fused, job, COLUMNS_BACK, columns, shares, arguments, follows_tables, error) &&
+         launch(fused, job, ROWS_BACK, wanted.y + wanted.height - top, count, arguments, FALSE,
+                error);
 }
 
 gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, GError **error) {
   const GfPropagateSpec *spec = &((const GfPlanesSpec *)plan->spec)->wave;
-  FusedSchedule schedule = fused_planes_schedule(spec, line_kernel_shared_limit());
+  FusedSchedule schedule = fused_planes_schedule(plan->spec, line_kernel_shared_limit());
   if (schedule.count == 0)
     return TRUE;
 
   FusedPlanes *fused = *result = g_new0(FusedPlanes, 1);
   fused->spec = spec;
   for (int i = 0; i < PASSES; i++)
-    fused->kernels[i] = (LineKernel){.source = fused_pass_source(spec, &schedule.passes[i]),
+    fused->kernels[i] = (LineKernel){.source = fused_pass_source(spec, &schedule, i),
                                      .layout = schedule.passes[i].layout};
-  gsize plane_bytes = sizeof(GfComplex64) * tiled_plane_samples(*spec);
+  gsize plane_bytes = sizeof(GfComplex64) *
+                      between_samples(schedule.between, spectrum_width(*spec), spec->shape.height);
   gsize columns = gf_round_up(spectrum_width(*spec), schedule.passes[COLUMNS_BACK].layout.lines);
-  *group = (int)CLAMP(GROUP_BYTES / plane_bytes, 1, (gsize)*group);
+  gsize group_bytes = schedule.between.is_cached ? CACHED_GROUP_BYTES : GROUP_BYTES;
+  *group = (int)CLAMP(group_bytes / plane_bytes, 1, (gsize)*group);
   fused->between = gf_reserve_work(plan, *group * plane_bytes);
   fused->spectrum = gf_reserve_work(plan, sizeof(GfComplex64) * columns * spec->padded_height);
   plan->path = "fused, two passes a plane";

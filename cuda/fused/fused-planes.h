@@ -16,7 +16,8 @@ gboolean fused_planes_forward(const FusedPlanes *fused, const GfJob *job, const 
 /* A plane for each of `count` tables by columns. What lies outside `wanted` may be left unwritten.
  */
 gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const void *tables,
-                           int count, GfRegion wanted, void *out, GError **error);
+                           gboolean follows_tables, int count, GfRegion wanted, void *out,
+                           GError **error);
 void fused_planes_free(FusedPlanes *fused);
 
 G_END_DECLS

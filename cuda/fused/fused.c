@@ -62,7 +62,9 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
     arguments.twiddles = fused->kernels[i].twiddles;
     arguments.transfer = (const GfComplex64 *)(work + fused->transfer[i]);
     int lines = pass->columns ? between_width(*spec) : spec->shape.height;
-    if (!line_kernel_launch(&fused->kernels[i], lines, frames, &arguments, job->stream, error))
+    gboolean follows_tables = job->parameters_changed && first == 0 && i == 0;
+    if (!(follows_tables ? line_kernel_launch : line_kernel_launch_early)(
+            &fused->kernels[i], lines, frames, &arguments, job->stream, error))
       return FALSE;
     if (i == 0 && first + frames == job->frames)
       gf_job_input_is_read(job);
@@ -82,7 +84,8 @@ gboolean fused_run(const Fused *fused, const GfJob *job, GError **error) {
 static void lay_out_work(Fused *fused, GfPlanBody *plan) {
   const GfPropagateSpec *spec = fused->spec;
   gsize frame_bytes =
-      sizeof(GfComplex64) * between_pitch(between_width(*spec)) * spec->shape.height;
+      sizeof(GfComplex64) *
+      between_samples(fused->schedule.between, between_width(*spec), spec->shape.height);
   /* Any length runs at full speed here, so the chunks take up what would be left over. */
   int chunks = spec->shape.batch / gf_chunk_frames(&spec->shape, frame_bytes, CHUNK_BYTES);
   fused->chunk = (int)gf_divide_up(spec->shape.batch, chunks);
@@ -107,7 +110,7 @@ gboolean fused_plan(GfPlanBody *plan, Fused **result, GError **error) {
   Fused *fused = *result = g_new(Fused, 1);
   *fused = (Fused){.spec = plan->spec, .schedule = schedule};
   for (int i = 0; i < schedule.count; i++)
-    fused->kernels[i] = (LineKernel){.source = fused_pass_source(plan->spec, &schedule.passes[i]),
+    fused->kernels[i] = (LineKernel){.source = fused_pass_source(plan->spec, &schedule, i),
                                      .layout = schedule.passes[i].layout};
   if (!line_kernels_build(fused->kernels, schedule.count, plan, error))
     return FALSE;

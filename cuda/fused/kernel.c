@@ -33,6 +33,7 @@ static gboolean load_kernel(LineKernel *kernel, GfPlanBody *plan, GError **error
                   layout.middle, layout.inner);
   kernel->twiddles = cuda_upload_table(twiddles, bytes, error);
   plan->table_bytes += bytes;
+  kernel->can_start_early = cuda_architecture() >= 90;
 
   g_autofree char *code = g_steal_pointer(&kernel->code);
   const char *action = "load a fused kernel";
@@ -67,14 +68,33 @@ gboolean line_kernels_build(LineKernel *kernels, int count, GfPlanBody *plan, GE
   return TRUE;
 }
 
+static gboolean launch(const LineKernel *kernel, int lines, int frames, const void *arguments,
+                       gboolean early, gpointer stream, GError **error) {
+  CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+  CUlaunchConfig config = {.gridDimX = gf_divide_up(lines, kernel->layout.lines),
+                           .gridDimY = frames,
+                           .gridDimZ = 1,
+                           .blockDimX = kernel->layout.threads,
+                           .blockDimY = 1,
+                           .blockDimZ = 1,
+                           .sharedMemBytes = line_shared_bytes(kernel->layout),
+                           .hStream = stream,
+                           .attrs = &overlap,
+                           .numAttrs = early ? 1 : 0};
+  return driver_check(
+      driver.cuLaunchKernelEx(&config, kernel->function, (void *[]){(void *)arguments}, NULL),
+      "run a fused kernel", error);
+}
+
 gboolean line_kernel_launch(const LineKernel *kernel, int lines, int frames, const void *arguments,
                             gpointer stream, GError **error) {
-  LineLayout layout = kernel->layout;
-  return driver_check(driver.cuLaunchKernel(kernel->function, gf_divide_up(lines, layout.lines),
-                                            frames, 1, layout.threads, 1, 1,
-                                            line_shared_bytes(layout), stream,
-                                            (void *[]){(void *)arguments}, NULL),
-                      "run a fused kernel", error);
+  return launch(kernel, lines, frames, arguments, FALSE, stream, error);
+}
+
+gboolean line_kernel_launch_early(const LineKernel *kernel, int lines, int frames,
+                                  const void *arguments, gpointer stream, GError **error) {
+  return launch(kernel, lines, frames, arguments, kernel->can_start_early, stream, error);
 }
 
 void line_kernel_clear(LineKernel *kernel) {

@@ -17,6 +17,7 @@ typedef struct {
   GError *error;
   struct CUmod_st *module;
   struct CUfunc_st *function;
+  gboolean can_start_early;
 } LineKernel;
 
 /* The most shared memory that a block can have on the current device, or 0 if NVRTC cannot compile
@@ -29,6 +30,10 @@ gboolean line_kernels_build(LineKernel *kernels, int count, GfPlanBody *plan, GE
  */
 gboolean line_kernel_launch(const LineKernel *kernel, int lines, int frames, const void *arguments,
                             gpointer stream, GError **error);
+/* The same, but where the GPU can, it spares the gap after the kernel before. The kernel must call
+ * await_the_kernel_before, and that one must not write what this reads by load_constant. */
+gboolean line_kernel_launch_early(const LineKernel *kernel, int lines, int frames,
+                                  const void *arguments, gpointer stream, GError **error);
 void line_kernel_clear(LineKernel *kernel);
 
 G_END_DECLS

@@ -95,13 +95,18 @@ static int butterflies(LineLayout layout) {
   return layout.lines * line_length(layout) / MAX(line_largest_radix(layout), 2);
 }
 
+gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes) {
+  layout->lines = lines;
+  return fit_blocks(layout, butterflies(*layout), line_largest_radix(*layout) <= 20 ? 90 : 140,
+                    shared_bytes);
+}
+
 /* Rows are bound by memory in any shape, so they take small blocks, which overlap best. */
 gboolean line_shape_rows(LineLayout *layout, int shared_bytes) {
   layout->lines = 1;
   while (butterflies(*layout) < 3 * WARP)
     layout->lines *= 2;
-  return fit_blocks(layout, butterflies(*layout), line_largest_radix(*layout) <= 20 ? 90 : 140,
-                    shared_bytes);
+  return line_shape_rows_by(layout, layout->lines, shared_bytes);
 }
 
 /* Four columns fill a sector of memory. More are faster, while two blocks still fit. */

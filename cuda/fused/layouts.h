@@ -15,6 +15,7 @@ int line_largest_radix(LineLayout layout);
 /* These fill in the rest, and tell whether a block fits in `shared_bytes` of shared memory. Columns
  * are `paired` for filter_real_pairs. */
 gboolean line_shape_rows(LineLayout *layout, int shared_bytes);
+gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes);
 gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes);
 
 G_END_DECLS

@@ -8,6 +8,7 @@
 
 #include "core/formulas/optics.h"
 #include "cuda/fused/arguments.h"
+#include "cuda/fused/cache.cuh"
 #include "cuda/fused/lines.cuh"
 
 /* With positions as wide as addresses, a thread works out one address and the others are constant
@@ -20,8 +21,8 @@ template <> struct PositionFor<true> {
 };
 
 /* Between passes a frame is BETWEEN_WIDTH samples wide. */
-template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS,
-          int BETWEEN_WIDTH = between_width(SPEC)>
+template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout &LAYOUT,
+          bool COLUMNS, int BETWEEN_WIDTH = between_width(SPEC)>
 class Pass {
 protected:
   using Position = typename PositionFor<line_length(LAYOUT) !=
@@ -57,6 +58,7 @@ public:
     lines.filter([&](int line, Position p) { return load_between(line, p, constant); },
                  [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
                  [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
+    discard_rows();
   }
 
   DEVICE void transform_input() const {
@@ -76,8 +78,17 @@ public:
                  [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
   }
 
+  /* The rows hold spectra, or the half of each that was filtered. */
   DEVICE void transform_to_output() const {
-    output_from([&](int line, Position k) { return between(line, k); });
+    lines.inverse(
+        [&](int line, Position k) {
+          bool mirrored = BETWEEN_WIDTH < LENGTH && k >= BETWEEN_WIDTH;
+          GfComplex u =
+              exists(line) ? take_between(line, mirrored ? LENGTH - k : k) : gf_complex(0, 0);
+          return mirrored ? gf_conjugate(u) : u;
+        },
+        [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
+    discard_rows();
   }
 
 protected:
@@ -92,7 +103,8 @@ protected:
   static constexpr int LENGTH = line_length(LAYOUT), START = (PADDED - SAMPLES) / 2;
 
   const FusedArguments &given;
-  Lines<LAYOUT, COLUMNS, Position> lines;
+  /* A warp that took one row of such narrow tiles would touch too many cache lines. */
+  Lines<LAYOUT, COLUMNS || (BETWEEN.tile_height > 1 && BETWEEN.tile_width <= 4), Position> lines;
   int first_line;
   GfComplex constant;
 
@@ -112,21 +124,33 @@ protected:
     return exists(line) && (LENGTH == SAMPLES || (unsigned)(p - START) < SAMPLES);
   }
 
-  DEVICE size_t index(int line, long long sample, long long pitch) const {
+  DEVICE size_t pixel(int line, long long sample) const {
     long long across = first_line + line;
-    return blockIdx.y * pitch * HEIGHT +
-           (COLUMNS ? sample * pitch + across : across * pitch + sample);
+    return blockIdx.y * PIXELS + (COLUMNS ? sample * WIDTH + across : across * WIDTH + sample);
   }
 
-  DEVICE GfComplex &between(int line, Position sample) const {
-    return given.between[index(line, sample, PITCH)];
+  DEVICE GfComplex &between(int line, Position sample, size_t frame = blockIdx.y) const {
+    constexpr size_t TILE_WIDTH = BETWEEN.tile_width, TILE_HEIGHT = BETWEEN.tile_height;
+    constexpr size_t FRAME = between_samples(BETWEEN, BETWEEN_WIDTH, HEIGHT);
+    size_t x = COLUMNS ? first_line + line : sample, y = COLUMNS ? sample : first_line + line;
+    size_t across = x / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + x % TILE_WIDTH;
+    size_t down = y / TILE_HEIGHT * TILE_HEIGHT * PITCH + y % TILE_HEIGHT * TILE_WIDTH;
+    return *(given.between + frame * FRAME + (COLUMNS ? across : down) + (COLUMNS ? down : across));
+  }
+
+  /* Rows are read by the last pass alone. */
+  DEVICE GfComplex take_between(int line, Position sample) const {
+    if constexpr (BETWEEN.is_cached && !COLUMNS)
+      return load_for_the_last_time(&between(line, sample));
+    else
+      return between(line, sample);
   }
 
   DEVICE GfComplex load_input(int line, Position p) const {
     Position sample = source(line, p);
     if (sample < 0)
       return constant;
-    return gf_field(SPEC.input, gf_load(SPEC.shape.format, given.in, index(line, sample, WIDTH)));
+    return gf_field(SPEC.input, gf_load(SPEC.shape.format, given.in, pixel(line, sample)));
   }
 
   /* In one load, where every row starts on a pair. */
@@ -135,15 +159,15 @@ protected:
     if (WIDTH % 2 != 0 || sample < 0)
       return gf_complex(load_input(line, p).re, load_input(line + 1, p).re);
     constexpr size_t BYTES = gf_format_size(SPEC.shape.format);
-    const void *pair = __builtin_assume_aligned(
-        (const char *)given.in + index(line, sample, WIDTH) * BYTES, 2 * BYTES);
-    return gf_complex(gf_field(SPEC.input, gf_load(SPEC.shape.format, pair, 0)).re,
-                      gf_field(SPEC.input, gf_load(SPEC.shape.format, pair, 1)).re);
+    GfComplex both = load_real_neighbours<SPEC.shape.format>((const char *)given.in +
+                                                             pixel(line, sample) * BYTES);
+    return gf_complex(gf_field(SPEC.input, gf_complex(both.re, 0)).re,
+                      gf_field(SPEC.input, gf_complex(both.im, 0)).re);
   }
 
   DEVICE GfComplex load_between(int line, Position p, GfComplex outside) const {
     Position sample = source(line, p);
-    return sample < 0 ? outside : between(line, sample);
+    return sample < 0 ? outside : take_between(line, sample);
   }
 
   /* The spectrum of a constant row is all at zero frequency. */
@@ -158,15 +182,15 @@ protected:
                                 gf_table_index(SPEC.method, ky, LENGTH)]);
   }
 
-  /* Transforms rows back. `stored(line, k)` gives their spectra, or the half that was filtered. */
-  template <typename Stored> DEVICE void output_from(Stored stored) const {
-    lines.inverse(
-        [&](int line, Position k) {
-          bool mirrored = BETWEEN_WIDTH < LENGTH && k >= BETWEEN_WIDTH;
-          GfComplex u = exists(line) ? stored(line, mirrored ? LENGTH - k : k) : gf_complex(0, 0);
-          return mirrored ? gf_conjugate(u) : u;
-        },
-        [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
+  /* All the block's loads lie before a barrier that it has passed. */
+  DEVICE void discard_rows() const {
+    constexpr int TILE_HEIGHT = BETWEEN.tile_height;
+    constexpr int A_BAND = TILE_HEIGHT * PITCH / CACHE_LINE_SAMPLES;
+    static_assert(COLUMNS || LAYOUT.lines % TILE_HEIGHT == 0);
+    if constexpr (BETWEEN.is_cached)
+      for (int i = (int)threadIdx.x; i < LAYOUT.lines / TILE_HEIGHT * A_BAND; i += LAYOUT.threads)
+        if (exists(i / A_BAND * TILE_HEIGHT))
+          discard_cache_line(&between(0, 0) + (size_t)i * CACHE_LINE_SAMPLES);
   }
 
   DEVICE void store_between(int line, Position p, GfComplex u) const {
@@ -178,17 +202,18 @@ protected:
     if (!is_kept(line, p))
       return;
     /* As streaming stores, which leave the L2 cache to the frames between passes. */
-    size_t pixel = index(line, p - START, WIDTH);
+    size_t place = pixel(line, p - START);
     if constexpr (SPEC.output == GF_PART_ALL)
-      __stcs((float2 *)given.out + pixel, float2{u.re, u.im});
+      __stcs((float2 *)given.out + place, float2{u.re, u.im});
     else
-      __stcs((float *)given.out + pixel,
+      __stcs((float *)given.out + place,
              gf_output(SPEC.method, SPEC.output, given.delta_beta, u).re);
   }
 };
 
-#define DEFINE_PASS(kernel, Class, spec, layout, columns, step)                                    \
+#define DEFINE_PASS(kernel, Class, spec, between, layout, columns, step)                           \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ FusedArguments arguments) {                                   \
-    Class<spec, layout, columns>(arguments).step();                                                \
+    await_the_kernel_before();                                                                     \
+    Class<spec, between, layout, columns>(arguments).step();                                       \
   }

@@ -1,14 +1,15 @@
 /* The passes of a stack of planes. Once for a frame: transform_input along the rows, and
  * keep_spectrum along the columns. Then for each group of planes: filter_kept along the columns,
- * and tiles_to_output along the rows. */
+ * and plane_to_output along the rows. */
 #pragma once
 
 #include "core/formulas/planes.h"
 #include "cuda/fused/passes.cuh"
 
-template <const GfPropagateSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS>
-class PlanePass : public Pass<SPEC, LAYOUT, COLUMNS, spectrum_width(SPEC)> {
-  using Base = Pass<SPEC, LAYOUT, COLUMNS, spectrum_width(SPEC)>;
+template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout &LAYOUT,
+          bool COLUMNS>
+class PlanePass : public Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)> {
+  using Base = Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)>;
   using Position = typename Base::Position;
   using Base::exists, Base::first_line, Base::given, Base::lines;
   static constexpr int LENGTH = line_length(LAYOUT);
@@ -43,29 +44,21 @@ public:
           },
           [&](int line, Position p, GfComplex u) {
             if (this->is_kept(line, p))
-              *tiled(plane, first_line + line, p - Base::START) = u;
+              this->between(line, p - Base::START, plane) = u;
           });
       __syncthreads();
     }
   }
 
-  DEVICE void tiles_to_output() {
+  DEVICE void plane_to_output() {
     first_line += given.first_row;
-    this->output_from(
-        [&](int line, Position k) { return *tiled(blockIdx.y, k, first_line + line); });
+    this->transform_to_output();
   }
 
 private:
   /* A block's columns lie together, in the order in which its threads take them. */
   DEVICE GfComplex *kept(int line, Position k) const {
     return given.spectrum + ((size_t)first_line * LENGTH + line) + k * LAYOUT.lines;
-  }
-
-  DEVICE GfComplex *tiled(size_t plane, size_t x, size_t y) const {
-    constexpr size_t PLANE = tiled_plane_samples(SPEC), BAND = (size_t)Base::PITCH * TILE_HEIGHT;
-    size_t across = x / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + x % TILE_WIDTH;
-    size_t down = y / TILE_HEIGHT * BAND + y % TILE_HEIGHT * TILE_WIDTH;
-    return given.between + plane * PLANE + (COLUMNS ? across : down) + (COLUMNS ? down : across);
   }
 
   DEVICE static GfComplex transfer(const GfComplex *table, int kx, Position ky) {

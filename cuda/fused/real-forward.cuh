@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/operations/fft.h"
+#include "cuda/fused/cache.cuh"
 #include "cuda/fused/lines.cuh"
 #include "cuda/fused/real-forward-arguments.h"
 
@@ -56,12 +57,13 @@ private:
   /* In one load, where every row starts on a pair. */
   DEVICE GfComplex load_pair(int x, Position y) const {
     constexpr size_t BYTES = gf_format_size(SPEC.shape.format);
-    const void *pair = __builtin_assume_aligned(
-        (const char *)given.in + (((Position)blockIdx.y * HEIGHT + y) * WIDTH + x) * BYTES,
-        WIDTH % 2 == 0 ? 2 * BYTES : BYTES);
+    const void *pair =
+        (const char *)given.in + (((Position)blockIdx.y * HEIGHT + y) * WIDTH + x) * BYTES;
     bool is_whole = WIDTH % 2 == 0 || x + 1 < WIDTH;
-    GfComplex z = gf_complex(gf_load(SPEC.shape.format, pair, 0).re,
-                             is_whole ? gf_load(SPEC.shape.format, pair, 1).re : 0);
+    GfComplex z = WIDTH % 2 == 0
+                      ? load_real_neighbours<SPEC.shape.format>(pair)
+                      : gf_complex(gf_load(SPEC.shape.format, pair, 0).re,
+                                   is_whole ? gf_load(SPEC.shape.format, pair, 1).re : 0);
     if constexpr (SPEC.window == GF_WINDOW_NONE)
       return z;
     return gf_scale(

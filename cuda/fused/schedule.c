@@ -2,10 +2,33 @@
 
 #include "cuda/fused/layouts.h"
 
+/* Of one frame between passes. A plane shares the cache with the spectrum that it comes from. */
+#define MOST_CACHED_FRAME_BYTES ((gsize)40 << 20)
+#define MOST_CACHED_PLANE_BYTES ((gsize)8 << 20)
+#define LONGEST_ROWS_TO_PAIR 2560
+
 typedef struct {
   LineLayout row, column;
   gboolean paired;
+  Between between;
 } Layouts;
+
+static gboolean fits(const GfPropagateSpec *spec, int width, gsize bytes) {
+  return sizeof(GfComplex64) * width * spec->shape.height <= bytes;
+}
+
+/* Fitted to timings on an H100. Two rows to a block slow Fresnel's row pass by more than tiles
+ * gain, so there tiles serve only where a block has two anyway. */
+static Between choose_tiles(Layouts *layouts, gboolean separable, int shared_bytes) {
+  if (layouts->column.lines == 8 && layouts->row.lines % 2 == 0)
+    return (Between){.tile_width = 8, .tile_height = 2};
+  LineLayout row = layouts->row;
+  if (separable || layouts->column.lines != 4 || row.lines != 1 ||
+      line_length(row) > LONGEST_ROWS_TO_PAIR || !line_shape_rows_by(&row, 2, shared_bytes))
+    return (Between){.tile_width = 1, .tile_height = 1};
+  layouts->row = row;
+  return (Between){.tile_width = 4, .tile_height = 2};
+}
 
 static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, int shared_bytes,
                                Layouts *layouts) {
@@ -19,8 +42,11 @@ static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, 
   /* A pair needs twice the registers, which the large radices do not leave. */
   layouts->paired = separable && !gf_format_is_complex(spec->shape.format) &&
                     line_largest_radix(layouts->column) <= 20;
-  return line_shape_rows(&layouts->row, shared_bytes) &&
-         line_shape_columns(&layouts->column, layouts->paired, shared_bytes);
+  if (!line_shape_rows(&layouts->row, shared_bytes) ||
+      !line_shape_columns(&layouts->column, layouts->paired, shared_bytes))
+    return FALSE;
+  layouts->between = choose_tiles(layouts, separable, shared_bytes);
+  return TRUE;
 }
 
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes) {
@@ -28,36 +54,47 @@ FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes) {
   Layouts of;
   if (!choose_layouts(spec, separable, shared_bytes, &of))
     return (FusedSchedule){0};
+  of.between.is_cached = fits(spec, between_width(*spec), MOST_CACHED_FRAME_BYTES);
   /* Columns go first: loads of part of a sector cost less than stores. */
   if (separable)
     return (FusedSchedule){
         2,
         {{of.paired ? "filter_real_input" : "filter_input", TRUE, of.column, FALSE},
-         {"filter_to_output", FALSE, of.row, FALSE}}};
+         {"filter_to_output", FALSE, of.row, FALSE}},
+        of.between};
   return (FusedSchedule){3,
                          {{"transform_input", FALSE, of.row, FALSE},
                           {"filter_spectrum", TRUE, of.column, FALSE},
-                          {"transform_to_output", FALSE, of.row, FALSE}}};
+                          {"transform_to_output", FALSE, of.row, FALSE}},
+                         of.between};
 }
 
-FusedSchedule fused_planes_schedule(const GfPropagateSpec *spec, int shared_bytes) {
+FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) {
   Layouts of;
-  if (!choose_layouts(spec, FALSE, shared_bytes, &of))
+  if (!choose_layouts(&spec->wave, FALSE, shared_bytes, &of))
     return (FusedSchedule){0};
+  /* Scoring has no second stream to fill the gaps between many short kernels. */
+  of.between.is_cached =
+      !spec->scored && fits(&spec->wave, spectrum_width(spec->wave), MOST_CACHED_PLANE_BYTES);
   return (FusedSchedule){4,
                          {{"transform_input", FALSE, of.row, TRUE},
                           {"keep_spectrum", TRUE, of.column, TRUE},
                           {"filter_kept", TRUE, of.column, TRUE},
-                          {"tiles_to_output", FALSE, of.row, TRUE}}};
+                          {"plane_to_output", FALSE, of.row, TRUE}},
+                         of.between};
 }
 
-char *fused_pass_source(const GfPropagateSpec *spec, const FusedPass *pass) {
+char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass) {
+  const FusedPass *it = &schedule->passes[pass];
+  Between between = schedule->between;
   return g_strdup_printf(
       "#include \"cuda/fused/plane-passes.cuh\"\n"
       "constexpr GfPropagateSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d,\n"
       "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n"
-      "DEFINE_PASS(KERNEL, %s, SPEC, LAYOUT, %s, %s)\n",
+      "constexpr Between BETWEEN = {%d, %d, %d};\n"
+      "DEFINE_PASS(KERNEL, %s, SPEC, BETWEEN, LAYOUT, %s, %s)\n",
       spec->shape.format, spec->shape.width, spec->shape.height, spec->padded_width,
       spec->padded_height, spec->padding, spec->method, spec->input, spec->output,
-      pass->of_planes ? "PlanePass" : "Pass", pass->columns ? "true" : "false", pass->step);
+      between.tile_width, between.tile_height, between.is_cached,
+      it->of_planes ? "PlanePass" : "Pass", it->columns ? "true" : "false", it->step);
 }

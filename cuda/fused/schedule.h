@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/error.h"
-#include "core/operations/propagate.h"
+#include "core/operations/planes.h"
+#include "cuda/fused/arguments.h"
 #include "cuda/fused/line-layout.h"
 
 typedef struct {
@@ -17,10 +18,11 @@ typedef struct {
 typedef struct {
   int count; /* 0 where the kernels do not cover the frame */
   FusedPass passes[FUSED_MOST_PASSES];
+  Between between;
 } FusedSchedule;
 
 /* `shared_bytes` is the most shared memory that a block can have. */
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);
-FusedSchedule fused_planes_schedule(const GfPropagateSpec *spec, int shared_bytes);
+FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes);
 /* For line_kernel_compile. */
-char *fused_pass_source(const GfPropagateSpec *spec, const FusedPass *pass);
+char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass);

@@ -40,7 +40,10 @@ static const Size sizes[] = {
     {511, 1025, 1},
     {1023, 513, 1},
     {2049, 49, 1},
-    {60, 4099, 1}};
+    {60, 4099, 1},
+    /* Each shape of tile, with the last ones half full. */
+    {1022, 1001, 1},
+    {2046, 1215, 1}};
 
 static const Size thin_sizes[] = {{1, 1, 3},     {2, 1, 1},    {1, 2, 1},     {8192, 1, 1},
                                   {1, 8192, 1},  {4362, 1, 2}, {1, 2162, 2},  {31, 1024, 1},
@@ -77,6 +80,30 @@ static void thin_frames_agree_with_double(int row) {
     check(&thin_sizes[row], methods[method]);
 }
 
-TEST_MAIN(SLOW_CASES(fresnel_agrees_with_double, sizes),
+/* Neighbouring columns are read in one load, which differs from format to format. */
+static void every_real_format_agrees_with_double(int row) {
+  Optics optics = usual_optics("fresnel");
+  const Array *input = array_random(real_formats[row], 2, 120, 104);
+  const char *lines[] = {fresnel_line(&optics), "gpufft"};
+  for (int i = 0; i < 2; i++)
+    assert_close_at(process(input, "%s", lines[i]), process(input, "%s precision=double", lines[i]),
+                    SINGLE_TOLERANCE, lines[i]);
+}
+
+/* In several groups that the cache holds, and in one that it does not. */
+static const Size stacked_sizes[] = {{1022, 1001, 1}, {2046, 1215, 1}};
+
+static void stacks_agree_with_double(int row) {
+  Optics optics = usual_optics("fresnel");
+  const Array *input =
+      array_random("int16", 1, stacked_sizes[row].height, stacked_sizes[row].width);
+  const char *line = text("%s planes=3 step=1e-4", fresnel_line(&optics));
+  assert_close_at(process(input, "%s", line), process(input, "%s precision=double", line),
+                  SINGLE_TOLERANCE, line);
+}
+
+TEST_MAIN(SLOW_CASES(every_real_format_agrees_with_double, real_formats),
+          SLOW_CASES(stacks_agree_with_double, stacked_sizes),
+          SLOW_CASES(fresnel_agrees_with_double, sizes),
           SLOW_CASES(angular_spectrum_agrees_with_double, sizes),
           CASES(thin_frames_agree_with_double, thin_sizes))

@@ -55,6 +55,8 @@ static const struct {
 } frames[] = {{GF_UINT16, 2068, 1080, GF_METHOD_FRESNEL},
               {GF_COMPLEX128, 33, 100, GF_METHOD_FRESNEL},
               {GF_UINT8, 2448, 256, GF_METHOD_ANGULAR_SPECTRUM},
+              {GF_UINT8, 1024, 1001, GF_METHOD_FRESNEL},
+              {GF_FLOAT32, 2048, 2025, GF_METHOD_ANGULAR_SPECTRUM},
               {GF_FLOAT32, 45, 64, GF_METHOD_PAGANIN},
               {GF_FLOAT32, 64, 45, GF_METHOD_GIVEN}};
 
@@ -68,7 +70,7 @@ static void assert_compiles(char *source, LineLayout layout) {
 static void assert_all_compile(const GfPropagateSpec *spec, FusedSchedule schedule) {
   fail_unless(schedule.count >= 2);
   for (int i = 0; i < schedule.count; i++)
-    assert_compiles(fused_pass_source(spec, &schedule.passes[i]), schedule.passes[i].layout);
+    assert_compiles(fused_pass_source(spec, &schedule, i), schedule.passes[i].layout);
 }
 
 static void compiles_every_pass(int row) {
@@ -81,7 +83,7 @@ static const GfMethod stacked[] = {GF_METHOD_FRESNEL, GF_METHOD_PAGANIN};
 
 static void compiles_every_plane_pass(int row) {
   GfPropagateSpec spec = spec_of(GF_UINT16, 90, 50, stacked[row]);
-  assert_all_compile(&spec, fused_planes_schedule(&spec, shared_sizes[0]));
+  assert_all_compile(&spec, fused_planes_schedule(&(GfPlanesSpec){.wave = spec}, shared_sizes[0]));
 }
 
 static const char *const sideband_steps[] = {"transform_rows", "filter_columns", "cut_columns",
