@@ -11,12 +11,14 @@
 #define GROUP_BYTES ((gsize)448 << 20)
 /* Where a frame has fewer blocks of columns, they share its planes out. */
 #define ENOUGH_BLOCKS 500
+#define ENOUGH_BLOCKS_CACHED 120
 
 enum { ROWS_FORWARD, COLUMNS_FORWARD, COLUMNS_BACK, ROWS_BACK, PASSES };
 
 struct FusedPlanes {
   const GfPropagateSpec *spec;
   LineKernel kernels[PASSES];
+  int enough_blocks;
   gsize between, spectrum; /* offsets into the work area */
 };
 
@@ -49,7 +51,7 @@ gboolean fused_planes_back(const FusedPlanes *fused, const GfJob *job, const voi
                               .planes = count};
   int columns = spectrum_width(*fused->spec);
   gsize blocks = gf_divide_up(columns, fused->kernels[COLUMNS_BACK].layout.lines);
-  int shares = MIN(count, (int)gf_divide_up(ENOUGH_BLOCKS, blocks));
+  int shares = MIN(count, (int)gf_divide_up(fused->enough_blocks, blocks));
   return launch(fused, job, COLUMNS_BACK, columns, shares, arguments, follows_tables, error) &&
          launch(fused, job, ROWS_BACK, wanted.y + wanted.height - top, count, arguments, FALSE,
                 error);
@@ -63,6 +65,7 @@ gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, G
 
   FusedPlanes *fused = *result = g_new0(FusedPlanes, 1);
   fused->spec = spec;
+  fused->enough_blocks = schedule.between.is_cached ? ENOUGH_BLOCKS_CACHED : ENOUGH_BLOCKS;
   for (int i = 0; i < PASSES; i++)
     fused->kernels[i] = (LineKernel){.source = fused_pass_source(spec, &schedule, i),
                                      .layout = schedule.passes[i].layout};

@@ -17,17 +17,21 @@ static gboolean fits(const GfPropagateSpec *spec, int width, gsize bytes) {
   return sizeof(GfComplex64) * width * spec->shape.height <= bytes;
 }
 
-/* Fitted to timings on an H100. Two rows to a block slow Fresnel's row pass by more than tiles
- * gain, so there tiles serve only where a block has two anyway. */
-static Between choose_tiles(Layouts *layouts, gboolean separable, int shared_bytes) {
-  if (layouts->column.lines == 8 && layouts->row.lines % 2 == 0)
-    return (Between){.tile_width = 8, .tile_height = 2};
+/* Tiles pay where a block has two rows anyway. These rules are fitted to timings on an H100. */
+static Between choose_tiles(const Layouts *layouts) {
+  gboolean pays = layouts->column.lines == 8 && layouts->row.lines % 2 == 0;
+  return (Between){.tile_width = pays ? 8 : 1, .tile_height = pays ? 2 : 1};
+}
+
+/* Planes come from registers and are bound by their stores, so for them it also pays to give a
+ * block a second row. */
+static void tile_large_planes(Layouts *layouts, int shared_bytes) {
   LineLayout row = layouts->row;
-  if (separable || layouts->column.lines != 4 || row.lines != 1 ||
-      line_length(row) > LONGEST_ROWS_TO_PAIR || !line_shape_rows_by(&row, 2, shared_bytes))
-    return (Between){.tile_width = 1, .tile_height = 1};
-  layouts->row = row;
-  return (Between){.tile_width = 4, .tile_height = 2};
+  if (layouts->column.lines == 4 && row.lines == 1 && line_length(row) <= LONGEST_ROWS_TO_PAIR &&
+      line_shape_rows_by(&row, 2, shared_bytes)) {
+    layouts->row = row;
+    layouts->between = (Between){.tile_width = 4, .tile_height = 2};
+  }
 }
 
 static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, int shared_bytes,
@@ -45,7 +49,7 @@ static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, 
   if (!line_shape_rows(&layouts->row, shared_bytes) ||
       !line_shape_columns(&layouts->column, layouts->paired, shared_bytes))
     return FALSE;
-  layouts->between = choose_tiles(layouts, separable, shared_bytes);
+  layouts->between = choose_tiles(layouts);
   return TRUE;
 }
 
@@ -73,6 +77,7 @@ FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) 
   Layouts of;
   if (!choose_layouts(&spec->wave, FALSE, shared_bytes, &of))
     return (FusedSchedule){0};
+  tile_large_planes(&of, shared_bytes);
   /* Scoring has no second stream to fill the gaps between many short kernels. */
   of.between.is_cached =
       !spec->scored && fits(&spec->wave, spectrum_width(spec->wave), MOST_CACHED_PLANE_BYTES);
