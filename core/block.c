@@ -7,6 +7,7 @@
 /* While a pool's idle blocks are fewer and still busy on the device, it makes another: so the
  * upload, the kernels and the download of successive buffers overlap. */
 #define BLOCKS_TO_ROTATE 3
+#define MOST_TO_ROTATE 16
 #define LARGEST_TO_ROTATE ((gsize)1 << 30)
 
 struct GfPool {
@@ -15,6 +16,7 @@ struct GfPool {
   GMutex lock;
   gsize size; /* 0 once closed */
   GQueue idle;
+  gsize bytes_to_rotate;
 };
 
 static gpointer allocate(GfDevice *device, GfMemoryKind kind, gsize size, GError **error) {
@@ -161,9 +163,14 @@ void gf_block_note(GfBlock *block, GfAccess access, GfFence *fence) {
 }
 
 GfPool *gf_pool_new(GfDevice *device, GfMemoryKind kind) {
+  return gf_pool_new_deep(device, kind, 0);
+}
+
+GfPool *gf_pool_new_deep(GfDevice *device, GfMemoryKind kind, gsize bytes) {
   GfPool *pool = g_atomic_rc_box_new0(GfPool);
   pool->device = device;
   pool->kind = kind;
+  pool->bytes_to_rotate = bytes;
   g_mutex_init(&pool->lock);
   return pool;
 }
@@ -183,8 +190,9 @@ static void resize_pool(GfPool *pool, gsize size) {
 static GfBlock *take_idle(GfPool *pool, gsize size, gboolean even_if_busy) {
   g_mutex_lock(&pool->lock);
   GfBlock *oldest = pool->size == size ? g_queue_peek_head(&pool->idle) : NULL;
+  gsize enough = CLAMP(pool->bytes_to_rotate / MAX(size, 1), BLOCKS_TO_ROTATE, MOST_TO_ROTATE);
   gboolean usable =
-      oldest && (even_if_busy || pool->idle.length >= BLOCKS_TO_ROTATE || gf_block_is_idle(oldest));
+      oldest && (even_if_busy || pool->idle.length >= enough || gf_block_is_idle(oldest));
   GfBlock *block = usable ? g_queue_pop_head(&pool->idle) : NULL;
   g_mutex_unlock(&pool->lock);
   return block;

@@ -55,6 +55,8 @@ void gf_block_note(GfBlock *block, GfAccess access, GfFence *fence);
 
 /* A pool keeps the blocks of the size last asked for, and never refuses for want of one. */
 GfPool *gf_pool_new(GfDevice *device, GfMemoryKind kind);
+/* One that lets about `bytes` of small blocks be in use by queued work. */
+GfPool *gf_pool_new_deep(GfDevice *device, GfMemoryKind kind, gsize bytes);
 /* The block may still be in use by queued work: access it through a stream, or wait. */
 GfBlock *gf_pool_take(GfPool *pool, gsize size, GError **error);
 /* Frees the idle blocks now, and the others as they come back. */

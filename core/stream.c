@@ -2,7 +2,7 @@
 
 #include "core/parallel.h"
 
-#define MOST_IN_FLIGHT 8
+#define MOST_IN_FLIGHT 16
 /* A copy to ordinary memory holds up other threads' calls to the driver, so it goes in pieces. */
 #define READ_PIECE_BYTES ((gsize)4 << 20)
 

@@ -6,6 +6,9 @@
 /* Pageable frames go through pinned blocks of about this size, one filling while another goes. */
 #define STAGING_BYTES ((gsize)16 << 20)
 
+/* So that the link stays busy while a long kernel, such as a histogram's, has the GPU. */
+#define UPLOADED_AHEAD_BYTES ((gsize)16 << 20)
+
 struct GfIntake {
   GfDevice *device;
   GfStream *stream, *upload_stream;
@@ -19,7 +22,7 @@ GfIntake *gf_intake_new(GfDevice *device, GfStream *stream) {
                        .stream = stream,
                        .upload_stream = gf_stream_new(device),
                        .staging = gf_pool_new(device, GF_MEMORY_PINNED),
-                       .fetched = gf_pool_new(device, GF_MEMORY_DEVICE)};
+                       .fetched = gf_pool_new_deep(device, GF_MEMORY_DEVICE, UPLOADED_AHEAD_BYTES)};
   return intake;
 }
 
