@@ -49,7 +49,7 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
 
 gboolean upload_weights(GfPlanBody *plan, State *state, GError **error) {
   const auto *spec = (const GfFftSpec *)plan->spec;
-  g_autofree GfComplex *weights = g_new(GfComplex, spec->shape.batch);
+  g_autofree GfComplex *weights = g_new0(GfComplex, spec->shape.batch);
   gf_tabulate_time_weights(spec, weights);
   state->weights_are_one = std::all_of(weights, weights + spec->shape.batch,
                                        [](GfComplex z) { return z.re == 1 && z.im == 0; });

@@ -110,7 +110,7 @@ GF_INLINE GfWindow gf_window_slide(GfWindow window, GfTurn turn, GfReal oldest, 
 GF_INLINE GfReal gf_without_background(GfBackground background, GfReal value, double mean) {
   bool divides = background == GF_BACKGROUND_DIVIDE;
   GfReal result = (GfReal)(divides ? value / mean : value - mean);
-  result = divides & (mean == 0) ? GF_MASKED : result;
+  result = (divides & (mean == 0)) ? GF_MASKED : result;
   return gf_is_valid(value) ? result : value;
 }
 

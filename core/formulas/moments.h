@@ -29,7 +29,7 @@ GF_INLINE void gf_moments_store(double *planes, size_t pixels, size_t pixel, GfM
 /* Written without branches, so that it becomes vector instructions. */
 GF_INLINE GfMoments gf_moments_add(GfMoments moments, double sample, double max_valid) {
   bool counts = sample <= max_valid, is_first = counts & (moments.count == 0);
-  moments.origin = is_first & (fabs(sample) < INFINITY) ? sample : moments.origin;
+  moments.origin = (is_first & (fabs(sample) < INFINITY)) ? sample : moments.origin;
   moments.min = is_first | (counts & (sample < moments.min)) ? sample : moments.min;
   moments.max = is_first | (counts & (sample > moments.max)) ? sample : moments.max;
   double difference = counts ? sample - moments.origin : 0;

@@ -211,9 +211,11 @@ protected:
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Class names a template
 #define DEFINE_PASS(kernel, Class, spec, between, layout, columns, step)                           \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ FusedArguments arguments) {                                   \
     await_the_kernel_before();                                                                     \
     Class<spec, between, layout, columns>(arguments).step();                                       \
   }
+// NOLINTEND(bugprone-macro-parentheses)
