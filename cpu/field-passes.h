@@ -24,7 +24,7 @@ typedef struct {
 } Passes;
 
 Passes *passes_new(GfPlanBody *plan, const GfPropagateSpec *spec, gsize table_bytes);
-void passes_free(gpointer passes);
+void passes_free(gpointer data);
 
 static inline const Passes *passes_of(const Field *field) {
   return field->state;
