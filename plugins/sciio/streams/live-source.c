@@ -235,8 +235,13 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   return flow;
 }
 
+/* GStreamer 1.28 also unlocks for a pause. Were that over before `create` had returned, its
+ * GST_FLOW_FLUSHING would stop the stream for good. */
 static gboolean unlock(GstBaseSrc *source) {
-  g_atomic_int_set(&((GfLiveSource *)source)->is_flushing, TRUE);
+  gboolean is_pausing =
+      GST_STATE(source) == GST_STATE_PLAYING && GST_STATE_NEXT(source) == GST_STATE_PAUSED;
+  if (!is_pausing || GST_PAD_IS_FLUSHING(GST_BASE_SRC_PAD(source)))
+    g_atomic_int_set(&((GfLiveSource *)source)->is_flushing, TRUE);
   return TRUE;
 }
 
