@@ -269,7 +269,9 @@ static void restarts_a_thousand_times(int row) {
     restarts /= 10;
   Stand *stand = stand_new(subject, (Setup){.frames = 4});
   Usage before = {0};
-  const int to_warm_up = 10;
+  /* The caches of Cairo 1.18 fill over its first hundred or so plots. */
+  gboolean plots = strstr(subject->line, "pixelhist") && strstr(subject->line, "gpurender");
+  int to_warm_up = plots ? 200 : 10;
   for (int run = 0; run <= to_warm_up + restarts; run++) {
     guint mark = keep_mark();
     assert_runs_again(stand);
