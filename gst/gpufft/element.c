@@ -113,6 +113,7 @@ gboolean gf_element_adopt_settings(GfElement *self, guint *changes, GError **err
   GfElementPrivate *private = self->private;
   GST_OBJECT_LOCK(self);
   *changes |= private->changes;
+  self->edition += (private->changes & GF_CHANGED_PLAN) != 0;
   private->changes = 0;
   if (*changes) {
     gf_properties_copy(common_properties, &private->common, &private->requested_common);

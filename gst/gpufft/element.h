@@ -19,6 +19,7 @@ typedef struct GfElementPrivate GfElementPrivate;
 typedef struct {
   GstElement parent;
   gpointer settings; /* the subclass's, as of this buffer */
+  guint edition;     /* of the settings: it changes when they do */
   GfInputInfo in;
   GstClockTime held_since; /* set by a subclass: the time of the oldest frame that it will output */
   guint64 frames_left_out; /* counted by a subclass, for `stats` */

@@ -143,8 +143,17 @@ static void release(GfElement *element) {
   self->callback_data = (GfCallbackParameters){0};
 }
 
+static gboolean has_callbacks_for(const FourierElement *self, const GfFftSpec *spec) {
+  const GfPlan *plan = self->parent.task.plan;
+  return plan && plan->id == GF_OP_FFT_CALLBACKS && self->edition == self->parent.edition &&
+         memcmp(&((const GfCallbackSpec *)plan->body.spec)->fft, spec, sizeof *spec) == 0;
+}
+
 gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error) {
   FourierElement *self = (FourierElement *)element;
+  /* Any window downstream can ask for this, and the files may have changed or gone by then. */
+  if (has_callbacks_for(self, spec))
+    return TRUE;
   release(element);
   if (gf_axes_have_time(spec->axes) && fourier_has_callbacks(element))
     return gf_fail(error, GF_ERROR_SETTINGS,
@@ -154,6 +163,7 @@ gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **err
     return time_axis_prepare(&self->time, element, spec, error);
   if (!fourier_has_callbacks(element))
     return gf_task_prepare(&element->task, element->device, GF_OP_FFT, spec, sizeof *spec, error);
+  self->edition = element->edition;
   gboolean ok = plan_with_callbacks(element, spec, error);
   for (int i = 0; ok && i < GF_N_CALLBACKS; i++) {
     GfSpan span = {0};

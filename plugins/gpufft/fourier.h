@@ -30,6 +30,7 @@ typedef struct {
   GfFrameInfo out;
   GfBlock *callback_blocks[GF_N_CALLBACKS];
   GfCallbackParameters callback_data;
+  guint edition; /* of the settings that the callbacks were read by */
   TimeAxis time;
 } FourierElement;
 

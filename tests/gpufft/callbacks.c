@@ -144,6 +144,21 @@ static void plans_are_shared_by_source_alone(int row) {
   }
 }
 
+static void a_reconfiguration_reads_no_file_again(int row) {
+  if (!on_cuda())
+    skip_case("callbacks need CUDA");
+  const Array *input = array_random("uint8", 1, 6, 20);
+  Rig *rig = rig_new("gpufft store-callback=%s", source_file("edited.cu", STORING("1")));
+  rig_push(rig, input);
+  source_file("edited.cu", STORING("slip"));
+  gst_pad_send_event(rig_element(rig, NULL)->srcpads->data, gst_event_new_reconfigure());
+  rig_push(rig, input);
+  rig_set(rig, "store-callback", source_file("other.cu", STORING("2")));
+  rig_push(rig, input);
+  for (int i = 0; i < 3; i++)
+    assert_same(rig_pull(rig), array_filled("complex64", 1, 6, 20, i < 2 ? 1 : 2));
+}
+
 static void elements_of_one_plan_have_their_own_data(int row) {
   if (!on_cuda())
     skip_case("callbacks need CUDA");
@@ -196,6 +211,7 @@ static void names_what_is_wrong_with_a_source(int row) {
 TEST_MAIN(SLOW_CASES(gpufft_calls_both_with_offsets_in_a_frame_of_the_layout, transforms),
           SLOW_CASES(gpuifft_calls_both_with_offsets_in_a_frame_of_the_layout, transforms),
           SLOW_CASE(scaling_follows_the_store_callback),
+          SLOW_CASE(a_reconfiguration_reads_no_file_again),
           SLOW_CASE(plans_are_shared_by_source_alone),
           SLOW_CASE(elements_of_one_plan_have_their_own_data), CASE(an_empty_setting_is_none),
           CASE(refuses_settings_that_make_no_callback), CASE(names_what_is_wrong_with_a_source))
