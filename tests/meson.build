@@ -23,8 +23,15 @@ if have_cuda
     compile_args: cuda_include_args, dependencies: cc.find_library('nvrtc', dirs: cuda_library_dirs))}
 endif
 
+checks_threads = get_option('b_sanitize') == 'thread'
+tsan_support = []
+if checks_threads
+  tsan_support = static_library('glib-for-tsan', 'sanitizers/glib-for-tsan.c', dependencies: gst_dep)
+endif
+
 foreach name, sources : test_programs
   program = executable('test-' + name, sources, link_with: test_support,
+                       link_whole: tsan_support, export_dynamic: checks_threads,
                        dependencies: [test_dependencies, own_dependencies.get(name, [])])
   foreach backend : ['cpu', 'cuda']
     test(name, program, suite: backend, timeout: 300, workdir: meson.project_source_root(),

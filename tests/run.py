@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Runs the test programs of a build, and then the pytest files, on each back end.
 
-It needs no Meson, and the build folder may have been moved. For a build with AddressSanitizer, set
-GST_REGISTRY_FORK=no: the stock plugin scanner cannot load its plugins.
+It needs no Meson, and the build folder may have been moved.
 """
 
 import argparse
@@ -92,7 +91,8 @@ def run_cases(options, env, program, cases):
 def run_programs(options, env, obstacle):
     folder = options.build / "tests"
     programs = [folder / f"test-{name}" for name in (folder / "programs.txt").read_text().split()]
-    yield from (Result(p.name, "FAIL", "not built") for p in programs if not p.exists())
+    missing = [p.name for p in programs if not p.exists() and re.search(options.only, f"{p.name}/")]
+    yield from (Result(name, "FAIL", "not built") for name in missing)
     programs = [program for program in programs if program.exists()]
     jobs = [(p, cases) for p in programs for cases in split_into_processes(options, p)]
     if obstacle:

@@ -73,9 +73,10 @@ static void wait_until_paused(Stand *stand) {
 
 static void assert_output_from(Stand *stand, int first) {
   const Array *all = stand->frames;
+  const Array *rest = array_frames(all, first, all->frames - first);
+  int learned = stand->subject->learns;
   GBytes *expected =
-      undisturbed_output(stand, array_join(array_frames(all, 0, stand->subject->learns),
-                                           array_frames(all, first, all->frames - first)));
+      undisturbed_output(stand, learned ? array_join(array_frames(all, 0, learned), rest) : rest);
   GBytes *got = stand_output(stand, 0);
   gsize size = g_bytes_get_size(expected), total = g_bytes_get_size(got);
   /* A recording keeps what came before the seek. */

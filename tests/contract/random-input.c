@@ -69,12 +69,9 @@ static GstBuffer *video_buffer(const Array *frame, GstVideoInfo video) {
     for (int x = 0; x < frame->width; x++) {
       guint8 *place = bytes + video.offset[0] + (gsize)y * video.stride[0] + (gsize)x * sample;
       guint16 value = (guint16)creal(AT(frame, 0, y, x));
-      if (sample == 1)
-        *place = (guint8)value;
-      else if (GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_GRAY16_LE)
-        GST_WRITE_UINT16_LE(place, value);
-      else
-        GST_WRITE_UINT16_BE(place, value);
+      gboolean is_big_endian = GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_GRAY16_BE;
+      for (int byte = 0; byte < sample; byte++)
+        place[byte] = (guint8)(value >> 8 * (byte ^ is_big_endian));
     }
   GstBuffer *buffer = wrap(bytes, 0, size);
   if (has_meta)

@@ -127,7 +127,8 @@ Array *array_random(const char *format, int frames, int height, int width) {
 Array *array_frames(const Array *array, int first, int count) {
   fail_unless(first + count <= array->frames, "There are only %d frames", array->frames);
   Array *part = array_zeros(array->format, count, array->height, array->width);
-  memcpy(part->values, &AT(array, first, 0, 0), array_count(part) * sizeof(double complex));
+  if (count > 0)
+    memcpy(part->values, &AT(array, first, 0, 0), array_count(part) * sizeof(double complex));
   part->caps = array->caps;
   return part;
 }

@@ -112,6 +112,10 @@ int run_cases(const TestCase *cases, int count, int argc, char **argv) {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     g_setenv("GST_GPUFFT_BACKEND", "cpu", FALSE);
     gst_check_init(&argc, &argv);
+    /* GStreamer leaks this when it traces leaks, and LeakSanitizer would report it. */
+    static GstPluginFeature *volatile tracer_factory;
+    if (g_getenv("GST_TRACERS") && !tracer_factory)
+      tracer_factory = gst_registry_lookup_feature(gst_registry_get(), "leaks");
     const char *obstacle = backend_obstacle();
     if (obstacle) {
       printf("Skipped: %s\n", obstacle);
