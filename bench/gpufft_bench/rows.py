@@ -145,7 +145,7 @@ def histogram(_: list[Size]) -> Iterator[Row]:
     best = (Faster(("CuPy",)),)
     for name, work, ratio in (("darks", darks, 2), ("uniform", uniform, 10)):
         yield Row(f"pixelhist, 120 bins, {name}", work, best, least_share=0.6)
-        window = (Faster(("CuPy",), ratio, variant="window"),)
+        window = (Faster(("CuPy",), ratio, variant="window"), *best)
         yield Row(f"pixelhist, 1200 bins, {name}", replace(work, bins=1200), window)
     from_host = replace(darks, batch=1, memory="pinned")
     yield Row("pixelhist from the host", from_host, best, least_share=0.9)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import cupy as cp
 
 from ..work import NOISE_LEVELS, Array, Work
-from .variant import Variant
+from .variant import Variant, Variants
 
 # Does the work on a batch of frames, and returns the output.
 Process = Callable[[Array], Array]
@@ -70,6 +71,30 @@ def as_a_graph(inputs: Array, process: Process, chunk: int) -> Variant:
         return output
 
     return checked(inputs, step, len(chunks) * chunk)
+
+
+def as_graphs(inputs: Array, make: Callable[[], Process], chunk: int, streams: int) -> Variant:
+    """A graph on each stream, for a share of the inputs. Our buffers overlap on two streams."""
+    shares = [as_a_graph(share, make(), chunk) for share in cp.array_split(inputs, streams)]
+
+    def step(i: int) -> Array:
+        return [share.step(i) for share in shares].pop()
+
+    return checked(inputs, step, sum(share.frames for share in shares))
+
+
+def graph_variants(name: str, inputs: Array, make: Callable[[], Process], chunk: int) -> Variants:
+    return {
+        name: partial(as_graphs, inputs, make, chunk, 1),
+        f"{name}, 2 streams": partial(as_graphs, inputs, make, chunk, 2),
+    }
+
+
+def graphs_by_chunk(work: Work, inputs: Array, make: Callable[[int], Process]) -> Variants:
+    found: Variants = {}
+    for chunk in chunk_sizes(work):
+        found |= graph_variants(f"graph of {chunk}s", inputs, partial(make, chunk), chunk)
+    return found
 
 
 EDGE_KERNELS = r"""

@@ -6,8 +6,8 @@ import cupy as cp
 from cupyx.scipy.fft import get_fft_plan
 
 from ..work import Array, Work
-from .cuda_tools import as_a_graph, in_a_loop, noise
-from .variant import Variant, Variants
+from .cuda_tools import Process, graph_variants, in_a_loop, noise
+from .variant import Variants
 
 # A real frame's spectrum is symmetric, so its left half gives the whole picture.
 centred_logarithm = cp.ElementwiseKernel(
@@ -26,14 +26,18 @@ centred_logarithm = cp.ElementwiseKernel(
 
 def bare_variants(work: Work) -> Variants:
     inputs = noise(work)
-    spectra = cp.empty_like(inputs[0])
-    plan = get_fft_plan(spectra, axes=(1, 2))
 
-    def process(frames: Array) -> Array:
-        plan.fft(frames, spectra, cp.cuda.cufft.CUFFT_FORWARD)
-        return spectra
+    def planned() -> Process:
+        spectra = cp.empty_like(inputs[0])
+        plan = get_fft_plan(spectra, axes=(1, 2))
 
-    return {"bare cuFFT": lambda: in_a_loop(inputs, process)}
+        def process(frames: Array) -> Array:
+            plan.fft(frames, spectra, cp.cuda.cufft.CUFFT_FORWARD)
+            return spectra
+
+        return process
+
+    return graph_variants("bare cuFFT", inputs, planned, work.batch)
 
 
 def spectrum_variants(work: Work) -> Variants:
@@ -44,7 +48,7 @@ def spectrum_variants(work: Work) -> Variants:
         spectra = cp.fft.fft2(frames.astype(cp.float32))
         return cp.log1p(cp.abs(cp.fft.fftshift(spectra, axes=(1, 2))))
 
-    def fused() -> Variant:
+    def fused() -> Process:
         real, pictures = (cp.empty(inputs.shape[1:], cp.float32) for _ in range(2))
         half = cp.empty((work.batch, work.height, work.width // 2 + 1), cp.complex64)
         plan = get_fft_plan(real, axes=(1, 2), value_type="R2C")
@@ -55,6 +59,9 @@ def spectrum_variants(work: Work) -> Variants:
             centred_logarithm(half, work.width, work.height, pictures)
             return pictures
 
-        return as_a_graph(inputs, process, work.batch)
+        return process
 
-    return {"plain": lambda: in_a_loop(inputs, plain), "rfft2, fused, graph": fused}
+    return {
+        "plain": lambda: in_a_loop(inputs, plain),
+        **graph_variants("rfft2, graph", inputs, fused, work.batch),
+    }

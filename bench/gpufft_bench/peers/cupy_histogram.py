@@ -25,22 +25,24 @@ extern "C" __global__ void atomics(const unsigned short *x, unsigned *counts, co
 
 // The method of aare's PixelHistogramCUDA: a thread owns a pixel, and counts the 128 bins round
 // its noise peak in shared memory. aare finds the peak as it goes; here it is given for free.
-extern "C" __global__ void window(const unsigned short *x, unsigned *counts, const float *peak,
-                                  int pixels, int frames, int bins, float low, float scale) {
+extern "C" __global__ void window(const unsigned short *__restrict__ x, unsigned *counts,
+                                  const float *peak, int pixels, int frames, int bins, float low,
+                                  float scale) {
   __shared__ unsigned short near[128][128];
   int t = threadIdx.x, p = blockIdx.x * 128 + t;
   if (p >= pixels) return;
   int origin = max(0, min(bins - 128, (int)((peak[p] - low) * scale) - 64));
   counts += (size_t)p * bins;
   for (int i = 0; i < 128; i++) near[i][t] = 0;
+  #pragma unroll 8
   for (int f = 0; f < frames; f++) {
     float bin = (x[(size_t)f * pixels + p] - low) * scale;
     if (bin < 0 || bin >= bins) continue;
     unsigned i = (int)bin - origin;
-    if (i < 128) near[i][t]++; else counts[(int)bin]++;
+    if (i < 128) near[i][t]++; else atomicAdd(counts + (int)bin, 1u);
   }
   for (int i = 0; i < 128; i++)
-    if (near[i][t]) counts[origin + i] += near[i][t];
+    if (near[i][t]) atomicAdd(counts + origin + i, near[i][t]);
 }"""
 # Frames that come from the host one by one are gathered for a fill.
 GATHERED_FRAMES = 256

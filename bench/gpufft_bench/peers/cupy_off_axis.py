@@ -8,9 +8,9 @@ import cupy as cp
 from cupyx.scipy.fft import get_fft_plan
 
 from ..work import Array, Work
-from .cuda_tools import Process, as_a_graph, chunk_sizes, in_a_loop, noise
+from .cuda_tools import Process, graphs_by_chunk, in_a_loop, noise
 from .cupy_propagate import plan_with_callback
-from .variant import Variant, Variants
+from .variant import Variants
 
 FORWARD, INVERSE = cp.cuda.cufft.CUFFT_FORWARD, cp.cuda.cufft.CUFFT_INVERSE
 
@@ -90,11 +90,7 @@ def planned(work: Work, disc: Disc, h: Array, chunk: int, callback: bool = False
 
 def variants(work: Work) -> Variants:
     inputs, disc, h = noise(work), Disc(work), work.transfer_function(cp, scaled=True)
-
-    def graph(chunk: int) -> Variant:
-        return as_a_graph(inputs, planned(work, disc, h, chunk), chunk)
-
-    graphs: Variants = {f"graph of {chunk}s": partial(graph, chunk) for chunk in chunk_sizes(work)}
+    graphs = graphs_by_chunk(work, inputs, partial(planned, work, disc, h))
     if work.one_filter:
         return graphs
     return {

@@ -8,8 +8,8 @@ import cupy as cp
 from cupyx.scipy.fft import get_fft_plan
 
 from ..work import DELTA_BETA, PIXEL_SIZE, X_RAY_DISTANCE, X_RAY_WAVELENGTH, Array, Work
-from .cuda_tools import Process, as_a_graph, chunk_sizes, edge_source, for_each, in_a_loop, noise
-from .variant import Variant, Variants
+from .cuda_tools import Process, edge_source, for_each, graphs_by_chunk, in_a_loop, noise
+from .variant import Variants
 
 KERNELS = r"""
 extern "C" __global__ void pad(const unsigned short *__restrict__ frames, float *__restrict__ out) {
@@ -73,11 +73,7 @@ def planned(work: Work, h: Array, chunk: int) -> Process:
 
 def variants(work: Work) -> Variants:
     inputs, h = noise(work), half_filter(work)
-
-    def graph(chunk: int) -> Variant:
-        return as_a_graph(inputs, planned(work, h, chunk), chunk)
-
     return {
         "plain": lambda: in_a_loop(inputs, plain(work, h)),
-        **{f"graph of {chunk}s": partial(graph, chunk) for chunk in chunk_sizes(work)},
+        **graphs_by_chunk(work, inputs, partial(planned, work, h)),
     }

@@ -9,7 +9,7 @@ import cupyx
 from cupyx.scipy.fft import get_fft_plan
 
 from ..work import Array, Work
-from .cuda_tools import Field, Process, as_a_graph, chunk_sizes, in_a_loop, noise, wait
+from .cuda_tools import Field, Process, graphs_by_chunk, in_a_loop, noise, wait
 from .variant import Variant, Variants
 
 STORE_CALLBACK = r"""
@@ -110,12 +110,8 @@ def variants(work: Work) -> Variants:
             "overlapped": partial(transfer, OVERLAPPED_STREAMS, staged=False),
             "overlapped, asarray": partial(transfer, OVERLAPPED_STREAMS, staged=True),
         }
-
-    def graph(chunk: int) -> Variant:
-        return as_a_graph(inputs, planned(work, h, chunk), chunk)
-
     return {
         "plain": lambda: in_a_loop(inputs, plain(work, h)),
-        **{f"graph of {chunk}s": partial(graph, chunk) for chunk in chunk_sizes(work)},
+        **graphs_by_chunk(work, inputs, partial(planned, work, h)),
         "callback": lambda: in_a_loop(inputs, planned(work, h, work.batch, callback=True)),
     }

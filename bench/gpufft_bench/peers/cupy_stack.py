@@ -9,9 +9,9 @@ import cupy as cp
 from cupyx.scipy.fft import get_fft_plan
 
 from ..work import DISTANCE, PIXEL_SIZE, PLANES, STEP, WAVELENGTH, Array, Work
-from .cuda_tools import Field, Process, as_a_graph, edge_source, for_each, in_a_loop, noise
+from .cuda_tools import Field, Process, edge_source, for_each, graph_variants, in_a_loop, noise
 from .cupy_propagate import intensity, plan_with_callbacks
-from .variant import Variant, Variants
+from .variant import Variants
 
 FORWARD, INVERSE = cp.cuda.cufft.CUFFT_FORWARD, cp.cuda.cufft.CUFFT_INVERSE
 
@@ -102,11 +102,14 @@ def variants(work: Work) -> Variants:
     def new_stack() -> Array:
         return cp.empty((PLANES, work.height, work.width), cp.float32)
 
-    def graph(chunk: int) -> Variant:
-        return as_a_graph(inputs, planned(work, factors, new_stack(), chunk), 1)
+    def in_chunks(chunk: int) -> Process:
+        return planned(work, factors, new_stack(), chunk)
 
+    graphs: Variants = {}
+    for chunk in (1, 2, 8, PLANES):
+        graphs |= graph_variants(f"graph of {chunk}s", inputs, partial(in_chunks, chunk), 1)
     return {
         "plain": lambda: in_a_loop(inputs, plain(work, factors, new_stack())),
-        **{f"graph of {chunk}s": partial(graph, chunk) for chunk in (1, 2, 8, PLANES)},
+        **graphs,
         "callback": lambda: in_a_loop(inputs, with_callback(work, factors, new_stack())),
     }

@@ -13,8 +13,8 @@ from pathlib import Path
 import cupy as cp
 
 from ..work import Array, Work
-from .cuda_tools import Field, as_a_graph, chunk_sizes, forget_last_work, noise, wait
-from .variant import BUILD_VARIABLE, Missing, Variant, Variants
+from .cuda_tools import Field, Process, chunk_sizes, forget_last_work, graph_variants, noise, wait
+from .variant import BUILD_VARIABLE, Missing, Variants
 
 FORWARD, INVERSE = -1, 1
 
@@ -67,7 +67,7 @@ def variants(work: Work) -> Variants:
     forget_last_work()
     inputs, h = noise(work), work.transfer_function(cp, scaled=False)
 
-    def fused(planning: Future[tuple[Plan, Plan | None]], chunk: int) -> Variant:
+    def fused(planning: Future[tuple[Plan, Plan | None]], chunk: int) -> Process:
         plan, kernel_plan = planning.result()
         field = Field(work, chunk)
         # VkFFT reads a kernel for each frame of a batch.
@@ -84,9 +84,9 @@ def variants(work: Work) -> Variants:
             plan.run(FORWARD, field.values, kernel)
             return field.squared()
 
-        return as_a_graph(inputs, process, chunk)
+        return process
 
-    def unfused(planning: Future[Plan]) -> Variant:
+    def unfused(planning: Future[Plan]) -> Process:
         plan, field = planning.result(), Field(work, work.batch)
 
         def process(frames: Array) -> Array:
@@ -96,7 +96,7 @@ def variants(work: Work) -> Variants:
             plan.run(INVERSE, field.values)
             return field.squared()
 
-        return as_a_graph(inputs, process, work.batch)
+        return process
 
     # Each plan compiles kernels for a second or more, so all are made at once. The fused code
     # does not compile at every size.
@@ -105,10 +105,10 @@ def variants(work: Work) -> Variants:
         for coalesced in (32, 64, 128):
             for chunk in chunk_sizes(work):
                 convolution = pool.submit(plan_convolution, work, chunk, coalesced)
-                found[f"fused {chunk}s, {coalesced} B"] = functools.partial(
-                    fused, convolution, chunk
-                )
+                make = functools.partial(fused, convolution, chunk)
+                found |= graph_variants(f"fused {chunk}s, {coalesced} B", inputs, make, chunk)
         for coalesced in (32, 64):
             transform = pool.submit(Plan, work, Role.TRANSFORM, work.batch, coalesced)
-            found[f"unfused, {coalesced} B"] = functools.partial(unfused, transform)
+            make = functools.partial(unfused, transform)
+            found |= graph_variants(f"unfused, {coalesced} B", inputs, make, work.batch)
     return found
