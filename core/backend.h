@@ -46,6 +46,9 @@ typedef struct {
   gboolean overlaps;
 } GfPlanBody;
 
+/* Runs with a larger work area are so long that their ends no longer matter, and do not overlap. */
+#define GF_LARGEST_OVERLAPPED_WORK ((gsize)512 << 20)
+
 /* Adds a part to the plan's work area, and returns its offset. */
 static inline gsize gf_reserve_work(GfPlanBody *plan, gsize bytes) {
   gsize offset = plan->work_bytes;

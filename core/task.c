@@ -1,8 +1,5 @@
 #include "core/task.h"
 
-/* Runs of more than this are so long that their ends no longer matter. */
-#define LARGEST_SECOND_WORK_AREA ((gsize)512 << 20)
-
 void gf_task_release(GfTask *task) {
   /* Every run writes its work area, so freeing those waits for the last use of the plan. */
   for (gsize i = 0; i < G_N_ELEMENTS(task->lanes); i++)
@@ -32,7 +29,7 @@ gboolean gf_task_prepare(GfTask *task, GfDevice *device, GfOperationId id, const
     gf_task_release(task);
     return FALSE;
   }
-  if (task->plan->body.overlaps && bytes <= LARGEST_SECOND_WORK_AREA)
+  if (task->plan->body.overlaps && bytes <= GF_LARGEST_OVERLAPPED_WORK)
     task->lanes[1].work = gf_block_new(device, GF_MEMORY_DEVICE, bytes, NULL);
   if (task->lanes[1].work)
     task->second_stream = gf_stream_new(device);

@@ -1,5 +1,6 @@
 /* cuFFT, between a pass that converts, windows and scales and one that lays the spectrum out. Each
- * pass is left out where it has nothing to do. Real frames take the cheaper real transform. */
+ * pass is left out where it has nothing to do. Real frames take the fused kernels where those cover
+ * them, and else cuFFT's real transform. */
 #include "cuda/fft-pass.cuh"
 #include "cuda/fused/real-forward.h"
 #include "cuda/transform.h"

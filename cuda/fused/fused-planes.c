@@ -1,14 +1,15 @@
 #include "cuda/fused/fused-planes.h"
 
+#include "core/formulas/planes.h"
 #include "core/operations/planes.h"
 #include "cuda/fused/arguments.h"
 #include "cuda/fused/kernel.h"
 #include "cuda/fused/schedule.h"
 
 /* A group of planes either stays in the L2 cache between its passes, or is so large that reading
- * the spectrum for it hardly counts. Two work areas with such a group are within GfTask's limit. */
+ * the spectrum for it hardly counts: as large as still lets runs overlap. */
 #define CACHED_GROUP_BYTES ((gsize)16 << 20)
-#define GROUP_BYTES ((gsize)448 << 20)
+#define WORK_BYTES (GF_LARGEST_OVERLAPPED_WORK - ((gsize)16 << 20))
 /* Where a frame has fewer blocks of columns, they share its planes out. */
 #define ENOUGH_BLOCKS 500
 #define ENOUGH_BLOCKS_CACHED 120
@@ -72,10 +73,15 @@ gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, G
   gsize plane_bytes = sizeof(GfComplex64) *
                       between_samples(schedule.between, spectrum_width(*spec), spec->shape.height);
   gsize columns = gf_round_up(spectrum_width(*spec), schedule.passes[COLUMNS_BACK].layout.lines);
-  gsize group_bytes = schedule.between.is_cached ? CACHED_GROUP_BYTES : GROUP_BYTES;
-  *group = (int)CLAMP(group_bytes / plane_bytes, 1, (gsize)*group);
+  gsize spectrum_bytes = sizeof(GfComplex64) * columns * spec->padded_height;
+  gsize table_bytes = sizeof(GfComplex64) *
+                      gf_plane_table_length(spec->method, spec->padded_width, spec->padded_height);
+  gsize fitting = schedule.between.is_cached ? CACHED_GROUP_BYTES / plane_bytes
+                                             : (WORK_BYTES - MIN(spectrum_bytes, WORK_BYTES)) /
+                                                   (plane_bytes + table_bytes);
+  *group = (int)CLAMP(fitting, 1, (gsize)*group);
   fused->between = gf_reserve_work(plan, *group * plane_bytes);
-  fused->spectrum = gf_reserve_work(plan, sizeof(GfComplex64) * columns * spec->padded_height);
+  fused->spectrum = gf_reserve_work(plan, spectrum_bytes);
   plan->path = "fused, two passes a plane";
   return line_kernels_build(fused->kernels, PASSES, plan, error);
 }
