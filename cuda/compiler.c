@@ -68,7 +68,8 @@ static nvrtcResult take_code(nvrtcProgram program, CompilerTarget target, GBytes
   return status;
 }
 
-static void report_failure(nvrtcProgram program, nvrtcResult status, GError **error) {
+static void report_failure(nvrtcProgram program, nvrtcResult status, gboolean is_users,
+                           GError **error) {
   size_t bytes = 0;
   if (program)
     nvrtcGetProgramLogSize(program, &bytes);
@@ -76,12 +77,13 @@ static void report_failure(nvrtcProgram program, nvrtcResult status, GError **er
   if (program)
     nvrtcGetProgramLog(program, log);
   g_autofree char *text = g_utf8_make_valid(log, -1);
-  g_set_error(error, GF_ERROR, GF_ERROR_DEVICE, "NVRTC failed (%s):\n%s",
-              nvrtcGetErrorString(status), text);
+  g_set_error(error, GF_ERROR,
+              status == NVRTC_ERROR_COMPILATION && is_users ? GF_ERROR_SETTINGS : GF_ERROR_DEVICE,
+              "NVRTC failed (%s):\n%s", nvrtcGetErrorString(status), text);
 }
 
-GBytes *compiler_run(const char *source, CompilerTarget target, int architecture,
-                     gboolean with_toolkit, GError **error) {
+GBytes *compiler_run(const char *source, CompilerTarget target, int architecture, gboolean is_users,
+                     GError **error) {
   g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
   g_ptr_array_add(options, g_strdup("--std=c++17"));
   g_ptr_array_add(options, g_strdup("-DGF_IN_DOUBLE=0"));
@@ -92,7 +94,7 @@ GBytes *compiler_run(const char *source, CompilerTarget target, int architecture
     g_ptr_array_add(options, g_strdup("--relocatable-device-code=true"));
     g_ptr_array_add(options, g_strdup("-dlto"));
   }
-  if (with_toolkit) {
+  if (is_users) {
     g_autofree char *headers = find_toolkit_headers(error);
     if (!headers)
       return NULL;
@@ -108,7 +110,7 @@ GBytes *compiler_run(const char *source, CompilerTarget target, int architecture
   if (status == NVRTC_SUCCESS)
     status = take_code(program, target, &code);
   if (status != NVRTC_SUCCESS)
-    report_failure(program, status, error);
+    report_failure(program, status, is_users, error);
   if (program)
     nvrtcDestroyProgram(&program);
   return code;

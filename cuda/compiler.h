@@ -12,10 +12,10 @@ typedef enum {
 
 /* `architecture` is 90 for sm_90. */
 gboolean compiler_knows(int architecture);
-/* A user's code is compiled `with_toolkit`: it can include the toolkit's headers. The error carries
- * the compiler's log. */
-GBytes *compiler_run(const char *source, CompilerTarget target, int architecture,
-                     gboolean with_toolkit, GError **error);
+/* Code that `is_users` can include the toolkit's headers, and a slip in it is GF_ERROR_SETTINGS.
+ * The error carries the compiler's log. */
+GBytes *compiler_run(const char *source, CompilerTarget target, int architecture, gboolean is_users,
+                     GError **error);
 
 extern const char *const embedded_header_names[];
 extern const char *const embedded_header_texts[];

@@ -66,6 +66,10 @@ static GBytes *compile(const GfCallbackSpec *spec, const char *source, CompilerT
   GBytes *code = compiler_run(source, target, architecture, TRUE, &cause);
   if (code)
     return code;
+  if (cause->code != GF_ERROR_SETTINGS) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+  }
   const char *loaded = loaded_type(&spec->fft), *stored = stored_type(&spec->fft);
   g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
               "A callback does not compile. This transform loads by `%s f(void *dataIn, size_t "
