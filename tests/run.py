@@ -140,7 +140,8 @@ def run_backend(options, backend, scratch):
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
-    status, output = execute([probe], env, options.timeout)
+    # It also scans the system's plugins for the registry, and their leaks are not ours.
+    status, output = execute([probe], env | {"LSAN_OPTIONS": "detect_leaks=0"}, options.timeout)
     if status != 0 and (status != EXIT_SKIPPED or options.backend):
         yield Result("probe-backend", "FAIL", output)
         return
