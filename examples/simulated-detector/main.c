@@ -191,8 +191,8 @@ static void send_series(GstElement *stack, const Protocol *protocol, const Detec
 int main(int argc, char **argv) {
   gst_init(&argc, &argv);
   /* File names follow the user's locale, and JSON's numbers do not. */
-  setlocale(LC_ALL, "");
-  setlocale(LC_NUMERIC, "C");
+  (void)setlocale(LC_ALL, "");
+  (void)setlocale(LC_NUMERIC, "C");
   Plan plan = {.series = 1};
   Detector detector = {.ports = 1, .rate = 10};
   read_options(argc, argv, &plan, &detector);

@@ -185,7 +185,7 @@ Stand *stand_new(const Subject *subject, Setup setup) {
   /* The subjects take turns, and a GPU needs a second for each plan. */
   gf_plan_cache_set_limits(device_under_test(), -1, GF_SAME_LIMIT);
   Private *private = g_new0(Private, 1);
-  private->parts = 1 + setup.changes_caps;
+  private->parts = setup.changes_caps ? 2 : 1;
   private->branches = 1 + setup.branches;
   private->state = GST_STATE_NULL;
   for (int branch = 0; branch < MOST_BRANCHES; branch++)
@@ -329,7 +329,9 @@ GBytes *undisturbed_output(const Stand *stand, const Array *frames) {
 
 static void work_out_expected_output(Stand *stand) {
   g_autoptr(GByteArray) all = g_byte_array_new();
-  for (int part = 0; part < stand->private->parts && stand->setup.frames > 0; part++)
+  int parts = stand->setup.frames > 0 ? stand->private->parts : 0;
+  g_assert(parts <= (int)G_N_ELEMENTS(stand->private->frames));
+  for (int part = 0; part < parts; part++)
     append_bytes(all, undisturbed_output(stand, stand->private->frames[part]));
   fail_unless(all->len > 0 || stand->setup.frames == 0, "%s gives nothing", stand->subject->line);
   stand->private->expected = kept_bytes(all->data, all->len);

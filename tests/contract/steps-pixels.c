@@ -1,9 +1,11 @@
 #include "tests/contract/steps.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): t, y and x are declared
 #define EACH_SAMPLE(array, t, y, x)                                                                \
   for (int t = 0; (t) < (array)->frames; (t)++)                                                    \
     for (int y = 0; (y) < (array)->height; (y)++)                                                  \
       for (int x = 0; (x) < (array)->width; (x)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
   double least, greatest;

@@ -34,7 +34,7 @@ typedef struct {
 typedef gboolean (*StepMaker)(const Stream *in, Step *step);
 
 gboolean roll_gpufft(const Stream *in, Step *step);
-gboolean roll_gpuifft(const Stream *in, Step *step);
+gboolean roll_gpuifft(const Stream *given, Step *step);
 gboolean roll_gpufresnel(const Stream *in, Step *step);
 gboolean roll_gpusideband(const Stream *in, Step *step);
 gboolean roll_gpuconvert(const Stream *in, Step *step);

@@ -5,6 +5,7 @@
 
 typedef enum { FILTER, FILE_SINK, FILE_SOURCE, SIMULATOR, DETECTOR } Role;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best
 typedef struct {
   const char *factory;
   Role role;

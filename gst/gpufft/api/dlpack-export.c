@@ -112,7 +112,7 @@ static Export *new_export(GstSample *sample, GstGpuFftTensorFlags flags, gpointe
   if (!gf_array_shape_of(&array, sample, error))
     return NULL;
   GstBuffer *buffer = gst_sample_get_buffer(sample);
-  gboolean on_host = flags & GST_GPUFFT_TENSOR_ON_HOST;
+  gboolean on_host = (flags & GST_GPUFFT_TENSOR_ON_HOST) != 0;
   gboolean copies = flags & GST_GPUFFT_TENSOR_COPY || element_reads_it(buffer, on_host);
   gboolean others_hold_it =
       !gst_buffer_is_writable(buffer) || !gst_buffer_is_all_memory_writable(buffer);

@@ -127,8 +127,9 @@ static void decode_share(gpointer data, gsize share, int worker) {
   const GfEncoded *encoded = blocks->encoded;
   gsize done = share * blocks->share_bytes;
   gsize end = MIN(done + blocks->share_bytes, blocks->bytes_in_blocks);
-  g_autofree guint8 *scratch = NULL;
-  if (is_shuffled(encoded) && !(scratch = g_try_malloc(MIN(blocks->block_bytes, end - done)))) {
+  g_autofree guint8 *scratch =
+      is_shuffled(encoded) ? g_try_malloc(MIN(blocks->block_bytes, end - done)) : NULL;
+  if (is_shuffled(encoded) && !scratch) {
     blocks->fault = "there is no memory for a block of the compressed data";
     return;
   }

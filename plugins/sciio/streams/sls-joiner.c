@@ -39,7 +39,7 @@ struct GfSlsJoiner {
 };
 
 #define FOR_EACH_PORT(port, self)                                                                  \
-  for (Port *port = (self)->ports; port < (self)->ports + (self)->port_count; port++)
+  for (Port * (port) = (self)->ports; (port) < (self)->ports + (self)->port_count; (port)++)
 
 static gsize piece_bytes(const Piece *piece) {
   return gf_queued_bytes(piece->header.bytes);

@@ -75,6 +75,7 @@ static void feed(GfParser *parser, const GfMessagePart *part) {
   } else if (!port->has_spoken && !part->has_more && bytes > 0) {
     port->stray_bytes = bytes;
   } else if (!port->continues_message && !may_be_bad_headers_pixels) {
+    g_assert(json_error);
     skip_stray(self, bytes, json_error->message);
     port->follows_bad_header = port->header.bytes > 0;
   }

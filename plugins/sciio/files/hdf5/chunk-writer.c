@@ -33,6 +33,7 @@ struct GfChunkWriter {
 
 GfChunkWriter *gf_chunk_writer_new(const GfRecordInfo *record, gboolean compresses,
                                    GfHdf5Array *array) {
+  g_assert(record->rank >= 1 && record->rank < (int)G_N_ELEMENTS(array->shape));
   *array = (GfHdf5Array){.format = record->format,
                          .rank = record->rank + 1,
                          .chunk = {1, 1, 1, 1},

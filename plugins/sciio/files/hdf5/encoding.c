@@ -2,7 +2,7 @@
 
 #include "plugins/sciio/files/hdf5/signature.h"
 
-enum { DATASPACE = 1, LINK_INFO, DATATYPE, FILL_VALUE = 5, LINK, LAYOUT = 8 };
+enum { DATASPACE = 1, LINK_INFO = 2, DATATYPE = 3, FILL_VALUE = 5, LINK = 6, LAYOUT = 8 };
 enum { GROUP_INFO = 10, FILTERS, ATTRIBUTE };
 /* Version 1, and the class. */
 enum { INTEGER_TYPE = 0x10, FLOAT_TYPE = 0x11, STRING_TYPE = 0x13, COMPOUND_TYPE = 0x16 };

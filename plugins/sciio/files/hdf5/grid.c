@@ -54,6 +54,7 @@ guint64 gf_hdf5_grid_chunks(const GfHdf5Grid *grid) {
 }
 
 void gf_hdf5_grid_position(const GfHdf5Grid *grid, guint64 frame, hsize_t *position) {
+  g_assert(grid->rank >= 1 && grid->rank <= H5S_MAX_RANK);
   for (int axis = grid->rank - 1; axis >= 0; axis--) {
     guint64 side = axis < grid->leading ? grid->shape[axis] : 1;
     position[axis] = frame % side;

@@ -26,6 +26,7 @@ static gboolean read_through_library(GfHdf5Stack *stack, guint64 first, guint64 
     for (int axis = 0; axis < grid->rank; axis++)
       size[axis] = axis < grid->leading ? 1 : grid->shape[axis];
     int last = grid->leading - 1;
+    g_assert(last < H5S_MAX_RANK);
     if (last >= 0)
       frames = size[last] = MIN(count - done, grid->shape[last] - start[last]);
     g_auto(GfHid) in_memory = H5Screate_simple(grid->rank, size, NULL);

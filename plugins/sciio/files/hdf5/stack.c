@@ -60,7 +60,9 @@ gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **
   if (stack->dataset >= 0)
     return TRUE;
   g_auto(GfHid) file = gf_hdf5_open_file(stack->file, error);
-  if (file < 0 || (stack->dataset = gf_hdf5_open(file, stack->name, error)) < 0)
+  if (file >= 0)
+    stack->dataset = gf_hdf5_open(file, stack->name, error);
+  if (stack->dataset < 0)
     return FALSE;
   g_queue_push_head(&catalog->open_stacks, stack);
   if (catalog->open_stacks.length > MOST_OPEN_STACKS)

@@ -25,16 +25,14 @@ static char *get_name(NameGetter get, hid_t creation, size_t index) {
 
 /* In a source's name, %b is the number of a block, and %% is a percent sign. */
 static char *name_for_block(const char *pattern, guint64 block) {
-  GString *name = g_string_new(NULL);
-  for (const char *at = pattern; *at; at++) {
-    gboolean is_escape = at[0] == '%' && (at[1] == 'b' || at[1] == '%');
-    at += is_escape;
-    if (is_escape && *at == 'b')
-      g_string_append_printf(name, "%" G_GUINT64_FORMAT, block);
-    else
-      g_string_append_c(name, *at);
+  g_auto(GStrv) pieces = g_strsplit(pattern, "%%", -1);
+  g_autofree char *number = g_strdup_printf("%" G_GUINT64_FORMAT, block);
+  for (char **piece = pieces; *piece; piece++) {
+    g_auto(GStrv) around = g_strsplit(*piece, "%b", -1);
+    g_free(*piece);
+    *piece = g_strjoinv(number, around);
   }
-  return g_string_free(name, FALSE);
+  return g_strjoinv("%", pieces);
 }
 
 typedef struct {

@@ -34,9 +34,12 @@ static GfSlsPort *port_with_id(GPtrArray *ports, guint id) {
 }
 
 static gboolean skip_number_after(const char **at, const char *mark, guint64 *number) {
-  if (!g_str_has_prefix(*at, mark) || !g_ascii_isdigit((*at)[strlen(mark)]))
+  if (!g_str_has_prefix(*at, mark))
     return FALSE;
-  *number = g_ascii_strtoull(*at + strlen(mark), (char **)at, 10);
+  const char *digits = *at + strlen(mark);
+  if (strspn(digits, "0123456789") == 0)
+    return FALSE;
+  *number = g_ascii_strtoull(digits, (char **)at, 10);
   return TRUE;
 }
 

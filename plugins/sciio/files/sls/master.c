@@ -136,7 +136,7 @@ static gboolean read_span(const double *ends, int *start, int *length) {
 static gboolean read_region(GfSlsMaster *master, GHashTable *fields, GError **error) {
   static const char names[] = "Receiver Roi|Receiver Rois";
   const char *text = find_field(fields, names);
-  double ends[4];
+  double ends[4] = {0};
   if (!text || !*text)
     return TRUE;
   GfRegion *region = &master->region;
