@@ -140,8 +140,9 @@ def run_backend(options, backend, scratch):
         "CK_FORK": "no",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
-    # It also scans the system's plugins for the registry, and their leaks are not ours.
-    status, output = execute([probe], env | {"LSAN_OPTIONS": "detect_leaks=0"}, options.timeout)
+    # It also scans the system's plugins for the registry, and their leaks and races are not ours.
+    lenient = {"LSAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "report_bugs=0"}
+    status, output = execute([probe], env | lenient, options.timeout)
     if status != 0 and (status != EXIT_SKIPPED or options.backend):
         yield Result("probe-backend", "FAIL", output)
         return
