@@ -15,7 +15,10 @@ guint64 gf_hdf5_truncated_size(hid_t object) {
   return (guint64)status.st_size < promised ? (guint64)status.st_size : 0;
 }
 
-static guint64 user_block_bytes(hid_t object) {
+/* Before 1.14.4, libhdf5 counts a chunk's address from the end of the user block. */
+static guint64 chunk_address_origin(hid_t object) {
+  if (H5_VERSION_GE(1, 14, 4))
+    return 0;
   g_auto(GfHid) file = H5Iget_file_id(object);
   g_auto(GfHid) creation = H5Fget_create_plist(file);
   hsize_t bytes = 0;
@@ -25,7 +28,7 @@ static guint64 user_block_bytes(hid_t object) {
 
 static gboolean chunks_are_whole(hid_t dataset, const GfHdf5Grid *grid, guint64 size, guint64 first,
                                  guint64 count) {
-  guint64 pixels = gf_hdf5_grid_pixels(grid), user_block = user_block_bytes(dataset);
+  guint64 pixels = gf_hdf5_grid_pixels(grid), origin = chunk_address_origin(dataset);
   for (guint64 frame = first / pixels; frame < (first + count) / pixels; frame++)
     for (guint64 tile = 0; tile < gf_hdf5_grid_tiles(grid); tile++) {
       hsize_t corner[H5S_MAX_RANK], bytes = 0;
@@ -33,7 +36,7 @@ static gboolean chunks_are_whole(hid_t dataset, const GfHdf5Grid *grid, guint64 
       unsigned skipped_filters;
       gf_hdf5_grid_corner(grid, frame, tile, corner);
       if (H5Dget_chunk_info_by_coord(dataset, corner, &skipped_filters, &address, &bytes) < 0 ||
-          address == HADDR_UNDEF || user_block + address + bytes > size)
+          address == HADDR_UNDEF || origin + address + bytes > size)
         return FALSE;
     }
   return TRUE;
