@@ -69,10 +69,12 @@ static void a_pause_loses_nothing(int row) {
   Rig *rig = new_rig("", &detector);
   fail_unless(rig_start(rig));
   GstElement *pipeline = GST_ELEMENT_PARENT(rig_element(rig, NULL));
-  for (int number = 0; number < 6; number += 2) {
+  for (int number = 0; number < 40; number += 2) {
     gst_element_set_state(pipeline, GST_STATE_PAUSED);
     send_image(detector, number);
     send_image(detector, number + 1);
+    /* The frames come to a waiting source in every other pause, and after the others. */
+    g_usleep(number % 4 ? 20000 : 0);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     for (int i = 0; i < 2; i++)
       fail_unless_equals_uint64(GST_BUFFER_OFFSET(rig_pull(rig)->buffer), number + i);
@@ -80,5 +82,19 @@ static void a_pause_loses_nothing(int row) {
   assert_quiet(rig);
 }
 
+static void a_stop_in_a_pause_reports_the_frame_that_came(int row) {
+  void *detector = NULL;
+  Rig *rig = new_rig("", &detector);
+  fail_unless(rig_start(rig));
+  send_image(detector, 0);
+  rig_pull(rig);
+  gst_element_set_state(GST_ELEMENT_PARENT(rig_element(rig, NULL)), GST_STATE_PAUSED);
+  send_image(detector, 1);
+  g_usleep(G_USEC_PER_SEC);
+  rig_stop(rig);
+  assert_one_message(rig, GST_MESSAGE_WARNING, "1 frames received and not passed on");
+}
+
 TEST_MAIN(CASE(frames_reach_the_device_from_pinned_memory),
-          CASE(a_stop_reports_held_frames_and_a_restart_counts_afresh), CASE(a_pause_loses_nothing))
+          CASE(a_stop_reports_held_frames_and_a_restart_counts_afresh), CASE(a_pause_loses_nothing),
+          CASE(a_stop_in_a_pause_reports_the_frame_that_came))

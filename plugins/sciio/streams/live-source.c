@@ -36,6 +36,9 @@ static void disconnect(GstElement *element) {
   GfLiveSource *self = (GfLiveSource *)element;
   guint64 unsent = self->receiver ? gf_receiver_free(g_steal_pointer(&self->receiver)) : 0;
   unsent += self->batcher ? gf_batcher_free(g_steal_pointer(&self->batcher)) : 0;
+  if (self->offered)
+    unsent += gst_buffer_get_size(self->offered) / gf_frame_bytes(&self->run.info);
+  gst_clear_buffer(&self->offered);
   if (unsent > 0 && !self->run.has_ended && GST_BASE_SRC(self)->num_buffers < 0)
     gf_post_warning(self,
                     "Stopped with %" G_GUINT64_FORMAT " frames received and not passed on. To keep "
@@ -229,10 +232,21 @@ static GstFlowReturn step(GfLiveSource *self, GstBuffer **buffer) {
 }
 
 static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
-  GstFlowReturn flow = GO_ON;
+  GfLiveSource *self = (GfLiveSource *)source;
+  GstFlowReturn flow = self->offered ? GST_FLOW_OK : GO_ON;
   while (flow == GO_ON)
-    flow = step((GfLiveSource *)source, buffer);
+    flow = step(self, &self->offered);
+  if (flow == GST_FLOW_OK)
+    *buffer = gst_buffer_ref(self->offered);
   return flow;
+}
+
+/* GStreamer 1.28 discards a buffer that was made during a pause. It asks this only of one that it
+ * keeps, so until then the buffer is offered again. */
+static void get_times(GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start,
+                      GstClockTime *end) {
+  gst_clear_buffer(&((GfLiveSource *)source)->offered);
+  *start = *end = GST_CLOCK_TIME_NONE;
 }
 
 /* GStreamer 1.28 also unlocks for a pause. Were that over before `create` had returned, its
@@ -294,6 +308,7 @@ static void gf_live_source_class_init(GfLiveSourceClass *klass) {
   GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
   source_class->negotiate = negotiate;
   source_class->decide_allocation = gf_source_decline_pools;
+  source_class->get_times = get_times;
   source_class->unlock = unlock;
   source_class->unlock_stop = unlock_stop;
   klass->parent.create = create;

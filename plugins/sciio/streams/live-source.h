@@ -45,6 +45,7 @@ typedef struct {
   /* From PAUSED on. */
   GfReceiver *receiver;
   GfBatcher *batcher;
+  GstBuffer *offered; /* to the base class, which has not yet taken it for good */
   struct GfLiveRun {
     GfFrameInfo info; /* of the caps; no width until the first frame */
     gint64 next_number;
