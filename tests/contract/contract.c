@@ -125,12 +125,12 @@ static void flush_downstream(Stand *stand, int index) {
   GstPad *outlet = stand->source->srcpads->data;
   if (index != FLUSHED_FRAMES)
     return;
-  /* Any pipeline can hang if its sink is flushed while the others are still going to PLAYING. */
-  GST_STATE_LOCK(rig_pipeline(stand->rig));
+  /* Any pipeline can hang if its sink is flushed while the others are still going to PLAYING. One
+   * whose sink has had nothing yet is not on its way there, and the wait runs out. */
+  gst_element_get_state(rig_pipeline(stand->rig), NULL, NULL, 2 * GST_SECOND);
   gst_pad_send_event(outlet->peer, gst_event_new_flush_start());
   gst_pad_send_event(outlet->peer, gst_event_new_flush_stop(FALSE));
   gst_pad_send_event(outlet->peer, gst_pad_get_sticky_event(outlet, GST_EVENT_SEGMENT, 0));
-  GST_STATE_UNLOCK(rig_pipeline(stand->rig));
 }
 
 /* It loses the frame that was on its way, if there was one. */
