@@ -21,9 +21,10 @@ typedef struct {
 G_NORETURN G_GNUC_PRINTF(1, 2) static void fail(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  char *text = g_strdup_vprintf(format, arguments);
   va_end(arguments);
   g_printerr("simulated-detector: %s\n", text);
+  g_free(text);
   exit(EXIT_FAILURE);
 }
 
