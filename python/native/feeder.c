@@ -90,9 +90,19 @@ static gboolean push(Feeder *feeder, GstSample *sample, GError **error) {
                         gst_flow_get_name(flow)));
 }
 
+/* Not through the bin, which would hold its state lock: a source may wait for a sink that waits for
+ * the bin to reach PLAYING. */
+static void end_sources(GstBin *bin) {
+  for (GList *child = GST_BIN_CHILDREN(bin); child; child = child->next)
+    if (G_OBJECT_TYPE(child->data) == GST_TYPE_BIN)
+      end_sources(child->data);
+    else if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE))
+      gst_element_send_event(child->data, gst_event_new_eos());
+}
+
 static void push_end(const GfOpenPipeline *open) {
   if (!open->feed) {
-    gst_element_send_event(open->pipeline, gst_event_new_eos());
+    end_sources(GST_BIN(open->pipeline));
     return;
   }
   if (!gst_pad_has_current_caps(open->feed))

@@ -430,3 +430,13 @@ def test_devices(backend, frames):
     assert pipeline["frametestsrc"]["backend"] == pipeline["gpufft"].stats["backend"] == "cpu"
     with pytest.raises(gstgpufft.Error, match="abacus"):
         gstgpufft.run("gpufft", frames, device="abacus")
+
+
+@pytest.mark.parametrize("line", ["frametestsrc {} ! fakesink", "( frametestsrc {} ! fakesink )"])
+def test_finishing_while_the_pipeline_goes_to_playing(line):
+    line = line.format("! video/x-sciframe,width=8,height=8 ! gpufft")
+    for attempt in range(500):
+        with gstgpufft.Pipeline(line) as pipeline:
+            threading.Event().wait(attempt % 10 * 5e-5)
+            pipeline.finish()
+            assert list(pipeline) == []
