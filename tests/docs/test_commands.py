@@ -58,7 +58,10 @@ def python_pipelines(code):
 
 def parse_error(pipeline):
     """What is wrong with a pipeline's elements, properties, values or links. It is not started."""
-    words = ["identity" if [word] == absent_elements(word) else word for word in pipeline]
+    words = []
+    for word in pipeline:
+        # An element that this machine lacks may take and give anything.
+        words += ["fakesink", "fakesrc"] if [word] == absent_elements(word) else [word]
     parser = build_folder() / "tests" / "docs" / "parse-pipeline"
     done = subprocess.run([parser, *words], capture_output=True, text=True, timeout=60)
     return done.stderr or done.returncode
