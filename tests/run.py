@@ -111,6 +111,8 @@ def run_pytest(options, env, obstacle, scratch):
     command = [sys.executable, "-B", "-m", "pytest", TESTS, "-q", "-p", "no:cacheprovider"]
     command += ["--tb=short", f"--junitxml={report}", f"--basetemp={scratch / 'pytest'}"]
     command += ["--continue-on-collection-errors"]
+    if importlib.util.find_spec("pytest_timeout"):  # so that a hang names its test
+        command += [f"--timeout={2 * options.timeout}", "--timeout-method=thread"]
     if options.jobs > 1 and not obstacle and importlib.util.find_spec("xdist"):
         command += ["-n", str(min(options.jobs, 8))]
     settings = {"ONLY": options.only, "WRAP": options.wrap, "SKIP": obstacle}
