@@ -172,6 +172,7 @@ def test_other_runs_equal_what_aare_reads(read, run, detector, ports, dtype):
         run.region = np.s_[250:300, 10:21]
         run.master["Receiver Roi"] = {"xmin": 10, "xmax": 20, "ymin": 250, "ymax": 299}
         run.master["Number of UDP Interfaces"] = 2
+    run.master["Frame Padding"] = 1  # newer versions of aare open no other run
     master = run.write()
     assert np.array_equal(read(master), read_with_aare(master))
 
