@@ -73,10 +73,9 @@ static void wait_until_paused(Stand *stand) {
 
 static void assert_output_from(Stand *stand, int first) {
   const Array *all = stand->frames;
-  const Array *rest = array_frames(all, first, all->frames - first);
-  int learned = stand->subject->learns;
   GBytes *expected =
-      undisturbed_output(stand, learned ? array_join(array_frames(all, 0, learned), rest) : rest);
+      undisturbed_output(stand, array_join(array_frames(all, 0, stand->subject->learns),
+                                           array_frames(all, first, all->frames - first)));
   GBytes *got = stand_output(stand, 0);
   gsize size = g_bytes_get_size(expected), total = g_bytes_get_size(got);
   /* A recording keeps what came before the seek. */
@@ -274,8 +273,7 @@ static void restarts_a_thousand_times(int row) {
   Stand *stand = stand_new(subject, (Setup){.frames = 4});
   Usage before = {0};
   /* The caches of Cairo 1.18 fill over its first hundred or so plots. */
-  gboolean plots = strstr(subject->line, "pixelhist") && strstr(subject->line, "gpurender");
-  int to_warm_up = plots ? 200 : 10;
+  int to_warm_up = plots_histograms(subject) ? 200 : 10;
   for (int run = 0; run <= to_warm_up + restarts; run++) {
     guint mark = keep_mark();
     assert_runs_again(stand);

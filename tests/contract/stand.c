@@ -173,7 +173,7 @@ static void skip_if_not_built(const Subject *subject) {
   if (!keep(gst_element_factory_find(subject->factory), gst_object_unref))
     skip_case("this build has no live sources");
 #ifndef HAVE_CAIRO
-  if (strstr(subject->line, "pixelhist") && strstr(subject->line, "gpurender"))
+  if (plots_histograms(subject))
     skip_case("this build plots no histograms");
 #endif
 }

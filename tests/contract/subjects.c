@@ -44,6 +44,10 @@ gboolean is_first_of_its_element(const Subject *subject) {
   return subject == subjects || !g_str_equal(subject[-1].factory, subject->factory);
 }
 
+gboolean plots_histograms(const Subject *subject) {
+  return strstr(subject->line, "pixelhist") && strstr(subject->line, "gpurender");
+}
+
 const char *const *elements_of(const char *plugin) {
   GList *features = keep(gst_registry_get_feature_list_by_plugin(gst_registry_get(), plugin),
                          (GDestroyNotify)gst_plugin_feature_list_free);

@@ -21,5 +21,6 @@ extern const Subject subjects[TAKERS_OF_CAPS + 3];
 
 /* Whether no row above has the same element. */
 gboolean is_first_of_its_element(const Subject *subject);
+gboolean plots_histograms(const Subject *subject);
 /* The names of the elements that a plugin has registered. */
 const char *const *elements_of(const char *plugin);

@@ -77,7 +77,8 @@ gsize array_count(const Array *array) {
 Array *array_zeros(const char *format, int frames, int height, int width) {
   Array *array = keep(g_new(Array, 1), g_free);
   *array = (Array){format_named(format)->name, frames, height, width, NULL, NULL, NULL};
-  array->values = keep(g_new0(double complex, array_count(array)), g_free);
+  /* Never NULL, which memcpy does not take even for an array of no frames. */
+  array->values = keep(g_new0(double complex, MAX(array_count(array), 1)), g_free);
   array->caps = keep_mini_object(gst_caps_from_string(
       text("video/x-sciframe, format=%s, width=%d, height=%d", format, width, height)));
   return array;
@@ -127,8 +128,7 @@ Array *array_random(const char *format, int frames, int height, int width) {
 Array *array_frames(const Array *array, int first, int count) {
   fail_unless(first + count <= array->frames, "There are only %d frames", array->frames);
   Array *part = array_zeros(array->format, count, array->height, array->width);
-  if (count > 0)
-    memcpy(part->values, &AT(array, first, 0, 0), array_count(part) * sizeof(double complex));
+  memcpy(part->values, &AT(array, first, 0, 0), array_count(part) * sizeof(double complex));
   part->caps = array->caps;
   return part;
 }
