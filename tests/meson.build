@@ -36,6 +36,7 @@ foreach name, sources : test_programs
   foreach backend : ['cpu', 'cuda']
     test(name, program, suite: backend, timeout: 300, workdir: meson.project_source_root(),
          env: {'GST_GPUFFT_BACKEND': backend,
+               'G_SLICE': 'always-malloc',
                'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins',
                'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
   endforeach

@@ -140,6 +140,8 @@ def run_backend(options, backend, scratch):
         "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
         "GST_GPUFFT_TEST_IS_WRAPPED": str(int(bool(options.wrap))),
         "CK_FORK": "no",
+        # GLib's own allocator, before 2.76, hides blocks from sanitizers and blurs the heap's size.
+        "G_SLICE": "always-malloc",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
     # It also scans the system's plugins for the registry, and their leaks and races are not ours.
