@@ -6,6 +6,7 @@ It needs no Meson, and the build folder may have been moved.
 
 import argparse
 import importlib.util
+import math
 import os
 import re
 import shlex
@@ -13,8 +14,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -23,6 +25,7 @@ TESTS = Path(__file__).resolve().parent
 EXIT_SKIPPED = 77
 PYTEST_FOUND_NOTHING = 5
 SLOW_CASES_PER_PROCESS = 6
+QUICK_CASES_PER_PROCESS = 100
 PYTEST_TIMEOUTS = 8  # it runs all its files in one go
 CASE_REPORT = re.compile(r"^START (\S+)\n(.*?)^(PASS|FAIL|SKIP) \1\b ?([^\n]*)\n", re.M | re.S)
 
@@ -33,13 +36,13 @@ class Result(NamedTuple):
     detail: str = ""
 
 
-def execute(command, env, timeout):
-    """The exit status, or None after a timeout, and all that was printed."""
+def execute(command, env, timeout, echo=False):
+    """The exit status, or None after a timeout, and all that was printed but not echoed."""
     with subprocess.Popen(
         command,
         cwd=TESTS.parent,
         env=env,
-        stdout=subprocess.PIPE,
+        stdout=None if echo else subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
@@ -51,8 +54,8 @@ def execute(command, env, timeout):
             os.killpg(process.pid, signal.SIGKILL)
             if isinstance(cause, KeyboardInterrupt):
                 raise
-            return None, process.communicate()[0]
-        return process.returncode, output
+            return None, process.communicate()[0] or ""
+        return process.returncode, output or ""
 
 
 def describe_exit(status):
@@ -61,19 +64,35 @@ def describe_exit(status):
     return f"killed by signal {-status}" if status < 0 else f"exit status {status}"
 
 
+def tell_progress(options, line):
+    if options.verbose:
+        print(f"{line}\n", end="", flush=True)  # in one write, since threads share the output
+
+
+def row_of(case):
+    return int(case.partition(".")[2] or 0)
+
+
 def split_into_processes(options, program):
     """The program's chosen cases, as one list for each process."""
     listing = subprocess.check_output([program, "--list"], text=True).splitlines()
     chosen = [line for line in listing if re.search(options.only, f"{program.name}/{line}")]
     slow = [line.split()[0] for line in chosen if line.endswith(" slow")]
     quick = [line for line in chosen if not line.endswith(" slow")]
-    count = -(-len(slow) // SLOW_CASES_PER_PROCESS)
-    return [slow[i::count] for i in range(count)] + ([quick] if quick else [])
+    count = math.ceil(len(slow) / SLOW_CASES_PER_PROCESS)
+    processes = [slow[i::count] for i in range(count)]
+    # Cases of one table row tend to need the same plans, which a GPU is slow to make.
+    count = math.ceil(len(quick) / QUICK_CASES_PER_PROCESS)
+    processes += [[case for case in quick if row_of(case) % count == i] for i in range(count)]
+    return [cases for cases in processes if cases]
 
 
 def run_cases(options, env, program, cases):
     """Runs them in one process, and those after a crash or a hang in another."""
+    title, start = f"{program.name}: {len(cases)} from {cases[0]}", time.monotonic()
+    tell_progress(options, f"began {title}")
     status, output = execute([*shlex.split(options.wrap), program, *cases], env, options.timeout)
+    tell_progress(options, f"ended {title}, in {time.monotonic() - start:.1f} s")
     reports = list(CASE_REPORT.finditer(output))
     results = [Result(f"{program.name}/{r[1]}", r[3], r[4] or r[2]) for r in reports]
     ending = f"{output[reports[-1].end() if reports else 0 :]}{describe_exit(status)}"
@@ -99,8 +118,11 @@ def run_programs(options, env, obstacle):
         yield from (Result(case, "SKIP", obstacle) for _, cases in jobs for case in cases)
         return
     with ThreadPoolExecutor(options.jobs) as pool:
-        for results in pool.map(lambda job: run_cases(options, env, *job), jobs):
-            yield from results
+        try:
+            for run in as_completed([pool.submit(run_cases, options, env, *job) for job in jobs]):
+                yield from run.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def run_pytest(options, env, obstacle, scratch):
@@ -115,9 +137,11 @@ def run_pytest(options, env, obstacle, scratch):
         command += [f"--timeout={2 * options.timeout}", "--timeout-method=thread"]
     if options.jobs > 1 and not obstacle and importlib.util.find_spec("xdist"):
         command += ["-n", str(min(options.jobs, 8))]
+    if options.verbose:
+        command += ["-vv", "--durations=20"]
     settings = {"ONLY": options.only, "WRAP": options.wrap, "SKIP": obstacle}
     env = env | {f"GST_GPUFFT_TEST_{name}": value for name, value in settings.items()}
-    status, output = execute(command, env, PYTEST_TIMEOUTS * options.timeout)
+    status, output = execute(command, env, PYTEST_TIMEOUTS * options.timeout, options.verbose)
     if status not in (0, 1, PYTEST_FOUND_NOTHING) or not report.exists():
         yield Result("pytest", "FAIL", f"{output}{describe_exit(status)}")
         return
@@ -177,6 +201,7 @@ def parse_options():
     add("--only", default="", metavar="REGEX", help="searched in PROGRAM/CASE, or pytest's id")
     add("--no-python", action="store_true", help="leave the pytest files out")
     add("--timeout", type=float, default=300, metavar="SECONDS", help="for each program")
+    add("--verbose", action="store_true", help="say what begins and ends, and how long it took")
     options = parser.parse_args()
     if not (options.build / "tests" / "programs.txt").exists():
         parser.error(f"{options.build} is not a build with tests")
