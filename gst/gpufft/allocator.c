@@ -98,6 +98,23 @@ static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size) {
   return &share->parent;
 }
 
+/* To ordinary memory. GStreamer's own copy takes ours, and does not expect that to fail. */
+static GstMemory *copy_memory(GstMemory *memory, gssize offset, gssize size) {
+  GstMapInfo from, to;
+  if (!gst_memory_map(memory, &from, GST_MAP_READ))
+    return NULL;
+  gssize bytes = size < 0 ? MAX((gssize)from.size - offset, 0) : size;
+  GstMemory *copy = gst_allocator_alloc(NULL, bytes, NULL);
+  if (copy && gst_memory_map(copy, &to, GST_MAP_WRITE)) {
+    memcpy(to.data, from.data + offset, bytes);
+    gst_memory_unmap(copy, &to);
+  } else {
+    g_clear_pointer(&copy, gst_memory_unref);
+  }
+  gst_memory_unmap(memory, &from);
+  return copy;
+}
+
 static void free_memory(GstAllocator *allocator, GstMemory *freed) {
   GfAllocator *self = GF_ALLOCATOR(allocator);
   Memory *memory = (Memory *)freed;
@@ -159,6 +176,7 @@ static void gf_allocator_init(GfAllocator *self) {
   allocator->mem_map = map_memory;
   allocator->mem_unmap = unmap_memory;
   allocator->mem_share = share_memory;
+  allocator->mem_copy = copy_memory;
   g_mutex_init(&self->lock);
 }
 
@@ -168,7 +186,7 @@ GfAllocator *gf_allocator_new(GfDevice *device, GfMemoryKind kind) {
   if (kind == GF_MEMORY_DEVICE && !gf_device_is_host(device)) {
     self->mirrors = gf_pool_new(device, GF_MEMORY_PINNED);
     self->download_stream = gf_stream_new(device);
-    /* So that GStreamer puts its copies of our buffers in ordinary memory. */
+    /* allocate_memory gives none of the device's. */
     GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
   }
   return self;
@@ -232,7 +250,8 @@ GstBuffer *gf_buffer_new_foreign(GfBlock *block) {
 
 GstBuffer *gf_allocator_new_buffer(GfAllocator *self, gsize capacity, gsize size, GError **error) {
   g_autoptr(GfBlock) block = gf_allocator_take(self, capacity, error);
-  return block ? gf_allocator_wrap(self, block, size) : NULL;
+  return block && gf_block_wait(block, GF_WRITE, error) ? gf_allocator_wrap(self, block, size)
+                                                        : NULL;
 }
 
 guint64 gf_allocator_downloads(GfAllocator *self) {

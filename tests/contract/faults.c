@@ -63,5 +63,29 @@ static void meets_a_fault_at_each_piece_of_work(int row) {
   }
 }
 
-TEST_MAIN(SLOW_CASES(runs_out_of_memory_at_each_allocation, subjects),
+/* As an element does that writes to a shared frame, and GStreamer when a map fails. */
+static void a_frame_can_be_copied_with_no_pinned_memory(int row) {
+  intercept_device();
+  const Array *frame = array_random("uint16", 1, 20, 24);
+  process(frame, "gpuconvert");
+  const char *path = temp_path("in.npy");
+  npy_write(path, frame);
+  GstBuffer *buffer =
+      gst_sample_get_buffer(rig_pull_sample(rig_new("stacksrc location=%s", path), "out"));
+  device_refuse_allocations_after(GF_MEMORY_PINNED, 0);
+
+  gsize size = 0, skipped = 10;
+  const guint8 *bytes = g_bytes_get_data(npy_read_bytes(path), &size);
+  GstBuffer *whole = keep_mini_object(gst_buffer_copy_deep(buffer));
+  fail_unless_equals_uint64(gst_buffer_get_size(whole), size);
+  fail_unless(gst_buffer_memcmp(whole, 0, bytes, size) == 0);
+  GstBuffer *end = gst_buffer_new();
+  gst_buffer_append_memory(keep_mini_object(end),
+                           gst_memory_copy(gst_buffer_peek_memory(buffer, 0), (gssize)skipped, -1));
+  fail_unless_equals_uint64(gst_buffer_get_size(end), size - skipped);
+  fail_unless(gst_buffer_memcmp(end, 0, bytes + skipped, size - skipped) == 0);
+}
+
+TEST_MAIN(CASE(a_frame_can_be_copied_with_no_pinned_memory),
+          SLOW_CASES(runs_out_of_memory_at_each_allocation, subjects),
           SLOW_CASES(meets_a_fault_at_each_piece_of_work, subjects))

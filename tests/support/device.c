@@ -8,6 +8,7 @@
 
 #define RUBBISH 0xa5
 #define NEVER G_MAXINT
+#define FAULT "The device has a simulated fault"
 
 /* The simulated GPU, which does all its work at once. */
 
@@ -104,6 +105,10 @@ static struct Trouble {
 static gpointer allocate(GfMemoryKind kind, gsize bytes, GError **error) {
   gsize plan_bytes = gf_plan_cache_stats(device_under_test()).bytes;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  if (used.pieces > trouble.last_piece) {
+    g_set_error_literal(error, GF_ERROR, GF_ERROR_DEVICE, FAULT);
+    return NULL;
+  }
   gsize room = trouble.cap - MIN(used.bytes + plan_bytes, trouble.cap);
   if (kind == trouble.scarce_kind && trouble.allocations_left-- <= 0)
     room = 0;
@@ -140,8 +145,7 @@ static gboolean check_health(gboolean is_waiting, GError **error) {
     return TRUE;
   trouble.has_happened = TRUE;
   trouble.wait_is_first_to_notice &= !is_waiting;
-  return trouble.wait_is_first_to_notice ||
-         gf_fail(error, GF_ERROR_DEVICE, "The device has a simulated fault");
+  return trouble.wait_is_first_to_notice || gf_fail(error, GF_ERROR_DEVICE, FAULT);
 }
 
 static gboolean event_record(gpointer event, gpointer stream, GError **error) {
