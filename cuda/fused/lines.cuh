@@ -20,10 +20,36 @@ DEVICE int afresh(int value) {
   return value;
 }
 
+/* Keeps the compiler from folding offsets into this address, so that they all share it. */
+template <typename Item> DEVICE Item *as_one_value(Item *address) {
+  asm("" : "+l"(address)); // NOLINT(portability-no-assembler): it has no instruction
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
 DEVICE GfComplex load_constant(const GfComplex *from) {
   float2 z = __ldg((const float2 *)from);
   return gf_complex(z.x, z.y);
 }
+
+/* A position in a line: the thread's first, and an offset that unrolling makes a constant. Kept
+ * apart, they leave the thread one address to work out, which the compiler does not find alone. */
+template <typename Integer> struct Spot {
+  Integer first, offset;
+
+  // NOLINTBEGIN(google-explicit-constructor): it stands in for an integer
+  DEVICE Spot(Integer first, Integer offset = 0) : first(first), offset(offset) {}
+
+  DEVICE operator Integer() const {
+    return first + offset;
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  /* The same position, with an offset that `step` divides. */
+  DEVICE Spot in_steps_of(int step) const {
+    return offset % step == 0 ? *this : Spot(first + offset);
+  }
+};
 
 /* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
  * pixels. For rows they take neighbouring samples. */
@@ -98,7 +124,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
   template <int USED = LINES, typename Load> DEVICE void begin_forward(Load load) const {
     for_butterflies<RUN, USED>([&](int line, int place) {
       GfComplex v[OUTER];
-      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, place + Position{k} * RUN);
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, Spot<Position>(place, k * RUN));
       step_forward<RUN>(v, twiddles + place);
       UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
     });
@@ -131,7 +157,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
       if constexpr (sizeof(Position) > sizeof(int))
         place = afresh(place);
       outer_back(line, place, v);
-      UNROLLED for (int k = 0; k < OUTER; k++) store(line, place + Position{k} * RUN, v[k]);
+      UNROLLED for (int k = 0; k < OUTER; k++) store(line, Spot<Position>(place, k * RUN), v[k]);
     });
   }
 
@@ -140,14 +166,14 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
       inner_forward(line, i, v);
-      UNROLLED for (int k = 0; k < INNER; k++) store(line, i + Position{k} * SPACING, v[k]);
+      UNROLLED for (int k = 0; k < INNER; k++) store(line, Spot<Position>(i, k * SPACING), v[k]);
     });
   }
 
   template <typename Load, typename Store> DEVICE void inverse(Load load, Store store) const {
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, i + Position{k} * SPACING);
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, Spot<Position>(i, k * SPACING));
       inner_back(line, i, v);
     });
     finish_inverse(store);
@@ -161,7 +187,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
       GfComplex v[INNER];
       inner_forward(line, i, v);
       UNROLLED for (int k = 0; k < INNER; k++) v[k] =
-          gf_multiply(v[k], transfer(line, i + Position{k} * SPACING));
+          gf_multiply(v[k], transfer(line, Spot<Position>(i, k * SPACING)));
       inner_back(line, i, v);
     });
     finish_inverse(store);
@@ -177,7 +203,8 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
     begin_forward<PAIRS>(load);
     for_butterflies<SPACING, PAIRS>([&](int pair, int i) {
       GfComplex by_real[INNER], by_imaginary[INNER], h[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) h[k] = transfer(pair, i + Position{k} * SPACING);
+      UNROLLED for (int k = 0; k < INNER; k++) h[k] =
+          transfer(pair, Spot<Position>(i, k * SPACING));
       inner_forward(pair, i, by_real);
       UNROLLED for (int k = 0; k < INNER; k++) {
         by_imaginary[k] = gf_scale(by_real[k], h[k].im);
@@ -192,7 +219,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
       outer_back(pair, place, re);
       outer_back(PAIRS + pair, place, im);
       UNROLLED for (int k = 0; k < OUTER; k++) {
-        store(pair, place + Position{k} * RUN, gf_complex(re[k].re, im[k].re),
+        store(pair, Spot<Position>(place, k * RUN), gf_complex(re[k].re, im[k].re),
               gf_complex(re[k].im, im[k].im));
       }
     });

@@ -27,6 +27,7 @@ class Pass {
 protected:
   using Position = typename PositionFor<line_length(LAYOUT) !=
                                         (COLUMNS ? SPEC.shape.height : SPEC.shape.width)>::Type;
+  using Sample = Spot<Position>;
 
 public:
   DEVICE explicit Pass(const FusedArguments &arguments)
@@ -38,7 +39,7 @@ public:
   DEVICE void filter_input() const {
     lines.filter([&](int line, Position p) { return load_input(line, p); },
                  [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
-                 [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
+                 [&](int line, Sample p, GfComplex u) { store_between(line, p, u); });
   }
 
   /* The second column of the last pair may lie in the spare end of the rows between passes. */
@@ -47,15 +48,16 @@ public:
     lines.filter_real_pairs(
         [&](int pair, Position p) { return load_real_pair(2 * pair, p); },
         [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
-        [&](int pair, Position p, GfComplex first, GfComplex second) {
+        [&](int pair, Sample p, GfComplex first, GfComplex second) {
           if (is_kept(2 * pair, p))
-            (float4 &)between(2 * pair, p - START) = {first.re, first.im, second.re, second.im};
+            (float4 &)between(2 * pair, kept_sample(p)) = {first.re, first.im, second.re,
+                                                           second.im};
         });
   }
 
   /* A constant line passes the first filter unchanged, so the padding's constant still holds. */
   DEVICE void filter_to_output() const {
-    lines.filter([&](int line, Position p) { return load_between(line, p, constant); },
+    lines.filter([&](int line, Sample p) { return load_between(line, p, constant); },
                  [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
                  [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
     discard_rows();
@@ -63,28 +65,28 @@ public:
 
   DEVICE void transform_input() const {
     lines.forward([&](int line, Position p) { return load_input(line, p); },
-                  [&](int line, Position k, GfComplex u) {
+                  [&](int line, Sample k, GfComplex u) {
                     if (exists(line) && (BETWEEN_WIDTH == LENGTH || k < BETWEEN_WIDTH))
                       between(line, k) = u;
                   });
   }
 
   DEVICE void filter_spectrum() const {
-    lines.filter([&](int line, Position p) { return load_row_spectra(line, p); },
+    lines.filter([&](int line, Sample p) { return load_row_spectra(line, p); },
                  [&](int line, Position k) {
                    return load_transfer(given.transfer, exists(line) ? first_line + line : 0,
                                         (int)k);
                  },
-                 [&](int line, Position p, GfComplex u) { store_between(line, p, u); });
+                 [&](int line, Sample p, GfComplex u) { store_between(line, p, u); });
   }
 
   /* The rows hold spectra, or the half of each that was filtered. */
   DEVICE void transform_to_output() const {
     lines.inverse(
-        [&](int line, Position k) {
+        [&](int line, Sample k) {
           bool mirrored = BETWEEN_WIDTH < LENGTH && k >= BETWEEN_WIDTH;
-          GfComplex u =
-              exists(line) ? take_between(line, mirrored ? LENGTH - k : k) : gf_complex(0, 0);
+          GfComplex u = exists(line) ? take_between(line, mirrored ? Sample(LENGTH - k) : k)
+                                     : gf_complex(0, 0);
           return mirrored ? gf_conjugate(u) : u;
         },
         [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
@@ -124,22 +126,29 @@ protected:
     return exists(line) && (LENGTH == SAMPLES || (unsigned)(p - START) < SAMPLES);
   }
 
+  DEVICE static Sample kept_sample(Sample p) {
+    return {p.first, p.offset - START};
+  }
+
   DEVICE size_t pixel(int line, long long sample) const {
     long long across = first_line + line;
     return blockIdx.y * PIXELS + (COLUMNS ? sample * WIDTH + across : across * WIDTH + sample);
   }
 
-  DEVICE GfComplex &between(int line, Position sample, size_t frame = blockIdx.y) const {
+  DEVICE GfComplex &between(int line, Sample sample, size_t frame = blockIdx.y) const {
     constexpr size_t TILE_WIDTH = BETWEEN.tile_width, TILE_HEIGHT = BETWEEN.tile_height;
     constexpr size_t FRAME = between_samples(BETWEEN, BETWEEN_WIDTH, HEIGHT);
-    size_t x = COLUMNS ? first_line + line : sample, y = COLUMNS ? sample : first_line + line;
+    sample = sample.in_steps_of(COLUMNS ? TILE_HEIGHT : TILE_WIDTH);
+    size_t x = COLUMNS ? first_line + line : sample.first;
+    size_t y = COLUMNS ? sample.first : first_line + line;
     size_t across = x / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + x % TILE_WIDTH;
     size_t down = y / TILE_HEIGHT * TILE_HEIGHT * PITCH + y % TILE_HEIGHT * TILE_WIDTH;
-    return *(given.between + frame * FRAME + (COLUMNS ? across : down) + (COLUMNS ? down : across));
+    GfComplex *first = as_one_value(given.between + frame * FRAME + across + down);
+    return first[sample.offset * (long long)(COLUMNS ? PITCH : TILE_HEIGHT)];
   }
 
   /* Rows are read by the last pass alone. */
-  DEVICE GfComplex take_between(int line, Position sample) const {
+  DEVICE GfComplex take_between(int line, Sample sample) const {
     if constexpr (BETWEEN.is_cached && !COLUMNS)
       return load_for_the_last_time(&between(line, sample));
     else
@@ -165,13 +174,13 @@ protected:
                       gf_field(SPEC.input, gf_complex(both.im, 0)).re);
   }
 
-  DEVICE GfComplex load_between(int line, Position p, GfComplex outside) const {
+  DEVICE GfComplex load_between(int line, Sample p, GfComplex outside) const {
     Position sample = source(line, p);
-    return sample < 0 ? outside : take_between(line, sample);
+    return sample < 0 ? outside : take_between(line, PADDED == SAMPLES ? p : Sample(sample));
   }
 
   /* The spectrum of a constant row is all at zero frequency. */
-  DEVICE GfComplex load_row_spectra(int line, Position p) const {
+  DEVICE GfComplex load_row_spectra(int line, Sample p) const {
     return load_between(line, p,
                         gf_scale(constant, first_line + line == 0 ? SPEC.padded_width : 0));
   }
@@ -193,9 +202,9 @@ protected:
           discard_cache_line(&between(0, 0) + (size_t)i * CACHE_LINE_SAMPLES);
   }
 
-  DEVICE void store_between(int line, Position p, GfComplex u) const {
+  DEVICE void store_between(int line, Sample p, GfComplex u) const {
     if (is_kept(line, p))
-      between(line, p - START) = u;
+      between(line, kept_sample(p)) = u;
   }
 
   DEVICE void store_output(int line, Position p, GfComplex u) const {

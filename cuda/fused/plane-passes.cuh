@@ -11,6 +11,7 @@ template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout 
 class PlanePass : public Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)> {
   using Base = Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)>;
   using Position = typename Base::Position;
+  using Sample = typename Base::Sample;
   using Base::exists, Base::first_line, Base::given, Base::lines;
   static constexpr int LENGTH = line_length(LAYOUT);
 
@@ -18,7 +19,7 @@ public:
   DEVICE explicit PlanePass(const FusedArguments &arguments) : Base(arguments) {}
 
   DEVICE void keep_spectrum() const {
-    lines.forward([&](int line, Position p) { return this->load_row_spectra(line, p); },
+    lines.forward([&](int line, Sample p) { return this->load_row_spectra(line, p); },
                   [&](int line, Position k, GfComplex u) { *kept(line, k) = u; });
   }
 
@@ -42,9 +43,9 @@ public:
             return gf_multiply(held[next++],
                                transfer(table, exists(line) ? first_line + line : 0, k));
           },
-          [&](int line, Position p, GfComplex u) {
+          [&](int line, Sample p, GfComplex u) {
             if (this->is_kept(line, p))
-              this->between(line, p - Base::START, plane) = u;
+              this->between(line, Base::kept_sample(p), plane) = u;
           });
       __syncthreads();
     }

@@ -29,8 +29,8 @@ public:
   }
 
   DEVICE void rows() const {
-    Lines<LAYOUT, false, int>{given.twiddles}.forward(
-        [&](int line, int x) { return load_apart(min(first_line + line, ROWS - 1), x); },
+    Lines<LAYOUT, false, Position>{given.twiddles}.forward(
+        [&](int line, Spot<Position> x) { return load_apart(min(first_line + line, ROWS - 1), x); },
         [&](int line, int kx, GfComplex z) {
           if (exists<ROWS>(line))
             store_both(kx, first_line + line, gf_scale(z, given.scale / 2));
@@ -72,11 +72,13 @@ private:
   }
 
   /* Twice the transform of column x, at `ky`. */
-  DEVICE GfComplex load_apart(int ky, int x) const {
-    GfComplex z = between(ky)[(unsigned)x / 2];
-    GfComplex mirrored = between(gf_negated_frequency(ky, HEIGHT))[(unsigned)x / 2];
-    return (x & 1) == 0 ? gf_complex(z.re + mirrored.re, z.im - mirrored.im)
-                        : gf_complex(z.im + mirrored.im, mirrored.re - z.re);
+  DEVICE GfComplex load_apart(int ky, Spot<Position> x) const {
+    x = x.in_steps_of(2);
+    size_t first = (size_t)x.first / 2;
+    GfComplex z = (between(ky) + first)[x.offset / 2];
+    GfComplex mirrored = (between(gf_negated_frequency(ky, HEIGHT)) + first)[x.offset / 2];
+    return (x.first & 1) == 0 ? gf_complex(z.re + mirrored.re, z.im - mirrored.im)
+                              : gf_complex(z.im + mirrored.im, mirrored.re - z.re);
   }
 
   DEVICE void store(int kx, int ky, GfComplex z) const {
