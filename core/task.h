@@ -4,7 +4,7 @@
 #include "core/plan-cache.h"
 #include "core/stream.h"
 
-#define GF_MAX_PARAMETER_BYTES 64
+#define GF_MAX_PARAMETER_BYTES 72
 
 typedef struct {
   GfBlock *work;

@@ -134,11 +134,15 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfPlanesSpec *)plan->spec;
   const auto *parameters = (const GfPlanesParameters *)job->parameters;
   const GfPropagateSpec &wave = spec->wave;
+  const auto &state = *(const State *)plan->state;
+  bool keeps_tables = !spec->scored && parameters->count <= state.tabulated;
   size_t stack_bytes = parameters->count * gf_propagate_output_bytes(&wave);
   for (int i = 0; i < job->frames; i++) {
     const char *in = (const char *)job->in + i * gf_shape_frame_bytes(&wave.shape);
     Frames frames = {wave.shape.format, wave, in, nullptr, (GfReal)parameters->optics.delta_beta};
-    Stack stack = {*(const State *)plan->state, *job, *parameters, error, frames};
+    Stack stack = {state, *job, *parameters, error, frames};
+    if (keeps_tables && (i > 0 || !job->parameters_changed))
+      stack.end_of_tables = parameters->count;
     if ((!parameters->same_frame && !stack.keep_spectrum()) ||
         !(spec->scored ? stack.score((GfGradientSums *)job->out)
                        : stack.output((char *)job->out + i * stack_bytes)))

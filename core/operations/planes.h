@@ -10,9 +10,12 @@ typedef struct {
   int scored;           /* output a GfGradientSums for each plane; then a run takes one frame */
 } GfPlanesSpec;
 
-/* Nothing is kept from one run's parameters, so they are passed with a size of 0. */
 typedef struct {
-  GfOptics optics;         /* but for its distance */
+  /* Where planes are output, the distances follow from these two. So they alone are passed as the
+   * parameters' bytes, and tables can be kept from run to run. Scoring passes no bytes. */
+  GfOptics optics;
+  double step;
+
   const double *distances; /* on the host */
   int count;
   /* Where planes are scored. */

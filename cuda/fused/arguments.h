@@ -30,9 +30,11 @@ GF_INLINE GF_CONSTEXPR int between_width(GfPropagateSpec spec) {
   return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spectrum_width(spec);
 }
 
+enum { CACHE_LINE_SAMPLES = 128 / sizeof(GfComplex64) };
+
 /* Rows start on cache lines. */
 GF_INLINE GF_CONSTEXPR int between_pitch(int width) {
-  return (width + 15) / 16 * 16;
+  return (width + CACHE_LINE_SAMPLES - 1) / CACHE_LINE_SAMPLES * CACHE_LINE_SAMPLES;
 }
 
 /* How frames lie between passes. */
@@ -46,4 +48,17 @@ typedef struct {
 GF_INLINE GF_CONSTEXPR size_t between_samples(Between between, int width, int height) {
   return (size_t)between_pitch(width) * between.tile_height *
          ((height + between.tile_height - 1) / between.tile_height);
+}
+
+/* How a stack's spectrum lies: in the order in which the threads that make planes take it. */
+typedef struct {
+  int width;  /* in columns */
+  int group;  /* the columns that one block takes */
+  int paired; /* ky and ky + height / 2 lie together, for one load */
+} KeptSpectrum;
+
+/* Where it is paired, of the first of a pair. */
+GF_INLINE size_t kept_place(KeptSpectrum kept, int height, unsigned kx, unsigned ky) {
+  return (size_t)(kx / kept.group) * kept.group * height +
+         (size_t)(ky * kept.group + kx % kept.group) * (kept.paired ? 2 : 1);
 }

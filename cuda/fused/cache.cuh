@@ -5,8 +5,6 @@
 
 // NOLINTBEGIN(portability-no-assembler): CUDA C++ has no names for these instructions
 
-constexpr int CACHE_LINE_SAMPLES = 128 / sizeof(GfComplex64);
-
 /* A block of columns reads a few bytes of each row, and its neighbours the rest. So memory is asked
  * for 256 bytes at a time. */
 template <typename Word> DEVICE Word load_and_prefetch(const Word *from) {

@@ -6,6 +6,9 @@
 
 #define LINE_KERNEL_NAME "line_pass"
 
+/* The definition of a constant, for g_free. */
+char *line_layout_source(const char *name, LineLayout layout);
+
 /* `source` defines one kernel with the name KERNEL, and finds `layout` in the constant LAYOUT. It
  * can include the headers that the build embeds. Returns machine code, for g_free. */
 char *line_kernel_compile(const char *source, LineLayout layout, int architecture, GError **error);

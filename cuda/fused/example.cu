@@ -1,7 +1,7 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
-#include "cuda/fused/plane-passes.cuh"
 #include "cuda/fused/real-forward.cuh"
+#include "cuda/fused/relay.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
 constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
@@ -13,16 +13,28 @@ constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   GF_PART_AMPLITUDE};
 constexpr Between BETWEEN = {4, 2, true};
 constexpr LineLayout LAYOUT = {4, 9, 5, 4, 64, 1, 4};
+constexpr KeptSpectrum KEPT = {180, 4, false};
 
-DEFINE_PASS(filter_input, Pass, SPEC, BETWEEN, LAYOUT, true, filter_input)
-DEFINE_PASS(filter_real_input, Pass, SPEC, BETWEEN, LAYOUT, true, filter_real_input)
-DEFINE_PASS(filter_to_output, Pass, SPEC, BETWEEN, LAYOUT, false, filter_to_output)
-DEFINE_PASS(transform_input, Pass, SPEC, BETWEEN, LAYOUT, false, transform_input)
-DEFINE_PASS(filter_spectrum, Pass, SPEC, BETWEEN, LAYOUT, true, filter_spectrum)
-DEFINE_PASS(transform_to_output, Pass, SPEC, BETWEEN, LAYOUT, false, transform_to_output)
-DEFINE_PASS(keep_spectrum, PlanePass, SPEC, BETWEEN, LAYOUT, true, keep_spectrum)
-DEFINE_PASS(filter_kept, PlanePass, SPEC, BETWEEN, LAYOUT, true, filter_kept)
-DEFINE_PASS(plane_to_output, PlanePass, SPEC, BETWEEN, LAYOUT, false, plane_to_output)
+DEFINE_PASS(filter_input, filter_input, Pass, SPEC, BETWEEN, LAYOUT, true)
+DEFINE_PASS(filter_real_input, filter_real_input, Pass, SPEC, BETWEEN, LAYOUT, true)
+DEFINE_PASS(filter_to_output, filter_to_output, Pass, SPEC, BETWEEN, LAYOUT, false)
+DEFINE_PASS(transform_input, transform_input, Pass, SPEC, BETWEEN, LAYOUT, false)
+DEFINE_PASS(filter_spectrum, filter_spectrum, Pass, SPEC, BETWEEN, LAYOUT, true)
+DEFINE_PASS(transform_to_output, transform_to_output, Pass, SPEC, BETWEEN, LAYOUT, false)
+DEFINE_PASS(keep_spectrum, keep_spectrum, PlanePass, SPEC, BETWEEN, LAYOUT, true, KEPT)
+DEFINE_PASS(filter_kept, filter_kept, PlanePass, SPEC, BETWEEN, LAYOUT, true, KEPT)
+DEFINE_PASS(plane_to_output, plane_to_output, PlanePass, SPEC, BETWEEN, LAYOUT, false, KEPT)
+
+constexpr GfPropagateSpec TALL = {{GF_UINT16, 180, 360, 1, GF_SINGLE},
+                                  180,
+                                  360,
+                                  GF_PADDING_NONE,
+                                  GF_METHOD_FRESNEL,
+                                  GF_INPUT_FIELD,
+                                  GF_PART_INTENSITY};
+constexpr RelayShape RELAY = {LAYOUT, LAYOUT, true, 2, true, 4};
+
+DEFINE_RELAY(relay, TALL, RELAY, LAYOUT, LAYOUT)
 
 constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
 

@@ -6,19 +6,26 @@
 #include "cuda/fused/compile.h"
 #include "cuda/runtime.h"
 
+#define ABOVE_THE_USUAL_PRIORITY (-1)
+
 int line_kernel_shared_limit(void) {
   return compiler_knows(cuda_architecture())
              ? cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)
              : 0;
 }
 
-static GfComplex64 *append_twiddles(GfComplex64 *entry, int radix, int count) {
+static void append_stage(GArray *twiddles, int radix, int count, double shift) {
   for (int k = 0; k < radix; k++)
     for (int j = 0; j < count; j++) {
-      double angle = -2 * G_PI * j * k / (radix * count);
-      *entry++ = (GfComplex64){(float)cos(angle), (float)sin(angle)};
+      double angle = -2 * G_PI * (j + shift) * k / (radix * count);
+      GfComplex64 twiddle = {(float)cos(angle), (float)sin(angle)};
+      g_array_append_val(twiddles, twiddle);
     }
-  return entry;
+}
+
+static void append_twiddles(GArray *twiddles, LineLayout layout, double shift) {
+  append_stage(twiddles, layout.outer, layout.middle * layout.inner, shift);
+  append_stage(twiddles, layout.middle, layout.inner, shift);
 }
 
 static gboolean load_kernel(LineKernel *kernel, GfPlanBody *plan, GError **error) {
@@ -27,13 +34,16 @@ static gboolean load_kernel(LineKernel *kernel, GfPlanBody *plan, GError **error
     return FALSE;
   }
   LineLayout layout = kernel->layout;
-  gsize bytes = line_twiddle_count(layout) * sizeof(GfComplex64);
-  g_autofree GfComplex64 *twiddles = g_malloc(bytes);
-  append_twiddles(append_twiddles(twiddles, layout.outer, layout.middle * layout.inner),
-                  layout.middle, layout.inner);
-  kernel->twiddles = cuda_upload_table(twiddles, bytes, error);
+  g_autoptr(GArray) twiddles = g_array_new(FALSE, FALSE, sizeof(GfComplex64));
+  append_twiddles(twiddles, layout, 0);
+  append_twiddles(twiddles, kernel->second_layout, 0);
+  if (kernel->has_half_steps)
+    append_twiddles(twiddles, layout, 0.5);
+  gsize bytes = twiddles->len * sizeof(GfComplex64);
+  kernel->twiddles = cuda_upload_table(twiddles->data, bytes, error);
   plan->table_bytes += bytes;
   kernel->can_start_early = cuda_architecture() >= 90;
+  kernel->shared_bytes = MAX(kernel->shared_bytes, line_shared_bytes(layout));
 
   g_autofree char *code = g_steal_pointer(&kernel->code);
   const char *action = "load a fused kernel";
@@ -44,7 +54,7 @@ static gboolean load_kernel(LineKernel *kernel, GfPlanBody *plan, GError **error
              action, error) &&
          driver_check(driver.cuFuncSetAttribute(kernel->function,
                                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                line_shared_bytes(layout)),
+                                                kernel->shared_bytes),
                       action, error);
 }
 
@@ -70,18 +80,25 @@ gboolean line_kernels_build(LineKernel *kernels, int count, GfPlanBody *plan, GE
 
 static gboolean launch(const LineKernel *kernel, int lines, int frames, const void *arguments,
                        gboolean early, gpointer stream, GError **error) {
-  CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                               .value.programmaticStreamSerializationAllowed = 1};
-  CUlaunchConfig config = {.gridDimX = gf_divide_up(lines, kernel->layout.lines),
+  CUlaunchAttribute attributes[2];
+  unsigned count = 0;
+  if (early)
+    attributes[count++] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                            .value.programmaticStreamSerializationAllowed = 1};
+  if (kernel->is_urgent)
+    attributes[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                              .value.priority = ABOVE_THE_USUAL_PRIORITY};
+  CUlaunchConfig config = {.gridDimX = line_blocks(kernel->layout, lines),
                            .gridDimY = frames,
                            .gridDimZ = 1,
                            .blockDimX = kernel->layout.threads,
                            .blockDimY = 1,
                            .blockDimZ = 1,
-                           .sharedMemBytes = line_shared_bytes(kernel->layout),
+                           .sharedMemBytes = kernel->shared_bytes,
                            .hStream = stream,
-                           .attrs = &overlap,
-                           .numAttrs = early ? 1 : 0};
+                           .attrs = attributes,
+                           .numAttrs = count};
   return driver_check(
       driver.cuLaunchKernelEx(&config, kernel->function, (void *[]){(void *)arguments}, NULL),
       "run a fused kernel", error);

@@ -10,7 +10,11 @@ G_BEGIN_DECLS
 typedef struct {
   char *source; /* owned; see line_kernel_compile */
   LineLayout layout;
-  GfComplex64 *twiddles; /* on the device */
+  LineLayout second_layout; /* or zeros. Its twiddles follow those of the first */
+  gboolean has_half_steps;  /* then come the first's again, for outputs half a sample further on */
+  int shared_bytes;         /* or 0, for those of `layout` */
+  gboolean is_urgent;       /* its blocks start before those that other streams have waiting */
+  GfComplex64 *twiddles;    /* on the device */
 
   /* private */
   char *code; /* between compiling and loading */

@@ -8,7 +8,9 @@
 #define WARP 32
 #define MOST_THREADS 1024
 #define REGISTERS 65536
-#define SHARED_BYTES_RESERVED 1024 /* by CUDA, for each block */
+#define RELAY_BLOCK_SAMPLES 4096
+#define RELAY_MOST_WANTED_SAMPLES 6656 /* what comes near that still lets two blocks fit */
+#define SHARED_BYTES_RESERVED 1024     /* by CUDA, for each block */
 
 int line_largest_radix(LineLayout layout) {
   return MAX(layout.outer, MAX(layout.middle, layout.inner));
@@ -117,4 +119,52 @@ gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_byte
     layout->lines /= 2;
   int turns = paired || line_largest_radix(*layout) <= 17 ? 2 : 1;
   return fit_blocks(layout, divide_up(butterflies(*layout), turns), 128, shared_bytes);
+}
+
+static int samples(LineLayout layout) {
+  return layout.lines * line_length(layout);
+}
+
+/* From four lines up, as near as a power of two comes. */
+static void take_about(LineLayout *layout, int wanted_samples, int most_lines) {
+  layout->lines = 4;
+  while (layout->lines < most_lines && 3 * samples(*layout) <= 2 * wanted_samples)
+    layout->lines *= 2;
+}
+
+/* An inverse transform loads for its inner stage, and more loads at once hide more of their wait.
+ */
+static void enlarge_inner_radix(LineLayout *layout) {
+  int *before = layout->middle > 1 ? &layout->middle : &layout->outer, larger = *before;
+  if (larger > layout->inner && (layout->middle > 1 || layout->inner % 16 == 0)) {
+    *before = layout->inner;
+    layout->inner = larger;
+  }
+}
+
+/* The samples that the threads have room for, idle or not, over all stages. */
+static int room_taken(LineLayout layout, int threads) {
+  const int radices[] = {layout.outer, layout.middle, layout.inner};
+  int room = 0;
+  for (int i = 0; i < 3; i++)
+    if (radices[i] > 1)
+      room += divide_up(samples(layout) / radices[i], threads) * radices[i] * threads;
+  return room;
+}
+
+gboolean line_shape_relay(LineLayout *column, LineLayout *row, int shared_bytes) {
+  enlarge_inner_radix(column);
+  enlarge_inner_radix(row);
+  take_about(row, RELAY_BLOCK_SAMPLES, 64);
+  take_about(column, MIN(samples(*row), RELAY_MOST_WANTED_SAMPLES), 16);
+  int fewest = WARP * divide_up(MAX(samples(*column), samples(*row)), WARP * LARGEST_RADIX);
+  int best = fewest;
+  for (int threads = fewest; threads <= MIN(2 * fewest, MOST_THREADS / 4); threads += WARP)
+    if (room_taken(*column, threads) + room_taken(*row, threads) <
+        room_taken(*column, best) + room_taken(*row, best))
+      best = threads;
+  if (!fit_blocks(column, best, 128, shared_bytes) || !fit_blocks(row, best, 128, shared_bytes))
+    return FALSE;
+  column->blocks = row->blocks = MIN(column->blocks, row->blocks);
+  return line_banded_shared_bytes(*row) <= shared_bytes;
 }

@@ -17,6 +17,10 @@ GF_INLINE GF_CONSTEXPR int line_length(LineLayout layout) {
   return layout.outer * layout.middle * layout.inner;
 }
 
+GF_INLINE GF_CONSTEXPR int line_blocks(LineLayout layout, int lines) {
+  return (lines + layout.lines - 1) / layout.lines;
+}
+
 /* In shared memory a line is `outer` runs of samples. An odd pitch spreads them over the banks. */
 GF_INLINE GF_CONSTEXPR int line_run_pitch(LineLayout layout) {
   return layout.middle * layout.inner | 1;
@@ -24,6 +28,11 @@ GF_INLINE GF_CONSTEXPR int line_run_pitch(LineLayout layout) {
 
 GF_INLINE GF_CONSTEXPR int line_shared_bytes(LineLayout layout) {
   return layout.lines * layout.outer * line_run_pitch(layout) * 2 * (int)sizeof(float);
+}
+
+/* The most that it is where lines are spaced out for bands. */
+GF_INLINE GF_CONSTEXPR int line_banded_shared_bytes(LineLayout layout) {
+  return line_shared_bytes(layout) + layout.lines * 15 * 2 * (int)sizeof(float);
 }
 
 /* The table of twiddles has the outer stage's, [outer][middle * inner], and then the middle

@@ -37,13 +37,13 @@ DEVICE GfComplex load_constant(const GfComplex *from) {
 template <typename Integer> struct Spot {
   Integer first, offset;
 
-  // NOLINTBEGIN(google-explicit-constructor): it stands in for an integer
+  // NOLINTBEGIN(misc-explicit-constructor): it stands in for an integer
   DEVICE Spot(Integer first, Integer offset = 0) : first(first), offset(offset) {}
 
   DEVICE operator Integer() const {
     return first + offset;
   }
-  // NOLINTEND(google-explicit-constructor)
+  // NOLINTEND(misc-explicit-constructor)
 
   /* The same position, with an offset that `step` divides. */
   DEVICE Spot in_steps_of(int step) const {
@@ -52,18 +52,23 @@ template <typename Integer> struct Spot {
 };
 
 /* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
- * pixels. For rows they take neighbouring samples. */
-template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct Lines {
+ * pixels. For rows they take neighbouring samples; but to begin an inverse transform of rows that
+ * lie in bands, column by column, they go through the BAND first. */
+template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position, int BAND = 1>
+struct Lines {
   static constexpr int OUTER = LAYOUT.outer, MIDDLE = LAYOUT.middle, INNER = LAYOUT.inner;
   static constexpr int LINES = LAYOUT.lines, THREADS = LAYOUT.threads;
   static constexpr int LENGTH = OUTER * MIDDLE * INNER, RUN = MIDDLE * INNER;
   static constexpr int PITCH = line_run_pitch(LAYOUT), STEP = LAYOUT.twiddle_step;
+  /* A band's lines share the 16 banks out. */
+  static constexpr int LINE_PITCH =
+      OUTER * PITCH + (BAND > 1 ? (16 / BAND - OUTER * PITCH) & 15 : 0);
 
   const GfComplex *twiddles;
 
   DEVICE static GfComplex &at(int line, int run, int place) {
     int sample = run * PITCH + place;
-    return shared_lines[INTERLEAVED ? sample * LINES + line : line * OUTER * PITCH + sample];
+    return shared_lines[INTERLEAVED ? sample * LINES + line : line * LINE_PITCH + sample];
   }
 
   /* Shares COUNT butterflies in each of the first USED lines out among the threads. */
@@ -124,7 +129,8 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
   template <int USED = LINES, typename Load> DEVICE void begin_forward(Load load) const {
     for_butterflies<RUN, USED>([&](int line, int place) {
       GfComplex v[OUTER];
-      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, Spot<Position>(place, k * RUN));
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] =
+          load(line, Spot<Position>(place, Position{k} * RUN));
       step_forward<RUN>(v, twiddles + place);
       UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
     });
@@ -149,16 +155,45 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
     step_back<RUN>(v, twiddles + place);
   }
 
-  /* The inverse transform after its inner stage. `store(line, position, sample)` takes each. */
-  template <typename Store> DEVICE void finish_inverse(Store store) const {
-    middle_stage<false, LINES>();
+  /* The inverse transform after its middle stage. `store(line, position, sample)` takes each. */
+  template <typename Store> DEVICE void end_inverse(Store store) const {
+    end_inverse([&](int line, int place, GfComplex(&v)[OUTER]) { outer_back(line, place, v); },
+                store);
+  }
+
+  /* The same, times a factor of the thread's own, which rides on the twiddles for a third of the
+   * cost. */
+  template <typename Store> DEVICE void end_inverse_scaled(GfComplex factor, Store store) const {
+    end_inverse(
+        [&](int line, int place, GfComplex(&v)[OUTER]) {
+          GfComplex w[OUTER] = {factor};
+          UNROLLED for (int k = 1; k < OUTER; k++) {
+            int known = k < STEP ? 0 : k % STEP;
+            w[k] = gf_multiply(w[known], gf_conjugate(load_constant(twiddles + place +
+                                                                    (size_t)(k - known) * RUN)));
+          }
+          UNROLLED for (int k = 0; k < OUTER; k++) v[k] = gf_multiply(at(line, k, place), w[k]);
+          inverse_dft(v);
+        },
+        store);
+  }
+
+  template <typename Stage, typename Store>
+  DEVICE static void end_inverse(Stage outer_stage, Store store) {
     for_butterflies<RUN, LINES>([&](int line, int place) {
       GfComplex v[OUTER];
       if constexpr (sizeof(Position) > sizeof(int))
         place = afresh(place);
-      outer_back(line, place, v);
-      UNROLLED for (int k = 0; k < OUTER; k++) store(line, Spot<Position>(place, k * RUN), v[k]);
+      outer_stage(line, place, v);
+      UNROLLED for (int k = 0; k < OUTER; k++)
+          store(line, Spot<Position>(place, Position{k} * RUN), v[k]);
     });
+  }
+
+  /* The inverse transform after its inner stage. */
+  template <typename Store> DEVICE void finish_inverse(Store store) const {
+    middle_stage<false, LINES>();
+    end_inverse(store);
   }
 
   template <typename Load, typename Store> DEVICE void forward(Load load, Store store) const {
@@ -166,16 +201,23 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
       inner_forward(line, i, v);
-      UNROLLED for (int k = 0; k < INNER; k++) store(line, Spot<Position>(i, k * SPACING), v[k]);
+      UNROLLED for (int k = 0; k < INNER; k++)
+          store(line, Spot<Position>(i, Position{k} * SPACING), v[k]);
+    });
+  }
+
+  template <typename Load> DEVICE static void begin_inverse(Load load) {
+    for_butterflies<SPACING * BAND, LINES / BAND>([&](int band, unsigned in_band) {
+      int line = band * BAND + (int)(in_band % BAND), i = (int)(in_band / BAND);
+      GfComplex v[INNER];
+      UNROLLED for (int k = 0; k < INNER; k++) v[k] =
+          load(line, Spot<Position>(i, Position{k} * SPACING));
+      inner_back(line, i, v);
     });
   }
 
   template <typename Load, typename Store> DEVICE void inverse(Load load, Store store) const {
-    for_butterflies<SPACING, LINES>([&](int line, int i) {
-      GfComplex v[INNER];
-      UNROLLED for (int k = 0; k < INNER; k++) v[k] = load(line, Spot<Position>(i, k * SPACING));
-      inner_back(line, i, v);
-    });
+    begin_inverse(load);
     finish_inverse(store);
   }
 
@@ -187,7 +229,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
       GfComplex v[INNER];
       inner_forward(line, i, v);
       UNROLLED for (int k = 0; k < INNER; k++) v[k] =
-          gf_multiply(v[k], transfer(line, Spot<Position>(i, k * SPACING)));
+          gf_multiply(v[k], transfer(line, Spot<Position>(i, Position{k} * SPACING)));
       inner_back(line, i, v);
     });
     finish_inverse(store);
@@ -204,7 +246,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
     for_butterflies<SPACING, PAIRS>([&](int pair, int i) {
       GfComplex by_real[INNER], by_imaginary[INNER], h[INNER];
       UNROLLED for (int k = 0; k < INNER; k++) h[k] =
-          transfer(pair, Spot<Position>(i, k * SPACING));
+          transfer(pair, Spot<Position>(i, Position{k} * SPACING));
       inner_forward(pair, i, by_real);
       UNROLLED for (int k = 0; k < INNER; k++) {
         by_imaginary[k] = gf_scale(by_real[k], h[k].im);
@@ -219,7 +261,7 @@ template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position> struct 
       outer_back(pair, place, re);
       outer_back(PAIRS + pair, place, im);
       UNROLLED for (int k = 0; k < OUTER; k++) {
-        store(pair, Spot<Position>(place, k * RUN), gf_complex(re[k].re, im[k].re),
+        store(pair, Spot<Position>(place, Position{k} * RUN), gf_complex(re[k].re, im[k].re),
               gf_complex(re[k].im, im[k].im));
       }
     });

@@ -20,6 +20,23 @@ template <> struct PositionFor<true> {
   using Type = int;
 };
 
+/* From H's table by columns. */
+template <const GfPropagateSpec &SPEC>
+DEVICE GfComplex load_from_table(const GfComplex *table, int kx, int ky) {
+  return load_constant(&table[gf_table_index(SPEC.method, kx, SPEC.padded_width) *
+                                  gf_table_length(SPEC.method, SPEC.padded_height) +
+                              gf_table_index(SPEC.method, ky, SPEC.padded_height)]);
+}
+
+/* As a streaming store, which leaves the L2 cache to the frames between passes. */
+template <const GfPropagateSpec &SPEC>
+DEVICE void store_part(void *out, size_t place, float delta_beta, GfComplex u) {
+  if constexpr (SPEC.output == GF_PART_ALL)
+    __stcs((float2 *)out + place, float2{u.re, u.im});
+  else
+    __stcs((float *)out + place, gf_output(SPEC.method, SPEC.output, delta_beta, u).re);
+}
+
 /* Between passes a frame is BETWEEN_WIDTH samples wide. */
 template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout &LAYOUT,
           bool COLUMNS, int BETWEEN_WIDTH = between_width(SPEC)>
@@ -74,8 +91,8 @@ public:
   DEVICE void filter_spectrum() const {
     lines.filter([&](int line, Sample p) { return load_row_spectra(line, p); },
                  [&](int line, Position k) {
-                   return load_transfer(given.transfer, exists(line) ? first_line + line : 0,
-                                        (int)k);
+                   return load_from_table<SPEC>(given.transfer,
+                                                exists(line) ? first_line + line : 0, (int)k);
                  },
                  [&](int line, Sample p, GfComplex u) { store_between(line, p, u); });
   }
@@ -138,13 +155,19 @@ protected:
   DEVICE GfComplex &between(int line, Sample sample, size_t frame = blockIdx.y) const {
     constexpr size_t TILE_WIDTH = BETWEEN.tile_width, TILE_HEIGHT = BETWEEN.tile_height;
     constexpr size_t FRAME = between_samples(BETWEEN, BETWEEN_WIDTH, HEIGHT);
-    sample = sample.in_steps_of(COLUMNS ? TILE_HEIGHT : TILE_WIDTH);
+    /* In the other cases the compiler does better alone. */
+    constexpr bool FROM_ONE_ADDRESS = PADDED == SAMPLES && (TILE_HEIGHT > 1 || LENGTH > SAMPLES);
+    sample = FROM_ONE_ADDRESS ? sample.in_steps_of(COLUMNS ? TILE_HEIGHT : TILE_WIDTH)
+                              : Sample((Position)sample);
     size_t x = COLUMNS ? first_line + line : sample.first;
     size_t y = COLUMNS ? sample.first : first_line + line;
     size_t across = x / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + x % TILE_WIDTH;
     size_t down = y / TILE_HEIGHT * TILE_HEIGHT * PITCH + y % TILE_HEIGHT * TILE_WIDTH;
-    GfComplex *first = as_one_value(given.between + frame * FRAME + across + down);
-    return first[sample.offset * (long long)(COLUMNS ? PITCH : TILE_HEIGHT)];
+    GfComplex *first =
+        given.between + frame * FRAME + (COLUMNS ? across : down) + (COLUMNS ? down : across);
+    return FROM_ONE_ADDRESS
+               ? as_one_value(first)[sample.offset * (long long)(COLUMNS ? PITCH : TILE_HEIGHT)]
+               : *first;
   }
 
   /* Rows are read by the last pass alone. */
@@ -185,12 +208,6 @@ protected:
                         gf_scale(constant, first_line + line == 0 ? SPEC.padded_width : 0));
   }
 
-  DEVICE static GfComplex load_transfer(const GfComplex *table, int kx, int ky) {
-    return load_constant(&table[gf_table_index(SPEC.method, kx, SPEC.padded_width) *
-                                    gf_table_length(SPEC.method, LENGTH) +
-                                gf_table_index(SPEC.method, ky, LENGTH)]);
-  }
-
   /* All the block's loads lie before a barrier that it has passed. */
   DEVICE void discard_rows() const {
     constexpr int TILE_HEIGHT = BETWEEN.tile_height;
@@ -208,23 +225,16 @@ protected:
   }
 
   DEVICE void store_output(int line, Position p, GfComplex u) const {
-    if (!is_kept(line, p))
-      return;
-    /* As streaming stores, which leave the L2 cache to the frames between passes. */
-    size_t place = pixel(line, p - START);
-    if constexpr (SPEC.output == GF_PART_ALL)
-      __stcs((float2 *)given.out + place, float2{u.re, u.im});
-    else
-      __stcs((float *)given.out + place,
-             gf_output(SPEC.method, SPEC.output, given.delta_beta, u).re);
+    if (is_kept(line, p))
+      store_part<SPEC>(given.out, pixel(line, p - START), given.delta_beta, u);
   }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Class names a template
-#define DEFINE_PASS(kernel, Class, spec, between, layout, columns, step)                           \
+#define DEFINE_PASS(kernel, step, Class, spec, between, layout, ...)                               \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ FusedArguments arguments) {                                   \
     await_the_kernel_before();                                                                     \
-    Class<spec, between, layout, columns>(arguments).step();                                       \
+    Class<spec, between, layout, __VA_ARGS__>(arguments).step();                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

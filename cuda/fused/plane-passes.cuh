@@ -1,15 +1,15 @@
 /* The passes of a stack of planes. Once for a frame: transform_input along the rows, and
  * keep_spectrum along the columns. Then for each group of planes: filter_kept along the columns,
- * and plane_to_output along the rows. */
+ * and plane_to_output along the rows. Where it can, the kernel of relay.cuh replaces those two. */
 #pragma once
 
 #include "core/formulas/planes.h"
 #include "cuda/fused/passes.cuh"
 
 template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout &LAYOUT,
-          bool COLUMNS>
-class PlanePass : public Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)> {
-  using Base = Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, spectrum_width(SPEC)>;
+          bool COLUMNS, const KeptSpectrum &KEPT>
+class PlanePass : public Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, KEPT.width> {
+  using Base = Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, KEPT.width>;
   using Position = typename Base::Position;
   using Sample = typename Base::Sample;
   using Base::exists, Base::first_line, Base::given, Base::lines;
@@ -20,7 +20,7 @@ public:
 
   DEVICE void keep_spectrum() const {
     lines.forward([&](int line, Sample p) { return this->load_row_spectra(line, p); },
-                  [&](int line, Position k, GfComplex u) { *kept(line, k) = u; });
+                  [&](int line, Sample k, GfComplex u) { *kept(line, k) = u; });
   }
 
   /* A block holds its columns' spectra in registers while it goes through its planes, so that it
@@ -32,7 +32,7 @@ public:
     int next = 0; /* a constant, once the loops are unrolled */
     Columns::template for_butterflies<Columns::SPACING, LAYOUT.lines>([&](int line, int i) {
       UNROLLED for (int k = 0; k < LAYOUT.inner; k++) held[next++] =
-          *kept(line, i + Position{k} * Columns::SPACING);
+          *kept(line, Sample(i, k * Columns::SPACING));
     });
     for (int plane = (int)blockIdx.y; plane < given.planes; plane += (int)gridDim.y) {
       const GfComplex *table =
@@ -57,15 +57,19 @@ public:
   }
 
 private:
-  /* A block's columns lie together, in the order in which its threads take them. */
-  DEVICE GfComplex *kept(int line, Position k) const {
-    return given.spectrum + ((size_t)first_line * LENGTH + line) + k * LAYOUT.lines;
+  DEVICE GfComplex *kept(int line, Sample k) const {
+    if constexpr (KEPT.paired)
+      return given.spectrum +
+             kept_place(KEPT, LENGTH, first_line + line, (unsigned)k % (LENGTH / 2)) +
+             (k >= LENGTH / 2);
+    return given.spectrum + kept_place(KEPT, LENGTH, first_line + line, (unsigned)k.first) +
+           k.offset * KEPT.group;
   }
 
   DEVICE static GfComplex transfer(const GfComplex *table, int kx, Position ky) {
     if constexpr (SPEC.method == GF_METHOD_FRESNEL)
       return gf_multiply(load_constant(table + kx), load_constant(table + SPEC.padded_width + ky));
     else
-      return Base::load_transfer(table, kx, (int)ky);
+      return load_from_table<SPEC>(table, kx, (int)ky);
   }
 };

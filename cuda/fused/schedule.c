@@ -2,9 +2,8 @@
 
 #include "cuda/fused/layouts.h"
 
-/* Of one frame between passes. A plane shares the cache with the spectrum that it comes from. */
+/* Of one frame between passes. */
 #define MOST_CACHED_FRAME_BYTES ((gsize)40 << 20)
-#define MOST_CACHED_PLANE_BYTES ((gsize)8 << 20)
 #define LONGEST_ROWS_TO_PAIR 2560
 
 typedef struct {
@@ -12,10 +11,6 @@ typedef struct {
   gboolean paired;
   Between between;
 } Layouts;
-
-static gboolean fits(const GfPropagateSpec *spec, int width, gsize bytes) {
-  return sizeof(GfComplex64) * width * spec->shape.height <= bytes;
-}
 
 /* Tiles pay where a block has two rows anyway. These rules are fitted to timings on an H100. */
 static Between choose_tiles(const Layouts *layouts) {
@@ -58,19 +53,22 @@ FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes) {
   Layouts of;
   if (!choose_layouts(spec, separable, shared_bytes, &of))
     return (FusedSchedule){0};
-  of.between.is_cached = fits(spec, between_width(*spec), MOST_CACHED_FRAME_BYTES);
+  of.between.is_cached =
+      sizeof(GfComplex64) * between_width(*spec) * spec->shape.height <= MOST_CACHED_FRAME_BYTES;
   /* Columns go first: loads of part of a sector cost less than stores. */
   if (separable)
     return (FusedSchedule){
         2,
         {{of.paired ? "filter_real_input" : "filter_input", TRUE, of.column, FALSE},
          {"filter_to_output", FALSE, of.row, FALSE}},
-        of.between};
+        of.between,
+        {0}};
   return (FusedSchedule){3,
                          {{"transform_input", FALSE, of.row, FALSE},
                           {"filter_spectrum", TRUE, of.column, FALSE},
                           {"transform_to_output", FALSE, of.row, FALSE}},
-                         of.between};
+                         of.between,
+                         {0}};
 }
 
 FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) {
@@ -78,28 +76,34 @@ FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) 
   if (!choose_layouts(&spec->wave, FALSE, shared_bytes, &of))
     return (FusedSchedule){0};
   tile_large_planes(&of, shared_bytes);
-  /* Scoring has no second stream to fill the gaps between many short kernels. */
-  of.between.is_cached =
-      !spec->scored && fits(&spec->wave, spectrum_width(spec->wave), MOST_CACHED_PLANE_BYTES);
   return (FusedSchedule){4,
                          {{"transform_input", FALSE, of.row, TRUE},
                           {"keep_spectrum", TRUE, of.column, TRUE},
                           {"filter_kept", TRUE, of.column, TRUE},
                           {"plane_to_output", FALSE, of.row, TRUE}},
-                         of.between};
+                         of.between,
+                         {spectrum_width(spec->wave), of.column.lines, FALSE}};
+}
+
+char *fused_spec_source(const GfPropagateSpec *spec) {
+  return g_strdup_printf(
+      "constexpr GfPropagateSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d,\n"
+      "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n",
+      spec->shape.format, spec->shape.width, spec->shape.height, spec->padded_width,
+      spec->padded_height, spec->padding, spec->method, spec->input, spec->output);
 }
 
 char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass) {
   const FusedPass *it = &schedule->passes[pass];
   Between between = schedule->between;
-  return g_strdup_printf(
-      "#include \"cuda/fused/plane-passes.cuh\"\n"
-      "constexpr GfPropagateSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d,\n"
-      "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n"
-      "constexpr Between BETWEEN = {%d, %d, %d};\n"
-      "DEFINE_PASS(KERNEL, %s, SPEC, BETWEEN, LAYOUT, %s, %s)\n",
-      spec->shape.format, spec->shape.width, spec->shape.height, spec->padded_width,
-      spec->padded_height, spec->padding, spec->method, spec->input, spec->output,
-      between.tile_width, between.tile_height, between.is_cached,
-      it->of_planes ? "PlanePass" : "Pass", it->columns ? "true" : "false", it->step);
+  KeptSpectrum kept = schedule->kept;
+  g_autofree char *constants = fused_spec_source(spec);
+  return g_strdup_printf("#include \"cuda/fused/plane-passes.cuh\"\n%s"
+                         "constexpr Between BETWEEN = {%d, %d, %d};\n"
+                         "constexpr KeptSpectrum KEPT = {%d, %d, %d};\n"
+                         "DEFINE_PASS(KERNEL, %s, %s, SPEC, BETWEEN, LAYOUT, %s%s)\n",
+                         constants, between.tile_width, between.tile_height, between.is_cached,
+                         kept.width, kept.group, kept.paired, it->step,
+                         it->of_planes ? "PlanePass" : "Pass", it->columns ? "true" : "false",
+                         it->of_planes ? ", KEPT" : "");
 }

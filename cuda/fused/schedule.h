@@ -19,10 +19,13 @@ typedef struct {
   int count; /* 0 where the kernels do not cover the frame */
   FusedPass passes[FUSED_MOST_PASSES];
   Between between;
+  KeptSpectrum kept; /* for planes */
 } FusedSchedule;
 
 /* `shared_bytes` is the most shared memory that a block can have. */
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);
 FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes);
+/* The definition of the constant SPEC. */
+char *fused_spec_source(const GfPropagateSpec *spec);
 /* For line_kernel_compile. */
 char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass);

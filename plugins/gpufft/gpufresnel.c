@@ -70,8 +70,10 @@ static gboolean propagate(GstGpuFresnel *self, GfSpan in, GfSpan out, int frames
   g_autofree double *distances = g_new(double, settings->planes);
   for (int i = 0; i < settings->planes; i++)
     distances[i] = fresnel_plane_distance(settings, i);
-  GfPlanesParameters stack = {.optics = optics, .distances = distances, .count = settings->planes};
-  return gf_task_run(&element->task, element->stream, in, out, frames, &stack, 0, error);
+  GfPlanesParameters stack = {
+      .optics = optics, .step = settings->step, .distances = distances, .count = settings->planes};
+  return gf_task_run(&element->task, element->stream, in, out, frames, &stack,
+                     offsetof(GfPlanesParameters, distances), error);
 }
 
 /* Autofocus may give the frames of one buffer different distances. */

@@ -85,6 +85,19 @@ static void follows_distance_and_step_without_planning(int row) {
                             1);
 }
 
+/* A GPU keeps the tables while nothing changes, on each of two streams. */
+static void follows_a_change_of_step_alone(int row) {
+  static const int steps[] = {1, 1, 1, 2, 2, 2, 1};
+  Optics optics = usual_optics(methods[row]);
+  const Array *frames = array_random("float32", G_N_ELEMENTS(steps), 32, 32);
+  Rig *rig = rig_new("%s planes=3", fresnel_line(&optics));
+  for (int i = 0; i < frames->frames; i++) {
+    g_object_set(rig_element(rig, NULL), "step", steps[i] * STEP, NULL);
+    rig_push(rig, array_frames(frames, i, 1));
+    assert_stacks(rig_pull(rig), array_frames(frames, i, 1), optics, 3, steps[i] * STEP);
+  }
+}
+
 static void warns_of_planes_with_no_step(int row) {
   Optics optics = usual_optics("fresnel");
   Rig *rig = rig_new("%s planes=3", fresnel_line(&optics));
@@ -96,4 +109,4 @@ static void warns_of_planes_with_no_step(int row) {
 TEST_MAIN(SLOW_CASES(outputs_plane_after_plane, setups),
           SLOW_CASES(the_plane_at_zero_is_the_input, methods), CASE(counts_planes_as_frames),
           SLOW_CASES(follows_distance_and_step_without_planning, methods),
-          CASE(warns_of_planes_with_no_step))
+          SLOW_CASES(follows_a_change_of_step_alone, methods), CASE(warns_of_planes_with_no_step))

@@ -90,20 +90,38 @@ static void every_real_format_agrees_with_double(int row) {
                     SINGLE_TOLERANCE, lines[i]);
 }
 
-/* In several groups that the cache holds, and in one that it does not. */
-static const Size stacked_sizes[] = {{1022, 1001, 1}, {2046, 1215, 1}};
+/* A relay has fewer slots than these have planes. */
+static const struct {
+  const char *method, *format, *more;
+  int width, height, planes;
+  gboolean relayed;
+} stacks[] = {{"fresnel", "int16", "", 1001, 1020, 7, TRUE},
+              {"fresnel", "uint16", "output=intensity", 1024, 1024, 7, TRUE},
+              {"fresnel", "uint8", "output=intensity", 512, 512, 20, TRUE},
+              {"fresnel", "complex64", "", 1920, 1080, 4, TRUE},
+              {"angular-spectrum", "float32", "padding=reflect", 350, 500, 13, TRUE},
+              /* In two parts. */
+              {"fresnel", "uint16", "", 2048, 2048, 3, TRUE},
+              {"angular-spectrum", "int16", "", 1200, 2000, 3, TRUE},
+              {"fresnel", "int16", "", 2046, 1215, 3, FALSE}};
 
+/* On a GPU, the third frame finds what the first has left in its work area. */
 static void stacks_agree_with_double(int row) {
-  Optics optics = usual_optics("fresnel");
+  Optics optics = usual_optics(stacks[row].method);
   const Array *input =
-      array_random("int16", 1, stacked_sizes[row].height, stacked_sizes[row].width);
-  const char *line = text("%s planes=3 step=1e-4", fresnel_line(&optics));
-  assert_close_at(process(input, "%s", line), process(input, "%s precision=double", line),
+      array_random(stacks[row].format, on_cuda() ? 3 : 1, stacks[row].height, stacks[row].width);
+  const char *line = text("%s %s planes=%d step=1e-5", fresnel_line(&optics), stacks[row].more,
+                          stacks[row].planes);
+  Rig *rig = rig_new("%s", line);
+  rig_push(rig, input);
+  assert_close_at(rig_pull_all(rig, "out"), process(input, "%s precision=double", line),
                   SINGLE_TOLERANCE, line);
+  fail_unless_equals_int(g_str_has_suffix(rig_stat_text(rig, NULL, "path"), "relay"),
+                         on_cuda() && stacks[row].relayed);
 }
 
 TEST_MAIN(SLOW_CASES(every_real_format_agrees_with_double, real_formats),
-          SLOW_CASES(stacks_agree_with_double, stacked_sizes),
+          SLOW_CASES(stacks_agree_with_double, stacks),
           SLOW_CASES(fresnel_agrees_with_double, sizes),
           SLOW_CASES(angular_spectrum_agrees_with_double, sizes),
           CASES(thin_frames_agree_with_double, thin_sizes))

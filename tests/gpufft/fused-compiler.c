@@ -2,6 +2,7 @@
 #include "cuda/callbacks/compile.h"
 #include "cuda/fused/compile.h"
 #include "cuda/fused/layouts.h"
+#include "cuda/fused/relay-schedule.h"
 #include "cuda/fused/schedule.h"
 #include "cuda/fused/sideband.h"
 #include "tests/support/cases.h"
@@ -86,6 +87,55 @@ static void compiles_every_plane_pass(int row) {
   assert_all_compile(&spec, fused_planes_schedule(&(GfPlanesSpec){.wave = spec}, shared_sizes[0]));
 }
 
+static gboolean schedule_relay(GfPropagateSpec wave, int shared_bytes, RelaySchedule *schedule) {
+  return relay_schedule(&(GfPlanesSpec){.wave = wave}, 64, shared_bytes, 132, schedule);
+}
+
+static const struct {
+  GfFormat format;
+  int width, height;
+  GfMethod method;
+  int parts;
+} relayed[] = {{GF_UINT16, 45, 50, GF_METHOD_FRESNEL, 1},
+               {GF_COMPLEX64, 1000, 300, GF_METHOD_ANGULAR_SPECTRUM, 1},
+               {GF_UINT8, 2048, 2048, GF_METHOD_FRESNEL, 2}};
+
+static void compiles_the_relay(int row) {
+  GfPropagateSpec spec =
+      spec_of(relayed[row].format, relayed[row].width, relayed[row].height, relayed[row].method);
+  RelaySchedule schedule;
+  fail_unless(schedule_relay(spec, shared_sizes[0], &schedule));
+  fail_unless_equals_int(schedule.shape.parts, relayed[row].parts);
+  assert_compiles(relay_source(&spec, schedule.shape), schedule.shape.columns);
+}
+
+/* A block that waited for a later one could wait for ever. */
+static void assert_waits_only_for_earlier_blocks(GfPropagateSpec spec, RelaySchedule schedule) {
+  int row_blocks = relay_row_blocks(spec, schedule.shape), slots = schedule.shape.slots;
+  fail_unless(schedule.lag >= row_blocks);
+  fail_unless(slots == 64 * schedule.shape.parts || schedule.lag <= (slots - 1) * row_blocks);
+}
+
+static void every_relay_can_run(int row) {
+  int relays = 0;
+  for (int width = 32; width <= 4096; width += width / 32 * 4)
+    for (int height = 32; height <= 4096; height += height / 32 * 8) {
+      GfPropagateSpec spec = spec_of(GF_UINT16, width, height, GF_METHOD_FRESNEL);
+      RelaySchedule schedule;
+      if (!schedule_relay(spec, shared_sizes[row], &schedule))
+        continue;
+      relays++;
+      RelayShape shape = schedule.shape;
+      assert_can_launch(&(FusedPass){"", TRUE, shape.columns, TRUE}, height / shape.parts,
+                        shared_sizes[row]);
+      assert_can_launch(&(FusedPass){"", FALSE, shape.rows, TRUE}, width, shared_sizes[row]);
+      fail_unless(relay_shared_bytes(shape) <= shared_sizes[row]);
+      fail_unless_equals_int(shape.columns.threads, shape.rows.threads);
+      assert_waits_only_for_earlier_blocks(spec, schedule);
+    }
+  fail_unless(relays > 100, "%d", relays);
+}
+
 static const char *const sideband_steps[] = {"transform_rows", "filter_columns", "cut_columns",
                                              "transform_to_field"};
 
@@ -141,5 +191,6 @@ static void compiles_callbacks_or_gives_the_log(int row) {
 TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASES(covers_every_camera_side_with_two_passes, shared_sizes),
           CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames),
-          CASES(compiles_every_plane_pass, stacked),
+          CASES(compiles_every_plane_pass, stacked), CASES(compiles_the_relay, relayed),
+          CASES(every_relay_can_run, shared_sizes),
           CASES(compiles_every_sideband_pass, sideband_steps))
