@@ -21,6 +21,11 @@ typedef enum {
 /* Sets `error` and is FALSE, for `return gf_fail(...)`. */
 #define gf_fail(error, code, ...) (g_set_error(error, GF_ERROR, code, __VA_ARGS__), FALSE)
 
+/* An allocation may also fail for a device's fault, and then asking for less would not help. */
+static inline gboolean gf_is_shortage(const GError *error) {
+  return g_error_matches(error, GF_ERROR, GF_ERROR_MEMORY);
+}
+
 /* A number for a message: the shortest text that reads back the same, in the C locale. */
 typedef struct {
   char text[G_ASCII_DTOSTR_BUF_SIZE];

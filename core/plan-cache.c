@@ -106,7 +106,7 @@ static gboolean build(GfPlan *plan, GError **error) {
   g_autoptr(GError) first = NULL;
   if (try_to_build(plan, &first))
     return TRUE;
-  if (!g_error_matches(first, GF_ERROR, GF_ERROR_MEMORY)) {
+  if (!gf_is_shortage(first)) {
     g_propagate_error(error, g_steal_pointer(&first));
     return FALSE;
   }

@@ -143,7 +143,7 @@ static gboolean prepare_history(GstGpuCorrect *self, const GfCorrectSpec *spec, 
     return TRUE;
   self->history =
       gf_block_new(self->parent.device, GF_MEMORY_DEVICE, gf_history_bytes(spec), error);
-  if (!self->history)
+  if (!self->history && error && gf_is_shortage(*error))
     g_prefix_error(error, "background-frames=%d is too many: ", spec->background_frames);
   return self->history && forget_history(self, error);
 }

@@ -14,6 +14,8 @@ static gsize room_for_sums(const GfTally *tally, gsize held, int copies) {
 }
 
 static gboolean explain_shortage(const GfTally *tally, const GError *shortage, GError **error) {
+  if (!gf_is_shortage(shortage))
+    return gf_fail(error, shortage->code, "%s", shortage->message);
   gboolean is_copy = tally->has_had_sums;
   g_autofree char *advice = tally->kind->advise(
       tally, is_copy ? room_for_sums(tally, tally->sums_bytes, 2) : room_for_sums(tally, 0, 1));

@@ -112,7 +112,8 @@ static GstBuffer *read_buffer(GfPlayhead *self, guint64 frames, GError **error) 
   g_autoptr(GstBuffer) buffer = gf_allocator_new_buffer(self->allocator, most_frames * frame_bytes,
                                                         frames * frame_bytes, error);
   if (!buffer) {
-    g_prefix_error(error, "With frames-per-buffer=%d: ", self->frames_per_buffer);
+    if (error && gf_is_shortage(*error))
+      g_prefix_error(error, "With frames-per-buffer=%d: ", self->frames_per_buffer);
     return NULL;
   }
   GstMapInfo map;

@@ -28,6 +28,11 @@ static gboolean run_into_trouble(Stand *stand, const char *cause, int most_error
               rig_messages(rig, GST_MESSAGE_ERROR));
   for (char **error = errors; *error; error++)
     assert_contains(*error, cause);
+  /* Asking for less would not help. */
+  fail_if(strstr(cause, "fault") &&
+              g_regex_match_simple("would fit|too many|frames-per-buffer",
+                                   rig_messages(rig, GST_MESSAGE_ERROR), 0, 0),
+          "%s", rig_messages(rig, GST_MESSAGE_ERROR));
   fail_unless(has_happened || !is_told);
   (is_told ? assert_start_of_output : assert_whole_output)(stand);
   fail_unless_equals_int(current_usage().blocks, blocks);
@@ -55,7 +60,7 @@ static void meets_a_fault_at_each_piece_of_work(int row) {
                          ? "queue"
                          : "queue ! gpuconvert");
   for (int wait_is_first = FALSE; wait_is_first <= TRUE; wait_is_first++) {
-    int pieces = 0;
+    int pieces = -1; /* so that the first allocation meets it too */
     do
       device_fault_after(pieces++, wait_is_first);
     while (run_into_trouble(stand, "simulated fault", 1));

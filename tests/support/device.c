@@ -106,6 +106,7 @@ static gpointer allocate(GfMemoryKind kind, gsize bytes, GError **error) {
   gsize plan_bytes = gf_plan_cache_stats(device_under_test()).bytes;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
   if (used.pieces > trouble.last_piece) {
+    trouble.has_happened = TRUE;
     g_set_error_literal(error, GF_ERROR, GF_ERROR_DEVICE, FAULT);
     return NULL;
   }

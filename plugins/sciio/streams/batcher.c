@@ -131,8 +131,11 @@ static GArray *plan_jobs(GfBatcher *self) {
       place = allocate(self, event, &error);
       if (error) {
         event->kind = GF_EVENT_FAILURE;
-        event->text = g_strdup_printf("With frames-per-buffer=%d: %s", self->frames_per_buffer,
-                                      error->message);
+        event->failure = error->code;
+        event->text = gf_is_shortage(error)
+                          ? g_strdup_printf("With frames-per-buffer=%d: %s",
+                                            self->frames_per_buffer, error->message)
+                          : g_strdup(error->message);
       }
     } else if (event->kind == GF_EVENT_FRAME && place) {
       for (int tile = 0; tile < event->columns * event->rows; tile++)

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
   GfEventKind kind;
   char *text; /* MALFORMED, UNUSABLE, NOTICE, FAILURE */
+  GfError failure;
 
   /* START: the number of the first frame, and the one after the last. END: the latter, if only
    * then known. FRAME, BATCH: their own. */

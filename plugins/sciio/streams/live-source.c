@@ -187,7 +187,7 @@ static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer 
     gf_post_warning(self, "%s", event->text);
     return GO_ON;
   case GF_EVENT_FAILURE:
-    return fail(self, GF_ERROR_MEMORY, event->text);
+    return fail(self, event->failure, event->text);
   case GF_EVENT_FINISH:
     event->is_implied = TRUE;
     end_series(self, self->run.timed_out ? event : NULL);
