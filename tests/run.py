@@ -76,7 +76,9 @@ def row_of(case):
 def split_into_processes(options, program):
     """The program's chosen cases, as one list for each process."""
     listing = subprocess.check_output([program, "--list"], text=True).splitlines()
-    chosen = [line for line in listing if re.search(options.only, f"{program.name}/{line}")]
+    chosen = [
+        line for line in listing if re.search(options.only, f"{program.name}/{line.split()[0]}")
+    ]
     slow = [line.split()[0] for line in chosen if line.endswith(" slow")]
     quick = [line for line in chosen if not line.endswith(" slow")]
     count = math.ceil(len(slow) / SLOW_CASES_PER_PROCESS)
