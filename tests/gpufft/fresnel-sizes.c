@@ -90,7 +90,7 @@ static void every_real_format_agrees_with_double(int row) {
                     SINGLE_TOLERANCE, lines[i]);
 }
 
-/* A relay has fewer slots than these have planes. */
+/* Most of the relayed ones have more planes than slots. `more` overrides the usual step. */
 static const struct {
   const char *method, *format, *more;
   int width, height, planes;
@@ -103,15 +103,17 @@ static const struct {
               /* In two parts. */
               {"fresnel", "uint16", "", 2048, 2048, 3, TRUE},
               {"angular-spectrum", "int16", "", 1200, 2000, 3, TRUE},
-              {"fresnel", "int16", "", 2046, 1215, 3, FALSE}};
+              /* On cuFFT, and in two passes a plane. */
+              {"fresnel", "int16", "step=1e-4", 1022, 1001, 3, FALSE},
+              {"fresnel", "int16", "step=1e-4", 2046, 1215, 3, FALSE}};
 
 /* On a GPU, the third frame finds what the first has left in its work area. */
 static void stacks_agree_with_double(int row) {
   Optics optics = usual_optics(stacks[row].method);
   const Array *input =
       array_random(stacks[row].format, on_cuda() ? 3 : 1, stacks[row].height, stacks[row].width);
-  const char *line = text("%s %s planes=%d step=1e-5", fresnel_line(&optics), stacks[row].more,
-                          stacks[row].planes);
+  const char *line = text("%s planes=%d step=1e-5 %s", fresnel_line(&optics), stacks[row].planes,
+                          stacks[row].more);
   Rig *rig = rig_new("%s", line);
   rig_push(rig, input);
   assert_close_at(rig_pull_all(rig, "out"), process(input, "%s precision=double", line),
