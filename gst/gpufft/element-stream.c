@@ -155,7 +155,7 @@ static void post_stats(GstElement *self) {
   gst_element_post_message(self, gst_message_new_element(GST_OBJECT(self), stats));
 }
 
-static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+static gboolean take_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   GfElement *self = (GfElement *)parent;
   switch (GST_EVENT_TYPE(event)) {
   case GST_EVENT_CAPS:
@@ -187,6 +187,12 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   /* On a stop the source pad flushes first, and upstream would take a refusal for an error. */
   return gst_pad_event_default(pad, parent, event) ||
          (is_sticky && GST_PAD_IS_FLUSHING(self->private->source_pad));
+}
+
+/* GStreamer would turn refused caps into "not-negotiated", which tells upstream that no error has
+ * been posted yet. */
+static GstFlowReturn sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+  return take_event(pad, parent, event) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 /* Neighbours ask as they open, before this element has started. */
@@ -233,7 +239,7 @@ void gf_element_add_pads(GfElement *self, GstElementClass *klass) {
   GstPad *sink =
       gst_pad_new_from_template(gst_element_class_get_pad_template(klass, "sink"), "sink");
   gst_pad_set_chain_function(sink, chain);
-  gst_pad_set_event_function(sink, sink_event);
+  gst_pad_set_event_full_function(sink, sink_event);
   gst_pad_set_query_function(sink, sink_query);
   GST_PAD_SET_ACCEPT_INTERSECT(sink);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);

@@ -133,13 +133,13 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   return save_buffer(self, buffer, &error) || report(self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
+/* Bad caps fail the next buffer. A refusal would tell upstream that no error has been posted. */
 static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
   GstStackSink *self = GST_STACK_SINK(sink);
   g_autoptr(GError) error = NULL;
-  /* Refused caps are sent again with each buffer and with EOS. */
-  if (self->has_failed)
-    return FALSE;
-  return gf_record_intake_set_caps(&self->intake, caps, &error) || report(self, error);
+  if (!self->has_failed && !gf_record_intake_set_caps(&self->intake, caps, &error))
+    report(self, error);
+  return TRUE;
 }
 
 /* The file stays open, since a seek may bring more frames. */

@@ -154,9 +154,9 @@ static void assert_refused(const char *line, const char *fields, gsize bytes, co
   GstCaps *caps = fields ? array_with(frame, fields)->caps : frame->caps;
   Rig *rig = rig_new("%s", line);
   if (rig_start(rig))
-    fail_if(rig_push_buffer(rig, caps, gst_buffer_new_wrapped(g_malloc0(bytes), bytes)) ==
-                GST_FLOW_OK,
-            "%s takes it", line);
+    fail_unless_equals_int(
+        rig_push_buffer(rig, caps, gst_buffer_new_wrapped(g_malloc0(bytes), bytes)),
+        GST_FLOW_ERROR);
   assert_one_message(rig, GST_MESSAGE_ERROR, cause);
   fail_unless_equals_int(rig_waiting(rig), 0);
 }
@@ -194,6 +194,23 @@ static void a_histogram_that_nothing_takes_is_an_error(int row) {
   assert_one_message(rig, GST_MESSAGE_ERROR, "not-linked");
 }
 
+/* These give their output only at EOS, when the next element has failed on its caps. */
+static const char *const late_givers[] = {"framebatch frames=9", "pixelstats"};
+
+static void adds_nothing_to_the_error_of_the_next_element(int row) {
+  Rig *rig = rig_new("%s ! gpuconvert roi=0,0,9,9", late_givers[row]);
+  rig_try_push(rig, array_random("uint16", 2, 4, 4));
+  rig_try_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "roi=0,0,9,9");
+}
+
+static void stacksink_tells_upstream_that_it_has_posted_an_error(int row) {
+  Rig *rig = rig_new_whole("identity ! stacksink location=%s", temp_path("out.npy"));
+  const Array *frame = array_with(array_random("uint16", 1, 4, 4), "layout=diagonal");
+  fail_unless_equals_int(rig_try_push(rig, frame), GST_FLOW_ERROR);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "layout=diagonal");
+}
+
 static void names_a_frame_rate_that_downstream_refuses(int row) {
   Rig *rig = rig_new("gpurender ! videoconvert ! video/x-raw,framerate=25/1");
   rig_try_push(rig, array_random("uint16", 1, 4, 4));
@@ -201,6 +218,8 @@ static void names_a_frame_rate_that_downstream_refuses(int row) {
 }
 
 TEST_MAIN(CASE(a_histogram_that_nothing_takes_is_an_error),
+          CASES(adds_nothing_to_the_error_of_the_next_element, late_givers),
+          CASE(stacksink_tells_upstream_that_it_has_posted_an_error),
           CASE(names_a_frame_rate_that_downstream_refuses),
           CASES(refuses_a_bad_setting, bad_settings),
           CASES(names_a_missing_setting, missing_settings),
