@@ -209,11 +209,15 @@ static gboolean offer_context(GfElement *self, GstQuery *query) {
 }
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
-  if (offer_context((GfElement *)parent, query))
+  GfElement *self = (GfElement *)parent;
+  if (offer_context(self, query))
     return TRUE;
   if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
     return gst_pad_query_default(pad, parent, query);
-  gf_propose_allocation(((GfElement *)parent)->device, query);
+  /* A query reaches even an inactive pad, so the element may be stopping. */
+  gf_element_lock(self);
+  gf_propose_allocation(self->device, query);
+  gf_element_unlock(self);
   return TRUE;
 }
 

@@ -8,6 +8,11 @@ static struct {
   int rounds, must_stop; /* atomic */
 } meddler;
 
+/* The stand sets it for each run, and a stale value written back would undo that. */
+static gboolean is_set_by_the_stand(GObject *element, const char *name) {
+  return element == G_OBJECT(meddler.stand->source) && g_str_equal(name, "location");
+}
+
 static void read_and_rewrite_properties(GObject *element) {
   guint count = 0;
   g_autofree GParamSpec **specs =
@@ -15,7 +20,8 @@ static void read_and_rewrite_properties(GObject *element) {
   for (guint i = 0; i < count; i++) {
     g_auto(GValue) value = G_VALUE_INIT;
     g_object_get_property(element, specs[i]->name, &value);
-    if (specs[i]->flags & GST_PARAM_MUTABLE_PLAYING)
+    if (specs[i]->flags & GST_PARAM_MUTABLE_PLAYING &&
+        !is_set_by_the_stand(element, specs[i]->name))
       g_object_set_property(element, specs[i]->name, &value);
   }
 }
@@ -38,6 +44,10 @@ static void ask_questions(GstElement *element) {
   gst_element_query_duration(element, GST_FORMAT_TIME, NULL);
   for (const GList *pad = element->pads; pad; pad = pad->next)
     gst_caps_unref(gst_pad_query_caps(pad->data, NULL));
+  /* As a queue may, even once the element has stopped. */
+  g_autoptr(GstQuery) allocation = gst_query_new_allocation(NULL, FALSE);
+  if (element->sinkpads)
+    gst_pad_query(element->sinkpads->data, allocation);
   if (element->srcpads)
     gst_pad_send_event(element->srcpads->data, gst_event_new_reconfigure());
 }
