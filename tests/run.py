@@ -105,7 +105,9 @@ def run_cases(options, env, program, cases):
         return results + (run_cases(options, env, program, left[1:]) if left[1:] else [])
     if status != int(any(result.verdict == "FAIL" for result in results)):
         # A sanitizer reports at any point, and gives its verdict at the exit.
-        results.append(Result(program.name, "FAIL", f"{output}{describe_exit(status)}"))
+        printed = "".join(f"In {report[1]}:\n{report[2]}" for report in reports if report[2])
+        before = output[: reports[0].start()]
+        results.append(Result(program.name, "FAIL", f"{before}{printed}{ending}"))
     return results
 
 
