@@ -170,6 +170,8 @@ def run_backend(options, backend, scratch):
         "CK_FORK": "no",
         # GLib's own allocator, before 2.76, hides blocks from sanitizers and blurs the heap's size.
         "G_SLICE": "always-malloc",
+        # What glibc caches for each thread counts as in use, and varies by more than a small leak.
+        "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
     }
     probe = options.build / "tests" / "support" / "probe-backend"
     # It also scans the system's plugins for the registry, and their leaks and races are not ours.
