@@ -109,7 +109,11 @@ static void starts_afresh_at_a_seek(int row) {
     fail_unless(stand_seek(stand, g_rand_int_range(dice, 0, 20)));
     dawdle(dice);
   }
+  /* GstBin keeps an EOS that comes while it pauses, and would post it after the next seek. */
+  stand_wait_for_eos_at_the_sink(stand);
   wait_until_paused(stand);
+  fail_unless(stand_seek(stand, 9));
+  stand_settle(stand);
   fail_unless(stand_seek(stand, 2));
   stand_settle(stand);
   assert_no_error(stand);

@@ -259,6 +259,20 @@ void stand_settle(Stand *stand) {
               rig_messages(stand->rig, GST_MESSAGE_ERROR));
 }
 
+static gboolean has_had_eos(GstPad *pad) {
+  g_autoptr(GstEvent) eos = gst_pad_get_sticky_event(pad, GST_EVENT_EOS, 0);
+  return eos != NULL;
+}
+
+void stand_wait_for_eos_at_the_sink(Stand *stand) {
+  GstPad *inlet = rig_element(stand->rig, "tail0")->sinkpads->data;
+  gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
+  while (!has_had_eos(inlet) && g_get_monotonic_time() < deadline)
+    g_usleep(100);
+  fail_unless(has_had_eos(inlet), "%s does not end: %s", stand->subject->line,
+              rig_messages(stand->rig, GST_MESSAGE_ERROR));
+}
+
 void stand_finish(Stand *stand) {
   if (stand->private->state == GST_STATE_PAUSED)
     stand_settle(stand);

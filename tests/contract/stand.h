@@ -37,6 +37,8 @@ gboolean stand_set_state(Stand *stand, GstState state);
 void stand_settle(Stand *stand);
 /* A flushing seek; what has come out so far is forgotten, unless it is in a file. */
 gboolean stand_seek(Stand *stand, int frame);
+/* Where the bus may hold the EOS of a stream before a seek. */
+void stand_wait_for_eos_at_the_sink(Stand *stand);
 /* Plays to the end, from the start if it is stopped. There must be no error. */
 void stand_finish(Stand *stand);
 
