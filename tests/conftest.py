@@ -70,6 +70,8 @@ def launch(backend, tmp_path):
 @pytest.fixture
 def run_branches(launch, tmp_path):
     """Sends a file or an array down several lines in one process, since CUDA is slow to start."""
+    # scripts/sanitize-gpu sets it for a tool that cannot follow many threads.
+    fork = "t." if os.environ.get("GST_GPUFFT_TEST_BRANCHES_IN_TURN") else "t. ! queue"
 
     def run(source, *lines, frames_per_buffer=1):
         if isinstance(source, np.ndarray):
@@ -78,7 +80,7 @@ def run_branches(launch, tmp_path):
         arguments = ["stacksrc", f"location={source}", f"frames-per-buffer={frames_per_buffer}"]
         arguments += ["!", "tee", "name=t"]
         for index, line in enumerate(lines):
-            arguments += f"t. ! queue ! {line} ! stacksink location={index}.npy".split()
+            arguments += f"{fork} ! {line} ! stacksink location={index}.npy".split()
         result = launch(arguments)
         return [np.load(tmp_path / f"{index}.npy") for index in range(len(lines))], result
 
