@@ -124,6 +124,20 @@ def test_tiff_pieces(refusal, tmp_path, tags):
     assert "in.tif" in refusal(tiff(tmp_path, (256, 256), more=tags))
 
 
+@pytest.mark.parametrize(
+    ("tags", "piece", "samples"),
+    [
+        ({277: 65535}, "strip", 256 * 256 * 65535),
+        ({322: 16384, 323: 16384, 324: 256, 325: 8}, "tile", 16384 * 16384),
+        ({277: 28532, 322: 256, 323: 4096, 324: 256, 325: 8}, "tile", 256 * 4096 * 28532),
+    ],
+    ids=["channels", "padding", "both"],
+)
+def test_a_tiff_piece_that_its_bytes_cannot_hold(refusal, tmp_path, tags, piece, samples):
+    error = refusal(tiff(tmp_path, (256, 256), more={259: 8} | tags), "channel=0")
+    assert f"a {piece} of 8 bytes claims to hold {4 * samples}." in error
+
+
 def test_an_hdf5_chunk_far_larger_than_its_frame(refusal, tmp_path):
     with pytest.importorskip("h5py").File(tmp_path / "in.h5", "w") as file:
         options = {"maxshape": (None,) * 3, "chunks": (3, 32768, 32768), "compression": "gzip"}

@@ -167,6 +167,12 @@ def test_colour(read, tif, channels, planarconfig, tile):
     assert_frames(read(tif, "channel=2"), planes[2])
 
 
+def test_a_tile_of_288_mib_that_is_nearly_all_padding(read, tif):
+    array = sample((20, 21), "u2")
+    tifffile.imwrite(tif, array, tile=(12288, 12288), compression="zlib")
+    assert_frames(read(tif), array)
+
+
 def test_thumbnails_are_skipped(read, tif):
     array = sample((2, 8, 9))
     with tifffile.TiffWriter(tif) as writer:

@@ -1,5 +1,10 @@
 #include "plugins/sciio/files/tiff/page.h"
 
+#define TRUSTED_BLOCK_BYTES ((gsize)256 << 20)
+#define TRUSTED_BLOCK_FRAMES 4
+/* Twice what Zstandard makes of zeros. */
+#define MOST_COMPRESSION 65536
+
 static guint16 short_field(TIFF *tiff, guint32 tag) {
   guint16 value = 0;
   TIFFGetFieldDefaulted(tiff, tag, &value);
@@ -86,6 +91,20 @@ static gboolean describe_blocks(GfTiffPage *page, TIFF *tiff, GError **error) {
   return TRUE;
 }
 
+/* Padding and channels can make a block far larger than its frame, and it is decoded whole. */
+static gboolean check_compression(const GfTiffPage *page, TIFF *tiff, GError **error) {
+  gsize frame_bytes = (gsize)page->width * page->height * gf_sample_bytes(&page->type);
+  gsize bytes = gf_tiff_page_block_bytes(page, 0);
+  if (!page->is_compressed || bytes <= MAX(TRUSTED_BLOCK_BYTES, TRUSTED_BLOCK_FRAMES * frame_bytes))
+    return TRUE;
+  guint64 stored = TIFFGetStrileByteCount(tiff, 0);
+  return bytes / MOST_COMPRESSION <= stored ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "The page is damaged: a %s of %" G_GUINT64_FORMAT " bytes claims to hold "
+                 "%" G_GSIZE_FORMAT ". Copy or save the file again",
+                 page->is_tiled ? "tile" : "strip", stored, bytes);
+}
+
 gboolean gf_tiff_page_describe(GfTiffPage *page, GfTiff *handle, GError **error) {
   TIFF *tiff = handle->tiff;
   *page = (GfTiffPage){.width = long_field(tiff, TIFFTAG_IMAGEWIDTH),
@@ -93,7 +112,7 @@ gboolean gf_tiff_page_describe(GfTiffPage *page, GfTiff *handle, GError **error)
   describe_channels(page, tiff);
   return gf_check_frame_size(page->width, page->height, error) &&
          describe_samples(page, tiff, error) && prepare_codec(page, tiff, error) &&
-         describe_blocks(page, tiff, error);
+         describe_blocks(page, tiff, error) && check_compression(page, tiff, error);
 }
 
 gsize gf_tiff_page_block_bytes(const GfTiffPage *page, guint32 block) {
