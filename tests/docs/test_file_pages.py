@@ -61,7 +61,15 @@ def test_hdf5(manual, h5py):
         scan["entry/data/image_key"] = [2, 1] + [0] * 9
     page = manual("hdf5.md")
     page.run()
+    with h5py.File("spectra.h5") as spectra, h5py.File("corrected.h5") as file:
+        assert np.array_equal(spectra["entry/data/data"], counts_of(frames, range(65)))
+        np.testing.assert_allclose(file["entry/data/data"], (frames - 5.0) / 200, 1e-6)
+
+
+def test_saving(manual, h5py):
+    frames = sample((9, 4, 5))
+    np.save("frames.npy", frames)
+    page = manual("saving.md")
+    page.run()
     assert np.array_equal(page.variables["edges"], range(65))
     assert np.array_equal(page.variables["counts"], counts_of(frames, range(65)))
-    with h5py.File("corrected.h5") as file:
-        np.testing.assert_allclose(file["entry/data/data"], (frames - 5.0) / 200, 1e-6)

@@ -1,4 +1,4 @@
-/* The names in the files that stacksink writes. docs/hdf5.md describes the layout. A change that
+/* The names in the files that stacksink writes. docs/saving.md describes the layout. A change that
  * would mislead an older reader needs a new version, and every version stays readable. */
 #pragma once
 
