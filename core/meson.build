@@ -11,6 +11,7 @@ core_sources = files(
   'frame.c',
   'host-memory.c',
   'parallel.c',
+  'pixel-mask.c',
   'plan-cache.c',
   'simulation.c',
   'stream.c',

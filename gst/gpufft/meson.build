@@ -13,6 +13,7 @@ library_sources = files(
   'file-mean.c',
   'host-frames.c',
   'intake.c',
+  'mask-meta.c',
   'messages.c',
   'open-pipeline.c',
   'placement.c',

@@ -27,7 +27,8 @@ typedef struct {
   double min, max;          /* of a number */
   const char *const *names; /* of a choice; NULL ends them, and "" leaves a value out */
   gboolean has_auto;
-  GParamFlags flags; /* GST_PARAM_MUTABLE_*, GST_PARAM_CONTROLLABLE */
+  gboolean names_input; /* a string that names a file to read, which no sink may then replace */
+  GParamFlags flags;    /* GST_PARAM_MUTABLE_*, GST_PARAM_CONTROLLABLE */
 } GfProperty;
 
 /* Rows of a table, for a struct type that the file has named `Settings`. */
@@ -38,6 +39,8 @@ typedef struct {
 #define GF_NUMBER(...) GF_PROPERTY(GF_PROPERTY_DOUBLE, __VA_ARGS__)
 #define GF_STRING(name_, field, blurb_)                                                            \
   GF_PROPERTY(GF_PROPERTY_STRING, name_, field, blurb_, .initial = 0)
+#define GF_INPUT_FILE(name_, field, blurb_)                                                        \
+  GF_PROPERTY(GF_PROPERTY_STRING, name_, field, blurb_, .names_input = TRUE)
 #define GF_BUFFER(name_, field, blurb_)                                                            \
   GF_PROPERTY(GF_PROPERTY_BUFFER, name_, field, blurb_, .initial = 0)
 #define GF_CHOICE(...) GF_PROPERTY(GF_PROPERTY_CHOICE, __VA_ARGS__)

@@ -13,12 +13,12 @@ typedef struct {
 
 /* Rows for a `Settings` that starts with `CallbackSettings callbacks[GF_N_CALLBACKS]`. */
 #define CALLBACK_PROPERTIES_OF(side, index, variable)                                              \
-  GF_STRING(side "-callback", callbacks[index].source,                                             \
-            "A CUDA source file with a cuFFT " side " callback"),                                  \
+  GF_INPUT_FILE(side "-callback", callbacks[index].source,                                         \
+                "A CUDA source file with a cuFFT " side " callback"),                              \
       GF_STRING(side "-callback-name", callbacks[index].name,                                      \
                 "The callback's function, unless its source sets " variable),                      \
-      GF_STRING(side "-callback-data", callbacks[index].data,                                      \
-                "A file whose samples the callback gets as callerInfo"),                           \
+      GF_INPUT_FILE(side "-callback-data", callbacks[index].data,                                  \
+                    "A file whose samples the callback gets as callerInfo"),                       \
       GF_BUFFER(side "-callback-buffer", callbacks[index].buffer,                                  \
                 "The same from a program: a buffer on the device is used where it lies")
 #define CALLBACK_PROPERTIES                                                                        \

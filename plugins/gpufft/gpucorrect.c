@@ -21,10 +21,10 @@ static const char *const encoding_names[] = {"plain", "jungfrau", NULL};
 static const char *const background_names[] = {"none", "subtract", "divide", NULL};
 
 static const GfProperty properties[] = {
-    GF_STRING("dark", files[GF_MAP_DARK], "A file of the pedestal; a stack is averaged"),
-    GF_STRING("flat", files[GF_MAP_FLAT], "A file of a flat field: divide by flat - dark"),
-    GF_STRING("gain", files[GF_MAP_GAIN], "A file of the gain: divide by it"),
-    GF_STRING("mask", files[GF_MAP_MASK], "A file that is not 0 at bad pixels"),
+    GF_INPUT_FILE("dark", files[GF_MAP_DARK], "A file of the pedestal; a stack is averaged"),
+    GF_INPUT_FILE("flat", files[GF_MAP_FLAT], "A file of a flat field: divide by flat - dark"),
+    GF_INPUT_FILE("gain", files[GF_MAP_GAIN], "A file of the gain: divide by it"),
+    GF_INPUT_FILE("mask", files[GF_MAP_MASK], "A file that is not 0 at bad pixels"),
     GF_NUMBER("max-valid", max_valid, "A larger sample is masked (inf: as the caps say)", GF_FINITE,
               .initial = INFINITY),
     GF_AUTO_CHOICE("masked", masked,
