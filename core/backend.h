@@ -30,6 +30,7 @@ typedef enum {
   GF_OP_CORRECT,
   GF_OP_FFT_CALLBACKS,
   GF_OP_SUM_ROWS,
+  GF_OP_MARK,
   GF_N_OPS
 } GfOperationId;
 

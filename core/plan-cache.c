@@ -257,6 +257,8 @@ static const char *operation_name(GfOperationId id) {
     return "correct";
   case GF_OP_SUM_ROWS:
     return "sum of rows";
+  case GF_OP_MARK:
+    return "mark";
   case GF_N_OPS:
     break;
   }

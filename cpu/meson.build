@@ -33,7 +33,7 @@ in_both_precisions = files(
 cpu_sources = {
   'single': in_both_precisions + files('carrier.c'),
   'double': in_both_precisions + files('backend.c', 'histogram.c', 'moments.c', 'sum-rows.c',
-                                       'row-loop.c'),
+                                       'mark.c', 'row-loop.c'),
 }
 cpu_parts = []
 foreach precision, sources : cpu_sources

@@ -69,7 +69,7 @@ in_both_precisions = [
 kernel_sources = {
   'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
   'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'sum-rows.cu',
-                                  'fused/fresnel-tables.cu'],
+                                  'mark.cu', 'fused/fresnel-tables.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources

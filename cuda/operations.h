@@ -15,7 +15,7 @@ GF_DECLARE_OPERATION(cuda_sideband);
 GF_DECLARE_OPERATION(cuda_time_fft);
 GF_DECLARE_OPERATION(cuda_unwrap);
 GF_DECLARE_OPERATION(cuda_correct);
-extern const GfOperation cuda_moments, cuda_statistic, cuda_sum_rows;
+extern const GfOperation cuda_moments, cuda_statistic, cuda_sum_rows, cuda_mark;
 extern const GfOperation cuda_carrier;
 extern const GfOperation cuda_histogram;
 

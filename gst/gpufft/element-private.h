@@ -3,6 +3,7 @@
 
 #include "gst/gpufft/element.h"
 #include "gst/gpufft/eos-watch.h"
+#include "gst/gpufft/masking.h"
 
 typedef struct {
   int backend;
@@ -31,6 +32,9 @@ struct GfElementPrivate {
   GstFlowReturn flow;    /* of the last push */
   GstSegment segment;
   GfNumbering numbering;
+  GfMasking masking;
+  gboolean is_masked;      /* the last buffer had a pixel mask */
+  double stated_max_valid; /* by the caps, which `in` may lower for that */
   gsize output_capacity;
 
   const GfDevice *last_device;

@@ -35,6 +35,14 @@ static GstFlowReturn conclude(GfElement *self, GError *error) {
   return flow;
 }
 
+/* Tells whether that changed the input's description. */
+static gboolean settle_max_valid(GfElement *self) {
+  GfFrameInfo *in = &self->in.frame;
+  double stated = self->private->stated_max_valid, last = in->max_valid;
+  in->max_valid = self->private->is_masked ? gf_max_valid_under_mask(in->format, stated) : stated;
+  return in->max_valid != last;
+}
+
 static gboolean take_buffer(GfElement *self, GstBuffer *buffer, GError **error) {
   GfElementPrivate *private = self->private;
   if (!private->has_input)
@@ -44,11 +52,15 @@ static gboolean take_buffer(GfElement *self, GstBuffer *buffer, GError **error) 
                    ",format=uint16,width=640,height=480, or read the file "
                    "with stacksrc");
   GfInput input = {.buffer = buffer};
-  if (!catch_up(self, 0, error) || !gf_packing_of(&input.packing, &self->in, buffer, error))
+  private->is_masked = gf_buffer_get_pixel_mask(buffer) != NULL;
+  if (!catch_up(self, settle_max_valid(self) ? GF_CHANGED_PLAN : 0, error) ||
+      !gf_packing_of(&input.packing, &self->in, buffer, error))
     return FALSE;
   gf_number_input(&private->numbering, &self->in, &input);
   private->frames += input.packing.frames;
-  gboolean ok = GF_ELEMENT_GET_CLASS(self)->process(self, &input, error) &&
+  g_autoptr(GstBuffer) marked = NULL;
+  gboolean ok = gf_masking_apply(&private->masking, self, &input, &marked, error) &&
+                GF_ELEMENT_GET_CLASS(self)->process(self, &input, error) &&
                 gf_element_wait_if_synchronous(self, error);
   private->uploads += input.uploaded;
   gf_input_clear(&input);
@@ -132,6 +144,8 @@ static gboolean set_caps(GfElement *self, GstEvent *event) {
   gf_element_lock_for_streaming(self);
   if (!self->private->failed && gf_input_info_from_caps(&info, caps, &error)) {
     self->in = info;
+    self->private->stated_max_valid = info.frame.max_valid;
+    settle_max_valid(self);
     self->private->has_input = TRUE;
     catch_up(self, GF_CHANGED_PLAN, &error);
   }

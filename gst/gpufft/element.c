@@ -145,6 +145,7 @@ void gf_element_close_device(GfElement *self) {
   if (klass->release)
     klass->release(self);
   gf_task_release(&self->task);
+  gf_masking_clear(&self->private->masking);
   self->private->past_downloads += gf_allocator_downloads(self->allocator);
   gst_clear_object(&self->allocator);
   g_clear_pointer(&self->intake, gf_intake_free);
@@ -156,7 +157,7 @@ static gboolean start(GfElement *self) {
   GfElementPrivate *private = self->private;
   gf_forget_device_fault(self);
   gf_element_lock(self);
-  private->has_input = private->failed = private->holds_events = FALSE;
+  private->has_input = private->failed = private->holds_events = private->is_masked = FALSE;
   private->flow = GST_FLOW_OK;
   private->numbering = (GfNumbering){0};
   private->frames = private->uploads = private->past_downloads = self->frames_left_out = 0;

@@ -14,6 +14,7 @@ library_sources = files(
   'host-frames.c',
   'intake.c',
   'mask-meta.c',
+  'masking.c',
   'messages.c',
   'open-pipeline.c',
   'placement.c',
