@@ -12,11 +12,12 @@ LEFT, TOP, BAR, GAP, PLOT_WIDTH = 110, 62, 13, 12, 520
 
 
 def speeds(rows: list[dict[str, Any]]) -> Iterator[tuple[str, list[float]]]:
-    """For each size of plain Fresnel, frames a second as a multiple of the first series'."""
+    """For each size of periodic Fresnel, frames a second as a multiple of the first series'."""
     for row in rows:
         work, lines = row["work"], row["lines"]
         times = [line["theirs"] for line in lines] + [lines[0]["ours"]]
-        if lines[0]["work"].startswith("Fresnel ") and len(times) == len(SERIES) and all(times):
+        is_charted = lines[0]["work"].startswith("Fresnel, periodic ")
+        if is_charted and len(times) == len(SERIES) and all(times):
             yield f"{work['width']}x{work['height']}", [times[0] / time for time in times]
 
 
@@ -34,7 +35,7 @@ def draw(groups: list[tuple[str, list[float]]]) -> Iterator[str]:
     size = f'width="{LEFT + PLOT_WIDTH + 50}" height="{TOP + len(groups) * group_height}"'
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     yield f'<rect {size} fill="white"/>'
-    yield text(LEFT, 22, "Fresnel propagation: relative frames a second", 'font-size="15"')
+    yield text(LEFT, 22, "Periodic Fresnel propagation: relative frames a second", 'font-size="15"')
     for index, (name, colour) in enumerate(SERIES.items()):
         x = LEFT + (0, 200, 290)[index]
         yield bar(x, 34, BAR, colour) + text(x + BAR + 5, 44, name)

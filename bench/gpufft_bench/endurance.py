@@ -29,14 +29,15 @@ class Finding:
 def steady_memory(timer: Timer, template: Work) -> Iterator[Finding]:
     """Plans, work areas and output buffers. `timer` must cache no plans, or they would stay."""
     real = replace(template, operation="propagate", width=2048, height=2048)
+    angular = replace(real, method="angular-spectrum")
     field = replace(real, operation="fft")
     counted = replace(template, operation="histogram", width=1024, height=512, bins=120)
     subjects = [
         ("gpufft", field, "gpufft"),
         ("gpuifft", field, "capsfilter caps=video/x-sciframe,domain=frequency ! gpuifft"),
-        ("gpufresnel", real, ours.elements(real)),
+        ("gpufresnel, periodic", real, ours.elements(real)),
         ("gpufresnel, padded", real, ours.elements(replace(real, padded=True))),
-        ("gpufresnel, angular", real, ours.elements(replace(real, method="angular-spectrum"))),
+        ("gpufresnel, angular, periodic", real, ours.elements(angular)),
         ("gpusideband", replace(real, pattern="off-axis"), "gpusideband"),
         ("gpucorrect, tracking", real, "gpucorrect pedestal-frames=8 track=3"),
         ("pixelstats", real, "pixelstats"),
@@ -75,8 +76,8 @@ def long_run(timer: Timer, template: Work, frames: int) -> Iterator[Finding]:
     memory = replace(template, memory="pinned") if template.backend == "cuda" else template
     work = replace(memory, operation="propagate", width=64, height=64, batch=8)
     chains = {
-        "five elements": f"gpufft ! gpuifft ! gpufresnel {ours.OPTICS} ! gpuconvert part=amplitude"
-        " ! pixelhist bins=120 min=0 max=4096",
+        "five elements": f"gpufft ! gpuifft ! gpufresnel {ours.OPTICS} padding=none"
+        " ! gpuconvert part=amplitude ! pixelhist bins=120 min=0 max=4096",
         "host to host": f"{ours.elements(work)} ! {ours.QUEUE}",
     }
     tenth = -(-frames // (10 * work.batch))

@@ -55,7 +55,7 @@ def elements(work: Work) -> str:
     if work.operation == "propagate":
         return f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity {padding}"
     if work.operation == "stack":
-        return f"gpufresnel {OPTICS} planes={PLANES} step={STEP} output=intensity"
+        return f"gpufresnel {OPTICS} planes={PLANES} step={STEP} output=intensity {padding}"
     if work.operation == "paganin":
         return (
             f"gpufresnel method=paganin wavelength={X_RAY_WAVELENGTH} pixel-size={PIXEL_SIZE} "
@@ -65,7 +65,7 @@ def elements(work: Work) -> str:
         least, most = work.focus_range
         return (
             f"gpufresnel {OPTICS} autofocus=amplitude focus-min={least} focus-max={most} "
-            "focus-interval=1 output=amplitude"
+            f"focus-interval=1 output=amplitude {padding}"
         )
     if work.operation == "histogram":
         low, high = work.histogram_range
@@ -73,7 +73,7 @@ def elements(work: Work) -> str:
         counting = f"pixelhist name=counter bins={work.bins} min={low} max={high}"
         return correction + counting if work.tracked else counting
     if work.operation == "off-axis":
-        return f"gpusideband ! gpufresnel {OPTICS} output=phase"
+        return f"gpusideband ! gpufresnel {OPTICS} output=phase {padding}"
     if work.operation == "spectrum":
         return "gpufft ! gpurender ! video/x-raw,format=GRAY8"
     return "gpufft"

@@ -11,7 +11,7 @@ from .limits import Limits, limit_name
 from .peers.process import Attempt
 from .rows import Faster
 
-LAYOUT = "{:<52} {:<33} {:>9} {:>9} {:>6} {:>9} {:<4} {:>7} {:<22} {}"
+LAYOUT = "{:<58} {:<33} {:>9} {:>9} {:>6} {:>9} {:<4} {:>7} {:<22} {}"
 HEADER = LAYOUT.format(
     "work", "peer", "peer µs", "ours µs", "ratio", "target", "met", "differs", "of limit", "path"
 )

@@ -43,7 +43,8 @@ class Row:
     @property
     def label(self) -> str:
         batch = f" ({self.work.batch}/buffer)" if self.work.batch > 1 else ""
-        return f"{self.title} {self.work.width}x{self.work.height}{batch}"
+        edges = ", padded" if self.work.padded else ", periodic" if self.work.propagates else ""
+        return f"{self.title}{edges} {self.work.width}x{self.work.height}{batch}"
 
 
 def batch_for(size: Size) -> int:
@@ -60,6 +61,11 @@ def gpu_peers(over_cupy: float, over_vkfft: float) -> tuple[Faster, ...]:
     return Faster(("CuPy", "PyTorch"), over_cupy), Faster(("VkFFT",), over_vkfft)
 
 
+def stack_row(work: Work) -> Row:
+    comparisons = (Faster(("CuPy",), 3), Faster(("CuPy",), variant="plain"))
+    return Row(f"stack of {PLANES} planes", work, comparisons)
+
+
 def fresnel(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or SMALL + LARGE + CAMERAS:
         ratios = (3.5, 1.7) if size in SMALL else (3.5, 2) if size in LARGE else (2, 1.5)
@@ -67,8 +73,14 @@ def fresnel(sizes: list[Size]) -> Iterator[Row]:
 
 
 def padding(sizes: list[Size]) -> Iterator[Row]:
-    for size in sizes or [(1024, 1024), (1920, 1080)]:
-        yield Row("Fresnel, padded", replace(propagation(size), padded=True), gpu_peers(2, 1.5))
+    """What gpufresnel does to a camera's frames by default."""
+    for size in sizes or [(1024, 1024), (2048, 2048), (1920, 1080)]:
+        yield Row("Fresnel", replace(propagation(size), padded=True), gpu_peers(2, 1.5))
+    for size in sizes or [(2048, 2048)]:
+        work = replace(propagation(size), method="angular-spectrum", padded=True)
+        yield Row("angular spectrum", work, gpu_peers(2, 1.2))
+    for size in sizes or [(1024, 1024)]:
+        yield stack_row(Work("stack", *size, padded=True))
 
 
 def angular(sizes: list[Size]) -> Iterator[Row]:
@@ -85,16 +97,15 @@ def distance(sizes: list[Size]) -> Iterator[Row]:
 
 
 def stack(sizes: list[Size]) -> Iterator[Row]:
-    comparisons = (Faster(("CuPy",), 3), Faster(("CuPy",), variant="plain"))
     for size in sizes or [(512, 512), (1024, 1024), (2048, 2048)]:
-        yield Row(f"stack of {PLANES} planes", Work("stack", *size), comparisons)
+        yield stack_row(Work("stack", *size))
 
 
 def paganin(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(2048, 2048), (2560, 2160)]:
         work = Work("paganin", *size, batch_for(size))
         yield Row("Paganin", replace(work, padded=True), (Faster(("CuPy",), 1.5),))
-        yield Row("Paganin, not padded", work, (Faster(("CuPy",), 1.5),))
+        yield Row("Paganin", work, (Faster(("CuPy",), 1.5),))
 
 
 def autofocus(sizes: list[Size]) -> Iterator[Row]:
@@ -174,7 +185,7 @@ def python(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(2048, 2048)]:
         for usage in from_python.USAGES:
             measure = partial(from_python.throughput, usage)
-            yield Row(f"Python, {usage},", propagation(size), keeps_85_percent, measure=measure)
+            yield Row(f"Python, {usage}", propagation(size), keeps_85_percent, measure=measure)
 
 
 def cpu_fresnel(sizes: list[Size]) -> Iterator[Row]:
@@ -182,6 +193,9 @@ def cpu_fresnel(sizes: list[Size]) -> Iterator[Row]:
         work = Work("propagate", *size, backend="cpu", memory="pageable")
         yield Row("CPU Fresnel", work, (Faster(("SciPy",), 2.5),))
         yield Row("CPU first frame", work, most_microseconds=1e6, measure=ours.first_frame)
+    for size in sizes or [(1920, 1080)]:
+        work = Work("propagate", *size, backend="cpu", memory="pageable", padded=True)
+        yield Row("CPU Fresnel", work, (Faster(("SciPy",), 2.5),))
 
 
 def cpu_histogram(_: list[Size]) -> Iterator[Row]:

@@ -54,6 +54,10 @@ class Work:
         return self.width * self.height
 
     @property
+    def propagates(self) -> bool:
+        return self.operation in ("propagate", "stack", "paganin", "focus", "off-axis")
+
+    @property
     def format(self) -> str:
         return "complex64" if self.operation == "fft" else "uint16"
 

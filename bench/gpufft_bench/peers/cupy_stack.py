@@ -21,17 +21,18 @@ __device__ float2 times(float2 a, float2 b) {
   return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 __device__ float2 filtered(const float2 *spectrum, const float2 *factors, unsigned i) {
-  factors += i / (W * H) * (W + H);
-  return times(spectrum[i % (W * H)], times(factors[i % W], factors[W + i / W % H]));
+  const unsigned w = PADDED_W, h = PADDED_H;
+  factors += i / (w * h) * (w + h);
+  return times(spectrum[i % (w * h)], times(factors[i % w], factors[w + i / w % h]));
 }"""
 FILTER_KERNEL = r"""
 extern "C" __global__ void filter(const float2 *__restrict__ spectrum,
                                   const float2 *__restrict__ factors, float2 *__restrict__ out) {
-  FOR_EACH(i, FRAMES * H * W) out[i] = filtered(spectrum, factors, i);
+  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) out[i] = filtered(spectrum, factors, i);
 }"""
 LOAD_CALLBACK = r"""
 __device__ float2 load_filtered(void *, unsigned long long i, void *data, void *) {
-  return filtered((float2 *)data, (float2 *)data + W * H, (unsigned)i);
+  return filtered((float2 *)data, (float2 *)data + PADDED_W * PADDED_H, (unsigned)i);
 }"""
 
 
@@ -39,17 +40,21 @@ def all_factors(work: Work) -> Array:
     z = DISTANCE + STEP * cp.arange(PLANES)[:, None]
     along = [
         cp.exp(-1j * cp.pi * WAVELENGTH * z * cp.fft.fftfreq(side, PIXEL_SIZE) ** 2) / side
-        for side in (work.width, work.height)
+        for side in reversed(work.transform_shape)
     ]
     return cp.concatenate(along, axis=1).astype(cp.complex64)
 
 
 def plain(work: Work, factors: Array, out: Array) -> Process:
-    h = factors[:, work.width :, None] * factors[:, None, : work.width]
+    (top, left), (_, width) = work.corner, work.transform_shape
+    h = factors[:, width:, None] * factors[:, None, :width]
 
     def process(frames: Array) -> Array:
+        if work.padded:
+            frames = cp.pad(frames, work.margins, mode="edge")
         spectrum = cp.fft.fft2(frames.astype(cp.complex64))
-        return intensity(cp.fft.ifft2(spectrum * h, norm="forward"), out)
+        fields = cp.fft.ifft2(spectrum * h, norm="forward")
+        return intensity(fields[:, top : top + work.height, left : left + work.width], out)
 
     return process
 
@@ -77,7 +82,8 @@ def with_callback(work: Work, factors: Array, out: Array) -> Process:
     frame, planes = Field(work, 1), Field(work, PLANES)
     data = cp.concatenate([frame.values.ravel(), factors.ravel()])
     forward = get_fft_plan(frame.values, axes=(1, 2))
-    sides = f"#define W {work.width}u\n#define H {work.height}u\n"
+    height, width = work.transform_shape
+    sides = f"#define PADDED_W {width}u\n#define PADDED_H {height}u\n"
     inverse = plan_with_callbacks(
         planes.values,
         cb_load=sides + FILTERED + LOAD_CALLBACK,
