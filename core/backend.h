@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/no-data.h"
 #include "core/shape.h"
 
 G_BEGIN_DECLS
@@ -31,6 +32,7 @@ typedef enum {
   GF_OP_FFT_CALLBACKS,
   GF_OP_SUM_ROWS,
   GF_OP_MARK,
+  GF_OP_FILL,
   GF_N_OPS
 } GfOperationId;
 
@@ -45,7 +47,14 @@ typedef struct {
   /* Successive runs need nothing of each other, and gain from running side by side: one's kernels
    * fill the device while the other's start and end. */
   gboolean overlaps;
+  /* Optional: whether a run with these parameters fills gaps by itself, as GF_OP_FILL would. That
+   * costs next to nothing while there are none, and more than GF_OP_FILL where there are. */
+  gboolean (*fills_gaps)(const void *parameters);
 } GfPlanBody;
+
+static inline gboolean gf_always(const void *parameters) {
+  return TRUE;
+}
 
 /* Runs with a larger work area are so long that their ends no longer matter, and do not overlap. */
 #define GF_LARGEST_OVERLAPPED_WORK ((gsize)512 << 20)
@@ -69,6 +78,7 @@ typedef struct {
    * can stay in it until `parameters_changed`. */
   void *work;
   gboolean parameters_changed;
+  GfGapWatch gaps;
   void (*on_input_read)(gpointer listener);
   gpointer listener;
 } GfJob;

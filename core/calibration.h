@@ -18,14 +18,17 @@ gsize gf_map_bytes(const GfMap *map);
 void gf_map_clear(GfMap *map);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfMap, gf_map_clear)
 
-/* Takes a stack frame by frame. It is averaged, less NaN and samples over its `max_valid`; but a
- * mask marks what any frame marks, and a Jungfrau's dark and gain have a frame for each gain. */
+/* Takes a stack frame by frame, and averages the samples that have data. But a mask marks what any
+ * frame marks, and a Jungfrau's dark and gain have a plane for each gain: raw darks are sorted into
+ * those by their gain bits, and other files have a frame for each. */
 typedef struct {
   GfMapId id;
   gboolean is_jungfrau;
-
+  double max_valid; /* of the frames to be corrected, which holds for darks and flats too */
+  double largest;   /* of the samples so far that the file itself takes for data */
   /* private */
   GfMap sums, counts;
+  GfMap first_frames; /* of raw darks, in case they are one for each gain */
   guint64 frames;
 } GfMapBuilder;
 

@@ -35,7 +35,7 @@ GF_INLINE GF_CONSTEXPR size_t gf_format_size(GfFormat format) {
   }
 }
 
-GF_INLINE bool gf_format_is_complex(GfFormat format) {
+GF_INLINE GF_CONSTEXPR bool gf_format_is_complex(GfFormat format) {
   return format == GF_COMPLEX64 || format == GF_COMPLEX128;
 }
 

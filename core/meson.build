@@ -10,6 +10,7 @@ core_sources = files(
   'focus-search.c',
   'frame.c',
   'host-memory.c',
+  'lanes.c',
   'parallel.c',
   'pixel-mask.c',
   'plan-cache.c',

@@ -61,3 +61,14 @@ GF_INLINE bool gf_exceeds(GfFormat format, const void *data, size_t i, const GfL
     return ((const double *)data)[2 * i] > limit->as_double;
   }
 }
+
+/* What has been found in a task's frames. A GPU adds to these where they lie, in pinned memory. */
+typedef struct {
+  unsigned long long gaps, filled;
+} GfGapCounts;
+
+/* How a run finds gaps, and where it reports them. */
+typedef struct {
+  GfLimit limit;
+  GfGapCounts *counts; /* NULL: it is not to look for any */
+} GfGapWatch;

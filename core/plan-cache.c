@@ -259,6 +259,8 @@ static const char *operation_name(GfOperationId id) {
     return "sum of rows";
   case GF_OP_MARK:
     return "mark";
+  case GF_OP_FILL:
+    return "fill";
   case GF_N_OPS:
     break;
   }

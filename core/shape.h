@@ -4,11 +4,15 @@
 
 #include "core/format.h"
 
+/* What marks a gap in a transform's input, for a plan that can fill gaps as it loads. */
+typedef enum { GF_GAPS_NONE, GF_GAPS_NOT_FINITE, GF_GAPS_OVER_LIMIT_TOO } GfGaps;
+
 typedef struct {
   GfFormat format; /* of the input */
   int width, height;
   int batch; /* the most frames in one run */
   GfPrecision precision;
+  GfGaps gaps;
 } GfShape;
 
 typedef struct {

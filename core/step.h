@@ -13,7 +13,9 @@ typedef struct {
 static inline gboolean gf_step_plan(GfStep *step, GfPlanBody *whole, const GfOperation *operation,
                                     const void *spec, gsize spec_size, GError **error) {
   step->operation = operation;
-  step->body.spec = g_memdup2(spec, spec_size);
+  GfShape *copy = (GfShape *)g_memdup2(spec, spec_size);
+  copy->gaps = GF_GAPS_NONE; /* they are filled before a whole that has steps */
+  step->body.spec = copy;
   if (!operation->plan(&step->body, error))
     return FALSE;
   step->work = gf_reserve_work(whole, step->body.work_bytes);

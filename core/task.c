@@ -1,82 +1,165 @@
 #include "core/task.h"
 
+#include "core/operations/fill.h"
+
+/* A GPU's counts lag by the runs in flight, and the host never waits for them. So a stream counts
+ * as clean only after more runs than that. */
+#define FIRST_RUNS_TO_TRUST 64
+#define MOST_RUNS_TO_TRUST (1 << 20)
+
+static GfGapCounts counts_of(const GfFilling *filling) {
+  return filling->counts ? *(const volatile GfGapCounts *)filling->counts->data : (GfGapCounts){0};
+}
+
+guint64 gf_task_filled(const GfTask *task) {
+  return task->filled_before + counts_of(&task->filling).filled;
+}
+
 void gf_task_release(GfTask *task) {
-  /* Every run writes its work area, so freeing those waits for the last use of the plan. */
-  for (gsize i = 0; i < G_N_ELEMENTS(task->lanes); i++)
-    g_clear_pointer(&task->lanes[i].work, gf_block_unref);
-  g_clear_pointer(&task->second_stream, gf_stream_free);
-  g_clear_pointer(&task->plan, gf_plan_unref);
-  *task = (GfTask){.hits = task->hits, .misses = task->misses, .path = task->path};
+  GfFilling *filling = &task->filling;
+  gf_lanes_close(&task->lanes);
+  gf_lanes_close(&filling->direct);
+  gf_lanes_close(&filling->fill);
+  task->filled_before = gf_task_filled(task);
+  g_clear_pointer(&filling->copies, gf_pool_close);
+  g_clear_pointer(&filling->counts, gf_block_unref);
+  *filling = (GfFilling){0};
+}
+
+static gboolean has_plan(const GfLanes *lanes, GfOperationId id, const void *spec,
+                         gsize spec_size) {
+  return lanes->plan && gf_plan_matches(lanes->plan, id, spec, spec_size);
+}
+
+/* A failure releases the whole task. */
+static gboolean open_lanes(GfTask *task, GfLanes *lanes, GfDevice *device, GfOperationId id,
+                           const void *spec, gsize spec_size, GError **error) {
+  GfPlanOrigin origin = GF_PLAN_TRIVIAL;
+  if (!gf_lanes_open(lanes, device, id, spec, spec_size, &origin, error)) {
+    gf_task_release(task);
+    return FALSE;
+  }
+  task->hits += origin == GF_PLAN_HIT;
+  task->misses += origin == GF_PLAN_MISS;
+  if (lanes == &task->lanes)
+    task->path = lanes->plan->body.path;
+  return TRUE;
 }
 
 gboolean gf_task_prepare(GfTask *task, GfDevice *device, GfOperationId id, const void *spec,
                          gsize spec_size, GError **error) {
-  if (task->plan && gf_plan_matches(task->plan, id, spec, spec_size))
+  if (has_plan(&task->lanes, id, spec, spec_size) && !task->filling.fill.plan)
     return TRUE;
   gf_task_release(task);
+  return open_lanes(task, &task->lanes, device, id, spec, spec_size, error);
+}
 
-  GfPlanOrigin origin = GF_PLAN_TRIVIAL;
-  task->plan = gf_plan_get(device, id, spec, spec_size, &origin, error);
-  if (!task->plan)
+static gboolean open_filling(GfTask *task, GfDevice *device, const GfShape *frames,
+                             GError **error) {
+  GfFilling *filling = &task->filling;
+  filling->counts = gf_block_new(device, GF_MEMORY_PINNED, sizeof(GfGapCounts), error);
+  if (!filling->counts)
     return FALSE;
-  task->hits += origin == GF_PLAN_HIT;
-  task->misses += origin == GF_PLAN_MISS;
-  task->path = task->plan->body.path;
+  memset(filling->counts->data, 0, sizeof(GfGapCounts));
+  filling->copies = gf_pool_new(device, GF_MEMORY_DEVICE);
+  filling->runs_to_trust = FIRST_RUNS_TO_TRUST;
+  return open_lanes(task, &filling->fill, device, GF_OP_FILL, frames, sizeof *frames, error);
+}
 
-  gsize bytes = MAX(task->plan->body.work_bytes, 1);
-  task->lanes[0].work = gf_block_new(device, GF_MEMORY_DEVICE, bytes, error);
-  if (!task->lanes[0].work) {
-    gf_task_release(task);
+static gboolean open_direct(GfTask *task, GfDevice *device, GfOperationId id, const void *spec,
+                            gsize spec_size, GError **error) {
+  GfLanes *direct = &task->filling.direct;
+  if (!open_lanes(task, direct, device, id, spec, spec_size, error))
     return FALSE;
-  }
-  if (task->plan->body.overlaps && bytes <= GF_LARGEST_OVERLAPPED_WORK)
-    task->lanes[1].work = gf_block_new(device, GF_MEMORY_DEVICE, bytes, NULL);
-  if (task->lanes[1].work)
-    task->second_stream = gf_stream_new(device);
+  if (!gf_device_is_host(device) && !direct->plan->body.fills_gaps)
+    gf_lanes_close(direct);
   return TRUE;
 }
 
-typedef struct {
-  const GfPlan *plan;
-  GfJob job;
-} Run;
+gboolean gf_task_prepare_filling(GfTask *task, GfDevice *device, const GfFrameInfo *in,
+                                 GfOperationId id, const void *spec, gsize spec_size,
+                                 GError **error) {
+  if (!in || !gf_may_lack_data(in->format, in->max_valid))
+    return gf_task_prepare(task, device, id, spec, spec_size, error);
 
-static gboolean run_job(gpointer stream, gpointer data, GError **error) {
-  Run *run = data;
-  run->job.stream = stream;
-  return run->plan->operation->run(&run->plan->body, &run->job, error);
+  g_autofree GfShape *as_they_come = g_memdup2(spec, spec_size);
+  as_they_come->gaps =
+      gf_can_exceed(in->format, in->max_valid) ? GF_GAPS_OVER_LIMIT_TOO : GF_GAPS_NOT_FINITE;
+  GfShape frames = *as_they_come;
+  frames.width = in->width; /* which for a half spectrum is not the spec's */
+
+  g_autofree GfShape *once_filled = g_memdup2(as_they_come, spec_size);
+  gboolean converts = gf_filled_format(&frames) != frames.format;
+  if (converts) {
+    once_filled->format = gf_filled_format(&frames);
+    once_filled->gaps = GF_GAPS_NONE;
+  }
+
+  if (!has_plan(&task->lanes, id, once_filled, spec_size) ||
+      !has_plan(&task->filling.fill, GF_OP_FILL, &frames, sizeof frames)) {
+    gf_task_release(task);
+    if (!open_filling(task, device, &frames, error) ||
+        (converts && !open_direct(task, device, id, as_they_come, spec_size, error)) ||
+        !open_lanes(task, &task->lanes, device, id, once_filled, spec_size, error))
+      return FALSE;
+  }
+  task->filling.limit = gf_limit(in->max_valid);
+  return TRUE;
+}
+
+/* NULL if there is no plan for the frames as they come. */
+static GfLanes *direct_lanes(GfTask *task) {
+  const GfShape *frames = task->filling.fill.plan->body.spec;
+  GfLanes *lanes =
+      gf_filled_format(frames) == frames->format ? &task->lanes : &task->filling.direct;
+  return lanes->plan ? lanes : NULL;
+}
+
+/* Counts a run. A stream that belies the trust has to be clean for longer the next time. */
+static gboolean is_likely_clean(GfFilling *filling) {
+  guint64 gaps = counts_of(filling).gaps;
+  if (gaps != filling->known_gaps) {
+    if (filling->clean_runs > filling->runs_to_trust)
+      filling->runs_to_trust = MIN(4 * filling->runs_to_trust, MOST_RUNS_TO_TRUST);
+    filling->known_gaps = gaps;
+    filling->clean_runs = 0;
+  }
+  return ++filling->clean_runs > filling->runs_to_trust;
+}
+
+static gboolean run_filling(GfTask *task, GfStream *stream, GfRun run, GError **error) {
+  GfFilling *filling = &task->filling;
+  GfGapWatch watch = {filling->limit, (GfGapCounts *)filling->counts->data};
+  GfLanes *direct = direct_lanes(task);
+  if (is_likely_clean(filling) && direct && direct->plan->body.fills_gaps &&
+      direct->plan->body.fills_gaps(run.parameters)) {
+    run.gaps = watch;
+    return gf_lanes_run(direct, stream, &run, error);
+  }
+
+  gsize bytes = run.frames * gf_filled_frame_bytes(filling->fill.plan->body.spec);
+  filling->copy_bytes = MAX(filling->copy_bytes, bytes);
+  g_autoptr(GfBlock) copy = gf_pool_take(filling->copies, filling->copy_bytes, error);
+  if (!copy)
+    return FALSE;
+  GfRun fill = {.in = run.in, .out = gf_span(copy, 0), .frames = run.frames, .gaps = watch};
+  if (!gf_lanes_run(&filling->fill, stream, &fill, error))
+    return FALSE;
+  if (gf_device_is_host(gf_stream_device(stream)) && counts_of(filling).gaps == filling->known_gaps)
+    return gf_lanes_run(direct, stream, &run, error);
+  run.in = fill.out;
+  return gf_lanes_run(&task->lanes, stream, &run, error);
 }
 
 gboolean gf_task_run(GfTask *task, GfStream *stream, GfSpan in, GfSpan out, int frames,
                      const void *parameters, gsize parameter_bytes, GError **error) {
-  GfLane *lane = &task->lanes[task->turn];
-  stream = task->turn ? task->second_stream : stream;
-  task->turn = task->second_stream && !task->turn && !gf_stream_is_foreign(stream);
-
-  g_assert(parameter_bytes <= sizeof lane->last_parameters);
-  if (!lane->has_run && !gf_stream_clear(stream, gf_span(lane->work, 0), lane->work->size, error))
-    return FALSE;
-  gboolean changed = !lane->has_run;
-  if (parameters && memcmp(parameters, lane->last_parameters, parameter_bytes) != 0) {
-    memcpy(lane->last_parameters, parameters, parameter_bytes);
-    changed = TRUE;
-  }
-  lane->has_run = TRUE;
-  Run run = {task->plan,
-             {.in = in.data,
-              .out = out.data,
-              .frames = frames,
-              .parameters = parameters,
-              .work = lane->work->data,
-              .parameters_changed = changed}};
-  if (in.block && in.block->is_foreign && !gf_stream_is_foreign(stream)) {
-    run.job.on_input_read = (void (*)(gpointer))gf_stream_mark_input_read;
-    run.job.listener = stream;
-  }
-  return gf_stream_submit(stream, in.block, out.block, lane->work, run_job, &run, error);
+  const GfGapWatch none = {{INFINITY, G_MAXINT64, INFINITY, 0}, NULL};
+  GfRun run = {in, out, frames, parameters, parameter_bytes, none};
+  return task->filling.fill.plan ? run_filling(task, stream, run, error)
+                                 : gf_lanes_run(&task->lanes, stream, &run, error);
 }
 
 gboolean gf_task_finish(GfTask *task, GfStream *stream, GError **error) {
-  return gf_stream_finish(stream, error) &&
-         (!task->second_stream || gf_stream_finish(task->second_stream, error));
+  return gf_stream_finish(stream, error) && gf_lanes_finish(&task->lanes, error) &&
+         gf_lanes_finish(&task->filling.direct, error);
 }

@@ -1,31 +1,39 @@
-/* One user's hold on a plan: the shared plan, and work areas of its own. */
+/* An operation as an element runs it: its plan, and for a transform the filling of its input's
+ * gaps, one of which would spoil a whole frame. */
 #pragma once
 
-#include "core/plan-cache.h"
-#include "core/stream.h"
+#include "core/frame.h"
+#include "core/lanes.h"
 
-#define GF_MAX_PARAMETER_BYTES 72
-
+/* Frames go through GF_OP_FILL into a copy, which the task's plan then takes. That copy is spared
+ * where the frames are known to have no gaps, or are likely to have none and the plan can cope. */
 typedef struct {
-  GfBlock *work;
-  gboolean has_run;
-  guint8 last_parameters[GF_MAX_PARAMETER_BYTES];
-} GfLane;
+  GfLanes fill;
+  GfLanes direct; /* the plan for the frames as they come, where the copy has another format */
+  GfPool *copies;
+  gsize copy_bytes; /* the most so far, so that short buffers resize nothing */
+  GfLimit limit;
+  GfBlock *counts; /* a GfGapCounts */
+  guint64 known_gaps;
+  guint64 clean_runs, runs_to_trust;
+} GfFilling;
 
+/* Start it as {0}. */
 typedef struct {
-  GfPlan *plan;
-  guint64 hits, misses;
-  const char *path; /* of the last plan, also once that is gone */
-
-  /* Where the plan `overlaps`, runs take turns between the caller's stream and a second one. */
-  GfLane lanes[2];
-  GfStream *second_stream;
-  int turn;
+  GfLanes lanes;
+  GfFilling filling;
+  /* These outlast the plans. */
+  guint64 hits, misses, filled_before;
+  const char *path;
 } GfTask;
 
 /* Does nothing if the task already has this plan. */
 gboolean gf_task_prepare(GfTask *task, GfDevice *device, GfOperationId id, const void *spec,
                          gsize spec_size, GError **error);
+/* The same for a transform of the frames `in`, whose gaps are then filled. NULL fills none. */
+gboolean gf_task_prepare_filling(GfTask *task, GfDevice *device, const GfFrameInfo *in,
+                                 GfOperationId id, const void *spec, gsize spec_size,
+                                 GError **error);
 /* Waits for the task's queued work, and keeps the counts and the path. */
 void gf_task_release(GfTask *task);
 
@@ -33,3 +41,6 @@ gboolean gf_task_run(GfTask *task, GfStream *stream, GfSpan in, GfSpan out, int 
                      const void *parameters, gsize parameter_bytes, GError **error);
 /* Waits for all the work on `stream`, and for the task's. */
 gboolean gf_task_finish(GfTask *task, GfStream *stream, GError **error);
+
+/* The samples that the runs have filled, as far as the device has come. */
+guint64 gf_task_filled(const GfTask *task);

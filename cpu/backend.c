@@ -17,5 +17,6 @@ const GfBackend gf_backend = {.version = VERSION,
                                              [GF_OP_STATISTIC] = {[GF_DOUBLE] = &cpu_statistic},
                                              [GF_OP_SUM_ROWS] = {[GF_DOUBLE] = &cpu_sum_rows},
                                              [GF_OP_MARK] = {[GF_DOUBLE] = &cpu_mark},
+                                             [GF_OP_FILL] = GF_BOTH_PRECISIONS(cpu_fill),
                                              [GF_OP_CORRECT] = GF_BOTH_PRECISIONS(cpu_correct),
                                              [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cpu_render)}};

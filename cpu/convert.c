@@ -13,28 +13,31 @@ typedef struct {
 
 static void gather(const Frame *frame, int left, int y, int count, GfComplex *piece) {
   const GfConvertSpec *spec = frame->spec;
+  const GfLimit *limit = &frame->parameters->limit;
   if (spec->binning == 1 && spec->relayout.from == spec->relayout.to) {
     gsize row = frame->index * spec->shape.height + spec->roi.y + y;
     gsize first = row * spec->shape.width + spec->roi.x + left;
-    load_line(spec->shape.format, frame->in, first, count, piece);
+    load_data_line(spec->shape.format, frame->in, first, count, *limit, piece);
     return;
   }
   for (int i = 0; i < count; i++)
-    piece[i] = gf_convert_gather(spec, frame->in, frame->index, left + i, y);
+    piece[i] = gf_convert_gather(spec, limit, frame->in, frame->index, left + i, y);
+}
+
+VECTORISED static void rescale(GfRescaling by, GfComplex *piece, int count) {
+  for (int i = 0; i < count; i++)
+    put(&piece[i], gf_rescale(by, get(&piece[i])));
 }
 
 static void convert_row(gpointer data, int y, int worker) {
   const Frame *frame = data;
-  GfReal scale = (GfReal)frame->parameters->scale, offset = (GfReal)frame->parameters->offset;
   int width = gf_convert_width(frame->spec);
   GfComplex piece[PIECE];
   for (int left = 0; left < width; left += PIECE) {
     int count = MIN(PIECE, width - left);
     gather(frame, left, y, count, piece);
     take_part(frame->spec->part, piece, count);
-    if (scale != 1 || offset != 0)
-      for (int i = 0; i < count; i++)
-        piece[i] = gf_scale_and_offset(piece[i], scale, offset);
+    rescale(gf_rescaling(frame->parameters), piece, count);
     store_line(frame->spec->output_format, frame->out, (gsize)y * width + left, count, piece);
   }
 }

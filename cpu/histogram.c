@@ -1,6 +1,7 @@
 /* A worker takes a short run of pixels through all the frames, so that their counters stay in its
  * cache. Bins are found for the whole run first, in vector instructions. */
 #include "core/binning-plan.h"
+#include "core/formulas/exact-sample.h"
 #include "core/formulas/sample.h"
 #include "cpu/operations.h"
 
@@ -12,6 +13,7 @@ typedef struct {
   const GfBinning *binning;
   const GfJob *job;
   gsize runs_a_row;
+  double max_valid;
 } Fill;
 
 GF_INLINE void bin_integers(const GfBinning binning, GfFormat format, const void *samples,
@@ -38,6 +40,14 @@ VECTORISED static void find_bins(const GfBinning *binning, GfFormat format, cons
     bin_integers(*binning, GF_INT16, samples, count, bins);
   else
     bin_integers(*binning, GF_UINT8, samples, count, bins);
+}
+
+VECTORISED static void set_gaps_aside(GfFormat format, const void *samples, int count,
+                                      double max_valid, int *restrict bins) {
+  double values[RUN_PIXELS];
+  gf_load_exactly(format, samples, 0, count, values);
+  for (int i = 0; i < count; i++)
+    bins[i] = values[i] > max_valid ? GF_BIN_NAN : bins[i];
 }
 
 /* `missed` is indexed by the negated GF_BIN_*, and at 0 counts what full counters missed. */
@@ -92,6 +102,8 @@ static void fill_run(gpointer data, gsize index, int worker) {
     if (frame + FRAMES_AHEAD < fill->job->frames)
       prefetch(samples + FRAMES_AHEAD * frame_bytes, count * sample_bytes);
     find_bins(fill->binning, spec->shape.format, samples, count, bins);
+    if (gf_can_exceed(spec->shape.format, fill->max_valid))
+      set_gaps_aside(spec->shape.format, samples, count, fill->max_valid, bins);
     count_bins(spec->counter, counters, spec->bins, bins, count, missed);
   }
 
@@ -104,7 +116,8 @@ static void fill_run(gpointer data, gsize index, int worker) {
 
 static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const GfHistogramSpec *spec = plan->spec;
-  Fill fill = {spec, plan->state, job, gf_divide_up(spec->roi.width, RUN_PIXELS)};
+  Fill fill = {spec, plan->state, job, gf_divide_up(spec->roi.width, RUN_PIXELS),
+               ((const GfHistogramParameters *)job->parameters)->max_valid};
   gf_parallel_for(fill.runs_a_row * spec->roi.height, fill_run, &fill);
   return TRUE;
 }

@@ -27,6 +27,28 @@ VECTORISED void load_line(GfFormat format, const void *frame, gsize first, int c
   }
 }
 
+#define LOAD_DATA(format) put(&line[i], gf_load_data(format, frame, first + i, &limit))
+VECTORISED void load_data_line(GfFormat format, const void *frame, gsize first, int count,
+                               GfLimit limit, GfComplex *restrict line) {
+  switch (format) {
+    FORMAT_CASES(LOAD_DATA)
+  default:
+    break;
+  }
+}
+
+#define COUNT_GAP(format) gaps += gf_is_gap(gf_load_data(format, frame, first + i, &limit))
+VECTORISED int count_gaps(GfFormat format, const void *frame, gsize first, int count,
+                          GfLimit limit) {
+  int gaps = 0;
+  switch (format) {
+    FORMAT_CASES(COUNT_GAP)
+  default:
+    break;
+  }
+  return gaps;
+}
+
 #define STORE(format) gf_store(format, frame, first + i, get(&line[i]))
 VECTORISED void store_line(GfFormat format, void *frame, gsize first, int count,
                            const GfComplex *restrict line) {

@@ -2,13 +2,15 @@
  * them back. */
 #pragma once
 
-#include "core/formulas/sample.h"
+#include "core/formulas/gaps.h"
 #include "cpu/operations.h"
 
 #define line_fft_new GF_PRECISE(line_fft_new)
 #define line_fft_run GF_PRECISE(line_fft_run)
 #define line_fft_free GF_PRECISE(line_fft_free)
 #define load_line GF_PRECISE(load_line)
+#define load_data_line GF_PRECISE(load_data_line)
+#define count_gaps GF_PRECISE(count_gaps)
 #define store_line GF_PRECISE(store_line)
 #define take_part GF_PRECISE(take_part)
 #define gather_columns GF_PRECISE(gather_columns)
@@ -64,6 +66,10 @@ void line_fft_run(const LineFft *fft, GfComplex *from, GfComplex *to);
 void line_fft_free(LineFft *fft);
 
 void load_line(GfFormat format, const void *frame, gsize first, int count, GfComplex *line);
+/* The same by gf_load_data. */
+void load_data_line(GfFormat format, const void *frame, gsize first, int count, GfLimit limit,
+                    GfComplex *line);
+int count_gaps(GfFormat format, const void *frame, gsize first, int count, GfLimit limit);
 void store_line(GfFormat format, void *frame, gsize first, int count, const GfComplex *line);
 void take_part(GfPart part, GfComplex *line, int count);
 

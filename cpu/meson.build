@@ -17,6 +17,7 @@ in_both_precisions = files(
   'fft.c',
   'field.c',
   'field-passes.c',
+  'fill.c',
   'lane-filter.c',
   'line-fft.c',
   'lines.c',

@@ -14,6 +14,7 @@ GF_DECLARE_OPERATION(cpu_sideband);
 GF_DECLARE_OPERATION(cpu_time_fft);
 GF_DECLARE_OPERATION(cpu_unwrap);
 GF_DECLARE_OPERATION(cpu_correct);
+GF_DECLARE_OPERATION(cpu_fill);
 extern const GfOperation cpu_moments, cpu_statistic, cpu_sum_rows, cpu_mark;
 extern const GfOperation cpu_carrier;
 extern const GfOperation cpu_histogram;

@@ -46,16 +46,16 @@ static void solve_row(gpointer data, int ky, int worker) {
 
 static void output_row(gpointer data, int y, int worker) {
   const Frames *frames = data;
-  const GfConvertParameters *parameters = frames->job->parameters;
+  GfRescaling rescaling = gf_rescaling(frames->job->parameters);
   int width = frames->width;
   gsize first = first_pixel(frames);
   GfComplex piece[PIECE];
   for (int left = 0; left < width; left += PIECE) {
     int count = MIN(PIECE, width - left);
     for (int i = 0; i < count; i++) {
-      GfReal phase = frames->phase[first + gf_cosine_index(left + i, y, width, frames->height)];
-      piece[i] = gf_scale_and_offset(gf_complex(phase, 0), (GfReal)parameters->scale,
-                                     (GfReal)parameters->offset);
+      GfReal phase = gf_unwrapped(frames->laplacian + first, frames->phase + first, left + i, y,
+                                  width, frames->height);
+      piece[i] = gf_rescale(rescaling, gf_complex(phase, 0));
     }
     store_line(frames->spec->output_format, frames->job->out, first + (gsize)y * width + left,
                count, piece);
@@ -85,7 +85,7 @@ static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   if (!gf_step_run(&steps->forward, job, frames.laplacian, frames.spectrum, NULL, error))
     return FALSE;
   run_pass(&frames, frames.height / 2 + 1, solve_row);
-  if (!gf_step_run(&steps->inverse, job, frames.spectrum, frames.phase, NULL, error))
+  if (!gf_step_run(&steps->inverse, job, frames.spectrum, frames.laplacian, NULL, error))
     return FALSE;
   run_pass(&frames, frames.height, output_row);
   return TRUE;

@@ -226,5 +226,6 @@ __attribute__((visibility("default"))) const GfBackend gf_backend = {
                    [GF_OP_STATISTIC] = {[GF_DOUBLE] = &cuda_statistic},
                    [GF_OP_SUM_ROWS] = {[GF_DOUBLE] = &cuda_sum_rows},
                    [GF_OP_MARK] = {[GF_DOUBLE] = &cuda_mark},
+                   [GF_OP_FILL] = GF_BOTH_PRECISIONS(cuda_fill),
                    [GF_OP_CORRECT] = GF_BOTH_PRECISIONS(cuda_correct),
                    [GF_OP_RENDER] = GF_BOTH_PRECISIONS(cuda_render)}};

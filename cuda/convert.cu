@@ -6,30 +6,31 @@ namespace {
 template <bool BINNED> struct Convert {
   GfFormat format;
   GfConvertSpec spec;
-  GfReal scale, offset;
+  GfLimit limit;
+  GfRescaling rescaling;
   int width, height;
   const char *in;
   void *out;
 
   __device__ GfComplex read(GfFormat known, int x, int y, size_t frame) const {
     if constexpr (BINNED)
-      return gf_convert_gather(&spec, in, frame, x, y);
-    return gf_convert_load(known, &spec, in, frame, spec.roi.x + x, spec.roi.y + y);
+      return gf_convert_gather(&spec, &limit, in, frame, x, y);
+    return gf_convert_load(known, &spec, &limit, in, frame, spec.roi.x + x, spec.roi.y + y);
   }
 
   __device__ void write(GfComplex z, int x, int y, size_t frame) const {
     gf_store(spec.output_format, out, (frame * height + y) * width + x,
-             gf_scale_and_offset(gf_part(spec.part, z), scale, offset));
+             gf_rescale(rescaling, gf_part(spec.part, z)));
   }
 };
 
 template <bool BINNED, GfFormat... FORMATS>
 gboolean launch(const GfConvertSpec *spec, const GfJob *job, GError **error) {
   const auto *parameters = (const GfConvertParameters *)job->parameters;
-  Convert<BINNED> step = {spec->shape.format,        *spec,
-                          (GfReal)parameters->scale, (GfReal)parameters->offset,
-                          gf_convert_width(spec),    gf_convert_height(spec),
-                          (const char *)job->in,     job->out};
+  Convert<BINNED> step = {spec->shape.format,     *spec,
+                          parameters->limit,      gf_rescaling(parameters),
+                          gf_convert_width(spec), gf_convert_height(spec),
+                          (const char *)job->in,  job->out};
   return launch_pointwise<FORMATS...>(step, step.width, step.height, job->frames, job->stream,
                                       error);
 }

@@ -1,14 +1,14 @@
 /* cuFFT, between a pass that converts, windows and scales and one that lays the spectrum out. Each
- * pass is left out where it has nothing to do. Real frames take the fused kernels where those cover
- * them, and else cuFFT's real transform. */
+ * pass is left out where it has nothing to do. Forward transforms take the fused kernels where
+ * those cover them. Other real frames take cuFFT's real transform. */
 #include "cuda/fft-pass.cuh"
-#include "cuda/fused/real-forward.h"
+#include "cuda/fused/forward.h"
 #include "cuda/transform.h"
 
 namespace {
 
 struct State {
-  RealForward *fused; /* in place of all but `weights` */
+  FusedForward *fused; /* in place of all but `weights` */
   Transform *transform;
   TransformKind kind;
   GfReal *weights; /* see gf_fft_weight; NULL without a window */
@@ -111,7 +111,7 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfFftSpec *)plan->spec;
   const auto *state = (const State *)plan->state;
   if (state->fused)
-    return real_forward_run(state->fused, state->weights, job, error);
+    return fused_forward_run(state->fused, state->weights, job, error);
   size_t height = spec->shape.height;
   size_t in_bytes = height * gf_fft_input_width(spec) * gf_format_size(spec->shape.format);
   size_t out_bytes =
@@ -145,7 +145,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
   plan->path = "cufft";
   plan->overlaps = TRUE;
   if (!upload_weights(spec, plan, &state->weights, error) ||
-      !real_forward_plan(plan, &state->fused, error))
+      !fused_forward_plan(plan, &state->fused, error))
     return FALSE;
   if (state->fused)
     return TRUE;
@@ -173,7 +173,7 @@ gboolean make_plan(GfPlanBody *plan, GError **error) {
 
 void destroy(gpointer data) {
   auto *state = (State *)data;
-  real_forward_free(state->fused);
+  fused_forward_free(state->fused);
   transform_free(state->transform);
   cuda_release(GF_MEMORY_DEVICE, state->weights);
   g_free(state);

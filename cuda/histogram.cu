@@ -22,7 +22,8 @@ struct Fill {
   int tiles;      /* in a block */
   const void *in;
   int frames;
-  bool may_overflow;
+  bool may_overflow, is_limited;
+  GfLimit limit;
   void *counts;
   GfHistogramTotals *totals;
 };
@@ -33,7 +34,8 @@ __device__ __noinline__ int doubtful_bin_of(const GfBinning &binning, float samp
   return gf_bin_of(&binning, sample);
 }
 
-struct Counting {
+/* Where samples are not LIMITED, nothing is spent on looking for those over the limit. */
+template <bool LIMITED> struct Counting {
   const Fill &fill;
   unsigned *column; /* the lane's, in the tile */
   unsigned first_bin;
@@ -47,6 +49,8 @@ struct Counting {
   /* These call `count` with the sample's bin, or note that it has none. */
 
   template <typename Count> __device__ void sort(int sample, Count count) {
+    if (LIMITED && sample > fill.limit.as_integer)
+      return note(GF_BIN_NAN, count);
     auto above_first = (unsigned)(sample - fill.binning.first);
     if (above_first < fill.binning.span)
       count(gf_bin_by_multiplier(&fill.binning, above_first));
@@ -56,11 +60,14 @@ struct Counting {
   }
 
   template <typename Count> __device__ void sort(double sample, Count count) {
-    note(gf_bin_of(&fill.binning, sample), count);
+    note(LIMITED && sample > fill.limit.as_double ? GF_BIN_NAN : gf_bin_of(&fill.binning, sample),
+         count);
   }
 
   template <typename Count> __device__ void sort(float sample, Count count) {
-    if (int bin = gf_sure_bin_of_float(&fill.binning, sample); bin >= 0)
+    if (LIMITED && sample > fill.limit.as_float)
+      note(GF_BIN_NAN, count);
+    else if (int bin = gf_sure_bin_of_float(&fill.binning, sample); bin >= 0)
       count(bin);
     else
       note(doubtful_bin_of(fill.binning, sample), count);
@@ -99,8 +106,8 @@ __device__ void for_frames(int frames, Load load, Count count) {
 }
 
 /* A lane reads a pair of pixels for each tile at once. Only a lone tile may be a slice. */
-template <typename Sample, int TILES>
-__device__ void count_pairs(Counting &counting, unsigned pixel) {
+template <typename Sample, int TILES, bool LIMITED>
+__device__ void count_pairs(Counting<LIMITED> &counting, unsigned pixel) {
   constexpr int SAMPLES = 2 * TILES, BYTES = SAMPLES * sizeof(Sample);
   using Load =
       std::conditional_t<BYTES == 16, uint4, std::conditional_t<BYTES == 8, uint2, unsigned>>;
@@ -126,8 +133,8 @@ __device__ void count_pairs(Counting &counting, unsigned pixel) {
 }
 
 /* With TILES at 0, a lane reads each sample alone. */
-template <typename Sample, bool BY_MULTIPLIER, int TILES>
-__device__ void count_pixels(Counting &counting, unsigned pixel, unsigned pixels) {
+template <typename Sample, bool BY_MULTIPLIER, int TILES, bool LIMITED>
+__device__ void count_pixels(Counting<LIMITED> &counting, unsigned pixel, unsigned pixels) {
   const Fill &fill = counting.fill;
   if constexpr (TILES > 0) {
     if (pixel < pixels)
@@ -156,6 +163,20 @@ __device__ void add_to_total(unsigned long long *total, unsigned amount) {
     amount += __shfl_down_sync(~0U, amount, distance);
   if (threadIdx.x % WARP == 0)
     atomicAdd(total, amount);
+}
+
+template <typename Sample, bool BY_MULTIPLIER, int TILES, bool LIMITED>
+__device__ void count_in_tiles(const Fill &fill) {
+  unsigned lane = threadIdx.x % WARP;
+  Counting<LIMITED> counting = {fill, tile + lane, blockIdx.y * fill.slice_bins};
+  count_pixels<Sample, BY_MULTIPLIER, TILES>(counting,
+                                             (blockIdx.x * TILE_PIXELS + 2 * lane) * fill.tiles,
+                                             fill.spec.roi.width * fill.spec.roi.height);
+  if (blockIdx.y == 0) {
+    add_to_total(&fill.totals->under, counting.under);
+    add_to_total(&fill.totals->over, counting.outside - counting.under - counting.nan);
+    add_to_total(&fill.totals->nan, counting.nan);
+  }
 }
 
 /* Skews a square of 32 bins by 32 pairs, so that a lane can read a bin as freely as it could a
@@ -267,16 +288,10 @@ __global__ void __launch_bounds__(MOST_THREADS) fill_tiles(const __grid_constant
     ((uint4 *)tile)[i] = {};
   __syncthreads();
 
-  unsigned lane = threadIdx.x % WARP;
-  Counting counting = {fill, tile + lane, blockIdx.y * fill.slice_bins};
-  count_pixels<Sample, BY_MULTIPLIER, TILES>(counting,
-                                             (blockIdx.x * TILE_PIXELS + 2 * lane) * fill.tiles,
-                                             fill.spec.roi.width * fill.spec.roi.height);
-  if (blockIdx.y == 0) {
-    add_to_total(&fill.totals->under, counting.under);
-    add_to_total(&fill.totals->over, counting.outside - counting.under - counting.nan);
-    add_to_total(&fill.totals->nan, counting.nan);
-  }
+  if (fill.is_limited)
+    count_in_tiles<Sample, BY_MULTIPLIER, TILES, true>(fill);
+  else
+    count_in_tiles<Sample, BY_MULTIPLIER, TILES, false>(fill);
   __syncthreads();
   flush(fill);
 }
@@ -322,6 +337,7 @@ struct State {
 gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   const auto *spec = (const GfHistogramSpec *)plan->spec;
   const auto *state = (const State *)plan->state;
+  const auto *parameters = (const GfHistogramParameters *)job->parameters;
   const GfRegion &roi = spec->roi;
   dim3 blocks(gf_divide_up((size_t)roi.width * roi.height, (size_t)TILE_PIXELS * state->tiles),
               gf_divide_up(spec->bins, state->slice_bins));
@@ -332,7 +348,9 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
                  state->tiles,
                  (const char *)job->in + done * gf_shape_frame_bytes(&spec->shape),
                  std::min(job->frames - done, MOST_FRAMES),
-                 ((const GfHistogramParameters *)job->parameters)->may_overflow != 0,
+                 parameters->may_overflow != 0,
+                 gf_can_exceed(spec->shape.format, parameters->max_valid),
+                 gf_limit(parameters->max_valid),
                  job->out,
                  (GfHistogramTotals *)job->work};
     state->kernel<<<blocks, state->threads,

@@ -50,18 +50,19 @@ struct Solve : Frames {
 };
 
 struct Output : Frames {
-  const GfReal *phase;
-  GfReal scale, offset;
+  const GfReal *solution, *phase;
+  GfRescaling rescaling;
   GfFormat out_format;
   void *out;
 
   __device__ GfReal read(GfFormat, int x, int y, size_t frame) const {
-    return phase[first_pixel(frame) + gf_cosine_index(x, y, width, height)];
+    return gf_unwrapped(solution + first_pixel(frame), phase + first_pixel(frame), x, y, width,
+                        height);
   }
 
   __device__ void write(GfReal value, int x, int y, size_t frame) const {
     gf_store(out_format, out, first_pixel(frame) + (size_t)y * width + x,
-             gf_scale_and_offset(gf_complex(value, 0), scale, offset));
+             gf_rescale(rescaling, gf_complex(value, 0)));
   }
 };
 
@@ -78,14 +79,13 @@ gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
   Frames frames = {REAL_FORMAT, width, height};
   Differentiate differentiate = {frames, phase, laplacian};
   Solve solve = {frames, state->twiddles, spectrum};
-  Output output = {
-      frames,  phase, (GfReal)parameters->scale, (GfReal)parameters->offset, spec->output_format,
-      job->out};
+  Output output = {frames,  laplacian, phase, gf_rescaling(parameters), spec->output_format,
+                   job->out};
   return gf_unwrap_take_phase(steps, job, error) &&
          launch_pointwise(differentiate, width, height, job->frames, job->stream, error) &&
          gf_step_run(&steps->forward, job, laplacian, spectrum, nullptr, error) &&
          launch_pointwise(solve, width / 2 + 1, height / 2 + 1, job->frames, job->stream, error) &&
-         gf_step_run(&steps->inverse, job, spectrum, phase, nullptr, error) &&
+         gf_step_run(&steps->inverse, job, spectrum, laplacian, nullptr, error) &&
          launch_pointwise(output, width, height, job->frames, job->stream, error);
 }
 

@@ -6,11 +6,11 @@
 #include "core/formulas/sample.h"
 #include "core/operations/correct.h"
 
-/* Stands for a masked sample between the steps. NaN cannot: a sample that is NaN stays so. */
-#define GF_MASKED ((GfReal)(GF_IN_DOUBLE ? -0x1.fffffffffffffp1023 : -0x1.fffffep127))
+/* A masked sample, like any with no data, is NaN between the steps. */
+#define GF_MASKED ((GfReal)NAN)
 
 GF_INLINE bool gf_is_valid(GfReal value) {
-  return (value > GF_MASKED) & (value < (GfReal)INFINITY);
+  return GF_MATH(fabs)(value) < (GfReal)INFINITY;
 }
 
 /* One pixel's entries of the maps, in the first gain. */
@@ -25,8 +25,7 @@ GF_INLINE GfCalibration gf_calibration(double dark, double scale, double reach) 
 }
 
 GF_INLINE GfReal gf_scaled(double difference, double scale) {
-  GfReal value = (GfReal)(GF_IN_DOUBLE ? difference / scale : difference * scale);
-  return isnan(scale) ? GF_MASKED : value;
+  return (GfReal)(GF_IN_DOUBLE ? difference / scale : difference * scale);
 }
 
 GF_INLINE GfReal gf_in_first_gain(const GfCorrectParameters *parameters, GfCalibration pixel,
@@ -46,10 +45,10 @@ GF_INLINE double gf_tracked(const GfCorrectParameters *parameters, GfCalibration
 /* For a Jungfrau sample whose gain bits are not 00. */
 GF_INLINE GfReal gf_in_lower_gain(const GfCorrectParameters *parameters, size_t pixels,
                                   size_t pixel, unsigned sample) {
-  unsigned bits = sample >> GF_JUNGFRAU_VALUE_BITS;
-  if (bits == 2 || sample == 0xc000 || sample == 0xffff || sample > parameters->max_valid)
+  int gain = gf_jungfrau_gain(sample);
+  if (gain < 0 || sample > parameters->max_valid)
     return GF_MASKED;
-  size_t place = (bits == 1 ? 0 : pixels) + pixel;
+  size_t place = (gain == 1 ? 0 : pixels) + pixel;
   GfCalibration lower =
       gf_calibration(parameters->lower_darks ? parameters->lower_darks[place] : 0,
                      parameters->scales ? parameters->scales[pixels + place] : 1, 0);
@@ -123,13 +122,13 @@ typedef struct {
 GF_INLINE GfFinish gf_finish_of(const GfCorrectSpec *spec, const GfCorrectParameters *parameters,
                                 bool is_last_pass) {
   GfFinish none = {GF_MASKED, (GfReal)-INFINITY};
-  GfFinish last = {spec->masked == GF_MASKED_NAN ? (GfReal)NAN : 0, (GfReal)parameters->threshold};
+  GfFinish last = {spec->masked == GF_MASKED_ZERO ? 0 : GF_MASKED, (GfReal)parameters->threshold};
   return is_last_pass ? last : none;
 }
 
 GF_INLINE GfReal gf_finished(GfFinish finish, GfReal value) {
   GfReal kept = value < finish.threshold ? 0 : value;
-  return value == GF_MASKED ? finish.masked : kept;
+  return isnan(value) ? finish.masked : kept;
 }
 
 /* A part of a mean. */
@@ -161,7 +160,7 @@ GF_INLINE GfReal gf_mean_of_neighbors(const GfShape *shape, const GfReal *frame,
 /* The second pass, for the `value` of a pixel in the first one's frame. */
 GF_INLINE GfReal gf_second_pass(const GfCorrectSpec *spec, GfFinish finish, const GfReal *frame,
                                 double frame_mean, GfReal value, unsigned pixel) {
-  if (value == GF_MASKED && spec->masked == GF_MASKED_NEIGHBORS)
+  if (isnan(value) && spec->masked == GF_MASKED_NEIGHBORS)
     value = gf_mean_of_neighbors(&spec->shape, frame, pixel);
   if (gf_correct_uses_own_mean(spec))
     value = gf_without_background(spec->background, value, frame_mean);

@@ -39,13 +39,13 @@ GF_INLINE GfMoments gf_moments_add(GfMoments moments, double sample, double max_
   return moments;
 }
 
-/* As numpy.nanmean and its kin: of no samples, the sum is 0 and the others are NaN. */
+/* As numpy.nanmean and its kin, but of no samples even the sum is NaN. */
 GF_INLINE double gf_statistic(GfStatistic statistic, GfMoments moments) {
+  if (moments.count == 0)
+    return NAN;
   double sum = moments.origin * moments.count + moments.sum;
   if (statistic == GF_STATISTIC_SUM)
     return sum;
-  if (moments.count == 0)
-    return NAN;
   if (statistic == GF_STATISTIC_MEAN)
     return sum / moments.count;
   if (statistic == GF_STATISTIC_MIN || statistic == GF_STATISTIC_MAX)

@@ -14,16 +14,20 @@ GF_INLINE size_t gf_cosine_index(int x, int y, int width, int height) {
   return (size_t)gf_cosine_position(y, height) * width + gf_cosine_position(x, width);
 }
 
-GF_INLINE GfReal gf_wrap(GfReal angle) {
-  return angle - (GfReal)(2 * GF_PI) * GF_MATH(rint)(angle * (GfReal)(0.5 / GF_PI));
+/* To or from a sample with no data there is none. */
+GF_INLINE GfReal gf_wrapped_difference(GfReal to, GfReal from) {
+  GfReal angle = to - from;
+  angle -= (GfReal)(2 * GF_PI) * GF_MATH(rint)(angle * (GfReal)(0.5 / GF_PI));
+  return isnan(angle) ? 0 : angle;
 }
 
 /* The sum of the wrapped differences to a pixel's neighbours. Past an edge there is none. */
 GF_INLINE GfReal gf_wrapped_laplacian(const GfReal *phase, int x, int y, int width, int height) {
   const GfReal *here = phase + (size_t)y * width + x;
-  GfReal across = gf_wrap(here[x > 0 ? -1 : 0] - *here) + gf_wrap(here[x < width - 1] - *here);
-  return across + (gf_wrap(here[y > 0 ? -width : 0] - *here) +
-                   gf_wrap(here[y < height - 1 ? width : 0] - *here));
+  GfReal across = gf_wrapped_difference(here[x > 0 ? -1 : 0], *here) +
+                  gf_wrapped_difference(here[x < width - 1], *here);
+  return across + (gf_wrapped_difference(here[y > 0 ? -width : 0], *here) +
+                   gf_wrapped_difference(here[y < height - 1 ? width : 0], *here));
 }
 
 /* A table has exp(-i pi k / 2n), for k up to n/2, along x and then along y. */
@@ -75,4 +79,11 @@ GF_INLINE void gf_store_mirrored_pair(GfComplex *spectrum, GfMirroredPair pair, 
   size_t pitch = gf_layout_width(GF_LAYOUT_HALF, width);
   spectrum[gf_negated_frequency(ky, height) * pitch + kx] = pair.mirrored;
   spectrum[ky * pitch + kx] = pair.at;
+}
+
+/* From the inverse transform's `solution`. What had no data in `phase` has none here. */
+GF_INLINE GfReal gf_unwrapped(const GfReal *solution, const GfReal *phase, int x, int y, int width,
+                              int height) {
+  return isfinite(phase[(size_t)y * width + x]) ? solution[gf_cosine_index(x, y, width, height)]
+                                                : (GfReal)NAN;
 }

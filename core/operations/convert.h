@@ -1,6 +1,7 @@
 /* GF_OP_CONVERT: layout, region, binning, part, scale and offset, format; in that order. */
 #pragma once
 
+#include "core/no-data.h"
 #include "core/shape.h"
 #include "core/spectrum.h"
 
@@ -15,6 +16,9 @@ typedef struct {
 
 typedef struct {
   double scale, offset;
+  GfLimit limit; /* of the input */
+  /* What stands for no data in the output, and where other results are clamped to stay under it. */
+  double no_data, most;
 } GfConvertParameters;
 
 GF_INLINE int gf_convert_width(const GfConvertSpec *spec) {

@@ -11,6 +11,12 @@
 #define GF_JUNGFRAU_LARGEST_VALUE ((1 << GF_JUNGFRAU_VALUE_BITS) - 1)
 #define GF_JUNGFRAU_GAINS 3
 
+/* The gain of a raw sample, from 0 to 2. -1 for the bits 10, for saturation, and for lost data. */
+GF_INLINE int gf_jungfrau_gain(unsigned sample) {
+  unsigned bits = sample >> GF_JUNGFRAU_VALUE_BITS;
+  return bits == 2 || sample == 0xc000 || sample == 0xffff ? -1 : bits == 3 ? 2 : (int)bits;
+}
+
 typedef enum { GF_MASKED_ZERO, GF_MASKED_NAN, GF_MASKED_NEIGHBORS } GfMasked;
 typedef enum { GF_BACKGROUND_NONE, GF_BACKGROUND_SUBTRACT, GF_BACKGROUND_DIVIDE } GfBackground;
 

@@ -9,12 +9,13 @@ typedef struct {
   GfRegion roi;
   int bins;
   GfFormat counter;
-  int unused; /* in place of padding */
   double min, max;
 } GfHistogramSpec;
 
 typedef struct {
+  double max_valid; /* a larger sample is totalled as NaN */
   int may_overflow; /* 0 while there have been too few frames to fill a counter */
+  int unused;       /* in place of padding */
 } GfHistogramParameters;
 
 /* Samples that no counter took. */

@@ -11,7 +11,7 @@
 
 typedef struct {
   GfStep take_phase, forward, inverse;
-  /* Offsets into the work area. The inverse transform overwrites `phase`. */
+  /* Offsets into the work area. The inverse transform overwrites `laplacian`. */
   gsize phase, laplacian, spectrum;
 } GfUnwrapSteps;
 
@@ -23,7 +23,7 @@ static inline gboolean gf_unwrap_steps_plan(GfUnwrapSteps *steps, GfPlanBody *pl
   phase.part = gf_format_is_complex(phase.shape.format) ? GF_PART_PHASE : GF_PART_REAL;
   phase.output_format = gf_real_format(phase.shape.precision);
   GfShape shape = {phase.output_format, gf_convert_width(&phase), gf_convert_height(&phase),
-                   phase.shape.batch, phase.shape.precision};
+                   phase.shape.batch,   phase.shape.precision,    GF_GAPS_NONE};
   GfFftSpec forward = gf_fft_spec(&shape, GF_LAYOUT_HALF), inverse = forward;
   inverse.shape.format = gf_fft_output_format(&forward);
   inverse.inverse = TRUE;
@@ -43,7 +43,8 @@ static inline gboolean gf_unwrap_steps_plan(GfUnwrapSteps *steps, GfPlanBody *pl
 
 static inline gboolean gf_unwrap_take_phase(const GfUnwrapSteps *steps, const GfJob *job,
                                             GError **error) {
-  static const GfConvertParameters unscaled = {1, 0};
+  const GfConvertParameters unscaled = {1, 0, ((const GfConvertParameters *)job->parameters)->limit,
+                                        NAN, INFINITY};
   return gf_step_run(&steps->take_phase, job, job->in, (char *)job->work + steps->phase, &unscaled,
                      error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formulas/sample.h"
+#include "core/no-data.h"
 #include "core/operations/propagate.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
   const GfComplex64 *transfer;
   const GfComplex128 *sums; /* of each frame's field, for padding with the mean */
   float delta_beta;
+  GfGapWatch gaps;
 
   /* For a stack of planes. */
   int first_row; /* a multiple of the rows in a block */

@@ -8,6 +8,11 @@ char *line_layout_source(const char *name, LineLayout layout) {
                          layout.blocks, layout.twiddle_step);
 }
 
+char *line_shape_source(const GfShape *shape, gboolean minds_gaps) {
+  return g_strdup_printf("{GfFormat(%d), %d, %d, 1, GF_SINGLE, GfGaps(%d)}", shape->format,
+                         shape->width, shape->height, minds_gaps ? shape->gaps : GF_GAPS_NONE);
+}
+
 char *line_kernel_compile(const char *source, LineLayout layout, int architecture, GError **error) {
   g_autofree char *constant = line_layout_source("LAYOUT", layout);
   g_autofree char *whole = g_strconcat("#include \"cuda/fused/line-layout.h\"\n"

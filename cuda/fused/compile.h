@@ -2,12 +2,15 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/shape.h"
 #include "cuda/fused/line-layout.h"
 
 #define LINE_KERNEL_NAME "line_pass"
 
 /* The definition of a constant, for g_free. */
 char *line_layout_source(const char *name, LineLayout layout);
+/* A GfShape's initialiser. Only a pass that reads the frames `minds_gaps`. */
+char *line_shape_source(const GfShape *shape, gboolean minds_gaps);
 
 /* `source` defines one kernel with the name KERNEL, and finds `layout` in the constant LAYOUT. It
  * can include the headers that the build embeds. Returns machine code, for g_free. */

@@ -1,10 +1,10 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
-#include "cuda/fused/real-forward.cuh"
+#include "cuda/fused/forward.cuh"
 #include "cuda/fused/relay.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
-constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
+constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
                                   180,
                                   180,
                                   GF_PADDING_MEAN,
@@ -36,18 +36,19 @@ constexpr RelayShape RELAY = {LAYOUT, LAYOUT, true, 2, true, 4};
 
 DEFINE_RELAY(relay, TALL, RELAY, LAYOUT, LAYOUT)
 
-constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
+constexpr GfSidebandSpec SIDEBAND = {
+    {GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_NOT_FINITE}, 180, 180, true};
 
 DEFINE_SIDEBAND_PASS(transform_rows, SIDEBAND, LAYOUT, false, transform_rows)
 DEFINE_SIDEBAND_PASS(filter_columns, SIDEBAND, LAYOUT, true, filter_columns)
 DEFINE_SIDEBAND_PASS(cut_columns, SIDEBAND, LAYOUT, true, cut_columns)
 DEFINE_SIDEBAND_PASS(transform_to_field, SIDEBAND, LAYOUT, false, transform_to_field)
-constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE},
+constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_NOT_FINITE},
                                 0,
                                 GF_AXES_XY,
                                 GF_LAYOUT_HALF,
                                 GF_NORM_ORTHO,
                                 GF_WINDOW_HANN};
 
-DEFINE_REAL_FORWARD(real_columns, FFT_SPEC, LAYOUT, columns)
-DEFINE_REAL_FORWARD(real_rows, FFT_SPEC, LAYOUT, rows)
+DEFINE_FORWARD_PASS(real_columns, FFT_SPEC, LAYOUT, columns)
+DEFINE_FORWARD_PASS(real_rows, FFT_SPEC, LAYOUT, rows)

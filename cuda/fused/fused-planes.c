@@ -41,7 +41,7 @@ static gboolean launch(const FusedPlanes *fused, const GfJob *job, int pass, int
 
 gboolean fused_planes_forward(const FusedPlanes *fused, const GfJob *job, const void *frame,
                               const void *sum, GError **error) {
-  FusedArguments arguments = {.in = frame, .sums = sum};
+  FusedArguments arguments = {.in = frame, .sums = sum, .gaps = job->gaps};
   return launch(fused, job, ROWS_FORWARD, fused->spec->shape.height, 1, arguments, FALSE, error) &&
          launch(fused, job, COLUMNS_FORWARD, fused->kept.width, 1, arguments, FALSE, error);
 }
@@ -107,6 +107,15 @@ static void lay_out_work(FusedPlanes *fused, const FusedSchedule *schedule, GfPl
   fused->slot_counts = gf_reserve_work(plan, relay.slots * sizeof(SlotCounts));
 }
 
+/* A plane at distance 0 is copied from the frame, and passes nothing. */
+static gboolean all_have_distance(const void *parameters) {
+  const GfPlanesParameters *planes = parameters;
+  for (int i = 0; i < planes->count; i++)
+    if (planes->distances[i] == 0)
+      return FALSE;
+  return TRUE;
+}
+
 gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, GError **error) {
   int shared_bytes = line_kernel_shared_limit();
   FusedSchedule schedule = fused_planes_schedule(plan->spec, shared_bytes);
@@ -135,6 +144,7 @@ gboolean fused_planes_plan(GfPlanBody *plan, int *group, FusedPlanes **result, G
                                      .layout = schedule.passes[i].layout,
                                      .is_urgent = fused->relays && !fused->relay.shape.spills};
   lay_out_work(fused, &schedule, plan, group);
+  plan->fills_gaps = fused_fills_gaps(spec) ? all_have_distance : NULL;
   plan->path = fused->relays ? "fused, planes in relay" : "fused, two passes a plane";
   return line_kernels_build(fused->kernels, schedule.count + fused->relays, plan, error);
 }

@@ -53,7 +53,8 @@ static gboolean run_chunk(const Fused *fused, const GfJob *job, int first, int f
                               .between = (GfComplex64 *)(work + fused->between),
                               .out = (char *)job->out + first * gf_propagate_output_bytes(spec),
                               .sums = sums,
-                              .delta_beta = (float)((const GfOptics *)job->parameters)->delta_beta};
+                              .delta_beta = (float)((const GfOptics *)job->parameters)->delta_beta,
+                              .gaps = job->gaps};
   if (spec->padding == GF_PADDING_MEAN &&
       !sum_fields(spec, arguments.in, frames, sums, job->stream, error))
     return FALSE;
@@ -102,6 +103,11 @@ static void lay_out_work(Fused *fused, GfPlanBody *plan) {
   }
 }
 
+/* Otherwise the passes do not run. */
+static gboolean has_distance(const void *optics) {
+  return ((const GfOptics *)optics)->distance != 0;
+}
+
 gboolean fused_plan(GfPlanBody *plan, Fused **result, GError **error) {
   FusedSchedule schedule = fused_schedule(plan->spec, line_kernel_shared_limit());
   if (schedule.count == 0)
@@ -117,6 +123,8 @@ gboolean fused_plan(GfPlanBody *plan, Fused **result, GError **error) {
   lay_out_work(fused, plan);
   plan->path = is_separable(fused) ? "fused, two passes" : "fused, three passes";
   plan->overlaps = TRUE;
+  if (fused_fills_gaps(plan->spec))
+    plan->fills_gaps = fused->spec->method == GF_METHOD_GIVEN ? gf_always : has_distance;
   return TRUE;
 }
 

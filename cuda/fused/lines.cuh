@@ -221,6 +221,20 @@ struct Lines {
     finish_inverse(store);
   }
 
+  /* After a pass, whether one of its loads was not finite. Every sample has then gone into the
+   * first INNER places of its line, and into the very first if the lines hold a WHOLE transform.
+   * All warps agree. */
+  template <bool WHOLE> DEVICE static bool any_is_spoilt() {
+    constexpr unsigned PLACES = LINES * (WHOLE ? 1 : INNER), WARP = 32;
+    float zero = 0;
+    UNROLLED for (unsigned first = 0; first < PLACES; first += WARP) {
+      unsigned i = (first + threadIdx.x % WARP) % PLACES;
+      GfComplex z = at(i % LINES, 0, i / LINES);
+      zero = fmaf(z.re, 0, fmaf(z.im, 0, zero));
+    }
+    return __any_sync(~0U, zero != 0);
+  }
+
   /* ifft(fft(line) * H), where `transfer(line, frequency)` gives H. */
   template <typename Load, typename Transfer, typename Store>
   DEVICE void filter(Load load, Transfer transfer, Store store) const {

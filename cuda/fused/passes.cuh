@@ -8,8 +8,7 @@
 
 #include "core/formulas/optics.h"
 #include "cuda/fused/arguments.h"
-#include "cuda/fused/cache.cuh"
-#include "cuda/fused/lines.cuh"
+#include "cuda/fused/input.cuh"
 
 /* With positions as wide as addresses, a thread works out one address and the others are constant
  * offsets from it. Padding has arithmetic to do on them, which is cheaper in an int. */
@@ -22,12 +21,13 @@ template <> struct PositionFor<true> {
 
 /* gf_field, to within a last digit. The exact square root has a branch, which makes each of a
  * thread's loads wait for the one before. */
-template <GfFieldInput INPUT> DEVICE GfComplex field_of(GfComplex sample) {
-  if constexpr (INPUT == GF_INPUT_FIELD)
+template <const GfPropagateSpec &SPEC> DEVICE GfComplex field_of(GfComplex sample) {
+  if constexpr (SPEC.input == GF_INPUT_FIELD)
     return sample;
-  float root = 0;
+  /* Minus infinity is a gap, which has to show. */
+  float root = 0, of_negative = SPEC.shape.gaps == GF_GAPS_NONE ? 0 : sample.re * 0;
   // NOLINTNEXTLINE(portability-no-assembler): CUDA C++ has no name for this instruction
-  asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(sample.re < 0 ? 0 : sample.re));
+  asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(sample.re < 0 ? of_negative : sample.re));
   return gf_complex(root, 0);
 }
 
@@ -62,8 +62,11 @@ protected:
   using Sample = Spot<Position>;
 
 public:
+  Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
+
   DEVICE explicit Pass(const FusedArguments &arguments)
-      : given(arguments), lines{arguments.twiddles}, first_line((int)blockIdx.x * LAYOUT.lines),
+      : input(arguments.in, arguments.gaps), given(arguments), lines{arguments.twiddles},
+        first_line((int)blockIdx.x * LAYOUT.lines),
         constant(arguments.sums
                      ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
                      : gf_complex(0, 0)) {}
@@ -120,6 +123,16 @@ public:
         },
         [&](int line, Position p, GfComplex u) { store_output(line, p, u); });
     discard_rows();
+  }
+
+  /* A first pass along the columns is a filter. */
+  DEVICE bool has_spoilt_line() const {
+    return lines.template any_is_spoilt<COLUMNS>();
+  }
+
+  DEVICE GfRegion part_of_frame() const {
+    return COLUMNS ? GfRegion{first_line, 0, LAYOUT.lines, HEIGHT}
+                   : GfRegion{0, first_line, WIDTH, LAYOUT.lines};
   }
 
 protected:
@@ -194,7 +207,7 @@ protected:
     Position sample = source(line, p);
     if (sample < 0)
       return constant;
-    return field_of<SPEC.input>(gf_load(SPEC.shape.format, given.in, pixel(line, sample)));
+    return field_of<SPEC>(input.load(pixel(line, sample)));
   }
 
   /* In one load, where every row starts on a pair. */
@@ -202,11 +215,9 @@ protected:
     Position sample = source(line, p);
     if (WIDTH % 2 != 0 || sample < 0)
       return gf_complex(load_input(line, p).re, load_input(line + 1, p).re);
-    constexpr size_t BYTES = gf_format_size(SPEC.shape.format);
-    GfComplex both = load_real_neighbours<SPEC.shape.format>((const char *)given.in +
-                                                             pixel(line, sample) * BYTES);
-    return gf_complex(field_of<SPEC.input>(gf_complex(both.re, 0)).re,
-                      field_of<SPEC.input>(gf_complex(both.im, 0)).re);
+    GfComplex both = input.load_pair(pixel(line, sample));
+    return gf_complex(field_of<SPEC>(gf_complex(both.re, 0)).re,
+                      field_of<SPEC>(gf_complex(both.im, 0)).re);
   }
 
   DEVICE GfComplex load_between(int line, Sample p, GfComplex outside) const {
@@ -259,6 +270,7 @@ protected:
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ FusedArguments arguments) {                                   \
     await_the_kernel_before();                                                                     \
-    Class<spec, between, layout, __VA_ARGS__>(arguments).step();                                   \
+    using Chosen = Class<spec, between, layout, __VA_ARGS__>;                                      \
+    run_pass<Chosen, &Chosen::step, spec.shape.gaps>(arguments);                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -58,7 +58,7 @@ gboolean relay_schedule(const GfPlanesSpec *spec, int planes, int shared_bytes, 
 }
 
 char *relay_source(const GfPropagateSpec *spec, RelayShape shape) {
-  g_autofree char *constants = fused_spec_source(spec);
+  g_autofree char *constants = fused_spec_source(spec, FALSE);
   g_autofree char *rows = line_layout_source("ROWS", shape.rows);
   return g_strdup_printf("#include \"cuda/fused/relay.cuh\"\n%s%s"
                          "constexpr RelayShape SHAPE = {LAYOUT, ROWS, %d, %d, %d, %d};\n"

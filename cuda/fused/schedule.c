@@ -1,5 +1,6 @@
 #include "cuda/fused/schedule.h"
 
+#include "cuda/fused/compile.h"
 #include "cuda/fused/layouts.h"
 
 /* Of one frame between passes. */
@@ -85,19 +86,24 @@ FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) 
                          {spectrum_width(spec->wave), of.column.lines, FALSE}};
 }
 
-char *fused_spec_source(const GfPropagateSpec *spec) {
-  return g_strdup_printf(
-      "constexpr GfPropagateSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d,\n"
-      "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n",
-      spec->shape.format, spec->shape.width, spec->shape.height, spec->padded_width,
-      spec->padded_height, spec->padding, spec->method, spec->input, spec->output);
+gboolean fused_fills_gaps(const GfPropagateSpec *spec) {
+  /* The mean that pads a frame is taken before its first pass. */
+  return spec->shape.gaps != GF_GAPS_NONE && spec->padding != GF_PADDING_MEAN;
+}
+
+char *fused_spec_source(const GfPropagateSpec *spec, gboolean reads_frames) {
+  g_autofree char *shape = line_shape_source(&spec->shape, reads_frames && fused_fills_gaps(spec));
+  return g_strdup_printf("constexpr GfPropagateSpec SPEC = {%s, %d, %d,\n"
+                         "    GfPadding(%d), GfMethod(%d), GfFieldInput(%d), GfPart(%d)};\n",
+                         shape, spec->padded_width, spec->padded_height, spec->padding,
+                         spec->method, spec->input, spec->output);
 }
 
 char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass) {
   const FusedPass *it = &schedule->passes[pass];
   Between between = schedule->between;
   KeptSpectrum kept = schedule->kept;
-  g_autofree char *constants = fused_spec_source(spec);
+  g_autofree char *constants = fused_spec_source(spec, pass == 0);
   return g_strdup_printf("#include \"cuda/fused/plane-passes.cuh\"\n%s"
                          "constexpr Between BETWEEN = {%d, %d, %d};\n"
                          "constexpr KeptSpectrum KEPT = {%d, %d, %d};\n"

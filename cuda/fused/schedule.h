@@ -26,6 +26,8 @@ typedef struct {
 FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes);
 FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes);
 /* The definition of the constant SPEC. */
-char *fused_spec_source(const GfPropagateSpec *spec);
+char *fused_spec_source(const GfPropagateSpec *spec, gboolean reads_frames);
+/* Whether the first pass can. */
+gboolean fused_fills_gaps(const GfPropagateSpec *spec);
 /* For line_kernel_compile. */
 char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedule, int pass);

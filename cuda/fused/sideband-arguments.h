@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formulas/sideband.h"
+#include "core/no-data.h"
 
 typedef struct {
   const void *in;
@@ -12,6 +13,7 @@ typedef struct {
   const GfComplex64 *row_factors;
   GfSidebandParameters parameters;
   int columns; /* of the disc */
+  GfGapWatch gaps;
 } SidebandArguments;
 
 /* There is room for any disc, so that a new radius needs no new plan. Rows start on cache lines. */

@@ -4,7 +4,7 @@
  * transform_rows and cut_columns give the spectrum of a cropped one. */
 #pragma once
 
-#include "cuda/fused/lines.cuh"
+#include "cuda/fused/input.cuh"
 #include "cuda/fused/sideband-arguments.h"
 
 template <const GfSidebandSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> class SidebandPass {
@@ -12,8 +12,11 @@ template <const GfSidebandSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> cl
   using BlockLines = Lines<LAYOUT, COLUMNS, Position>;
 
 public:
+  Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
+
   DEVICE explicit SidebandPass(const SidebandArguments &arguments)
-      : given(arguments), lines{arguments.twiddles}, first_line((int)blockIdx.x * LINES) {}
+      : input(arguments.in, arguments.gaps), given(arguments), lines{arguments.twiddles},
+        first_line((int)blockIdx.x * LINES) {}
 
   /* A line is a pair of rows. Telling them apart takes frequencies that different threads hold, so
    * the spectrum goes back to shared memory. */
@@ -79,6 +82,14 @@ public:
                   });
   }
 
+  DEVICE bool has_spoilt_line() const {
+    return BlockLines::template any_is_spoilt<true>();
+  }
+
+  DEVICE GfRegion part_of_frame() const {
+    return {0, 2 * first_line, WIDTH, 2 * LINES};
+  }
+
 private:
   static constexpr int WIDTH = SPEC.shape.width, HEIGHT = SPEC.shape.height, LINES = LAYOUT.lines;
   static constexpr int PITCH = band_pitch(SPEC);
@@ -101,7 +112,7 @@ private:
 
   DEVICE float load_input(int y, Position x) const {
     Position pixel = (Position{blockIdx.y} * HEIGHT + y) * WIDTH + x;
-    return has_row(y) ? gf_load(SPEC.shape.format, given.in, pixel).re : 0;
+    return has_row(y) ? input.load(pixel).re : 0;
   }
 
   DEVICE GfComplex load_column(int line, Position y) const {
@@ -147,5 +158,6 @@ private:
 #define DEFINE_SIDEBAND_PASS(kernel, spec, layout, columns, step)                                  \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ SidebandArguments arguments) {                                \
-    SidebandPass<spec, layout, columns>(arguments).step();                                         \
+    using Chosen = SidebandPass<spec, layout, columns>;                                            \
+    run_pass<Chosen, &Chosen::step, (spec).shape.gaps>(arguments);                                 \
   }

@@ -24,7 +24,8 @@ gboolean fused_sideband_run(const FusedSideband *fused, const GfJob *job, GError
   SidebandArguments arguments = {.band = (GfComplex64 *)((char *)job->work + fused->band),
                                  .row_factors = fused->row_factors,
                                  .parameters = *parameters,
-                                 .columns = gf_disc_side(parameters->radius, spec->shape.width)};
+                                 .columns = gf_disc_side(parameters->radius, spec->shape.width),
+                                 .gaps = job->gaps};
   const int lines[MOST_PASSES] = {(spec->shape.height + 1) / 2, arguments.columns,
                                   spec->shape.height};
   for (int first = 0; first < job->frames; first += fused->chunk) {
@@ -81,6 +82,7 @@ gboolean fused_sideband_plan(GfPlanBody *plan, FusedSideband **result, GError **
   gsize frame_bytes = sizeof(GfComplex64) * band_pitch(*spec) * shape->height;
   fused->chunk = gf_chunk_frames(shape, frame_bytes, CHUNK_BYTES);
   fused->band = gf_reserve_work(plan, fused->chunk * frame_bytes);
+  plan->fills_gaps = gf_always;
   plan->path = crops ? "fused, two passes, and cufft" : "fused, three passes";
   return line_kernels_build(fused->kernels, fused->passes, plan, error) &&
          upload_row_factors(fused, plan, error);

@@ -3,6 +3,7 @@
 
 #include "core/backend.h"
 #include "core/operations/sideband.h"
+#include "cuda/fused/compile.h"
 
 G_BEGIN_DECLS
 
@@ -17,12 +18,12 @@ void fused_sideband_free(FusedSideband *fused);
 /* For line_kernel_compile, and g_free. `step` is a member of SidebandPass. */
 static inline char *fused_sideband_source(const GfSidebandSpec *spec, const char *step,
                                           gboolean columns) {
-  return g_strdup_printf(
-      "#include \"cuda/fused/sideband-passes.cuh\"\n"
-      "constexpr GfSidebandSpec SPEC = {{GfFormat(%d), %d, %d, 1, GF_SINGLE}, %d, %d, %d};\n"
-      "DEFINE_SIDEBAND_PASS(KERNEL, SPEC, LAYOUT, %s, %s)\n",
-      spec->shape.format, spec->shape.width, spec->shape.height, spec->field_width,
-      spec->field_height, spec->divides, columns ? "true" : "false", step);
+  g_autofree char *shape = line_shape_source(&spec->shape, g_str_equal(step, "transform_rows"));
+  return g_strdup_printf("#include \"cuda/fused/sideband-passes.cuh\"\n"
+                         "constexpr GfSidebandSpec SPEC = {%s, %d, %d, %d};\n"
+                         "DEFINE_SIDEBAND_PASS(KERNEL, SPEC, LAYOUT, %s, %s)\n",
+                         shape, spec->field_width, spec->field_height, spec->divides,
+                         columns ? "true" : "false", step);
 }
 
 G_END_DECLS

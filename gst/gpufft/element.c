@@ -43,9 +43,13 @@ void gf_element_fail(GfElement *self, const GError *error) {
 
 GfShape gf_element_shape(const GfElement *self, int precision) {
   const GfFrameInfo *in = &self->in.frame;
-  return (GfShape){in->format, in->width, in->height, in->frames_per_buffer,
+  return (GfShape){in->format,
+                   in->width,
+                   in->height,
+                   in->frames_per_buffer,
                    precision == GF_UNSTATED ? gf_format_precision(in->format)
-                                            : (GfPrecision)precision};
+                                            : (GfPrecision)precision,
+                   GF_GAPS_NONE};
 }
 
 GstStructure *gf_element_stats(GfElement *self) {

@@ -2,8 +2,11 @@
 
 #include "core/host-memory.h"
 #include "gst/gpufft/host-frames.h"
+#include "gst/gpufft/masking.h"
 
 typedef struct {
+  gpointer element;
+  const char *property;
   GfFrameVisitor visit;
   gpointer data;
   GstBus *bus;
@@ -17,12 +20,20 @@ static GstFlowReturn end_reading(Reading *reading) {
   return GST_FLOW_FLUSHING;
 }
 
+static void visit_frame(Reading *reading, const GfPixelMask *mask, const GstMapInfo *map) {
+  GfFrameInfo info = reading->in.frame;
+  g_autofree void *marked = mask ? g_memdup2(map->data, map->size) : NULL;
+  if (mask)
+    gf_apply_mask_on_host(mask, &info, marked);
+  reading->visit(&info, mask ? marked : map->data, reading->data, &reading->error);
+}
+
 static GstFlowReturn take_frame(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   Reading *reading = gst_pad_get_element_private(pad);
   GstMapInfo map;
   if (!reading->error && gf_buffer_map_read(buffer, &map, &reading->error)) {
     reading->has_frames = TRUE;
-    reading->visit(&reading->in.frame, map.data, reading->data, &reading->error);
+    visit_frame(reading, gf_buffer_get_pixel_mask(buffer), &map);
     gst_buffer_unmap(buffer, &map);
   }
   gst_buffer_unref(buffer);
@@ -53,6 +64,20 @@ static gboolean take_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return TRUE;
 }
 
+static GstMessage *pass_warnings_on_until_the_end(const Reading *reading) {
+  for (;;) {
+    g_autoptr(GstMessage) message =
+        gst_bus_timed_pop_filtered(reading->bus, GST_CLOCK_TIME_NONE,
+                                   GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+    if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
+      return g_steal_pointer(&message);
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    if (reading->element)
+      gf_post_warning(reading->element, "%s: %s", reading->property, warning->message);
+  }
+}
+
 /* Returns the message that ended it. */
 static GstMessage *run_source(GstElement *source, Reading *reading) {
   g_autoptr(GstPad) from = gst_element_get_static_pad(source, "src");
@@ -64,15 +89,14 @@ static GstMessage *run_source(GstElement *source, Reading *reading) {
   gst_pad_link(from, to);
   gst_element_set_bus(source, reading->bus);
   gst_element_set_state(source, GST_STATE_PLAYING);
-  GstMessage *end = gst_bus_timed_pop_filtered(reading->bus, GST_CLOCK_TIME_NONE,
-                                               GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  GstMessage *end = pass_warnings_on_until_the_end(reading);
   gst_element_set_state(source, GST_STATE_NULL);
   gst_bus_set_flushing(reading->bus, TRUE);
   return end;
 }
 
-gboolean gf_file_visit_frames(const char *property, const char *location, GfFrameVisitor visit,
-                              gpointer data, GError **error) {
+gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
+                              GfFrameVisitor visit, gpointer data, GError **error) {
   g_autoptr(GstElement) source = gst_element_factory_make("stacksrc", NULL);
   if (!source)
     return gf_fail(error, GF_ERROR_SETTINGS,
@@ -80,7 +104,8 @@ gboolean gf_file_visit_frames(const char *property, const char *location, GfFram
                    property);
   g_object_set(gst_object_ref_sink(source), "location", location, NULL);
   g_autoptr(GstBus) bus = gst_bus_new();
-  Reading reading = {.visit = visit, .data = data, .bus = bus};
+  Reading reading = {
+      .element = element, .property = property, .visit = visit, .data = data, .bus = bus};
   g_autoptr(GstMessage) end = run_source(source, &reading);
   if (!reading.error && GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR) {
     g_autoptr(GError) cause = NULL;
@@ -112,7 +137,7 @@ static gboolean append_frame(const GfFrameInfo *info, const void *frame, gpointe
 gboolean gf_file_read_frames(const char *property, const char *location, GfFileFrames *frames,
                              GError **error) {
   *frames = (GfFileFrames){0};
-  if (gf_file_visit_frames(property, location, append_frame, frames, error))
+  if (gf_file_visit_frames(NULL, property, location, append_frame, frames, error))
     return TRUE;
   gf_file_frames_clear(frames);
   return FALSE;

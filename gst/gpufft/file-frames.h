@@ -1,5 +1,6 @@
 /* Reads the file that a property names. It runs stacksrc, so that formats live in one place.
- * Errors start with the property's name. */
+ * Errors start with the property's name, and so do the reader's warnings, which `element` posts.
+ * The file's pixel mask is applied. */
 #pragma once
 
 #include "core/frame.h"
@@ -7,8 +8,8 @@
 /* Called for each frame in turn, on another thread while the caller waits. */
 typedef gboolean (*GfFrameVisitor)(const GfFrameInfo *info, const void *frame, gpointer data,
                                    GError **error);
-gboolean gf_file_visit_frames(const char *property, const char *location, GfFrameVisitor visit,
-                              gpointer data, GError **error);
+gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
+                              GfFrameVisitor visit, gpointer data, GError **error);
 
 /* All the frames of a file, in host memory. */
 typedef struct {

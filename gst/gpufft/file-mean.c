@@ -24,7 +24,7 @@ static gboolean add_frame(const GfFrameInfo *info, const void *frame, gpointer d
 gboolean gf_file_read_mean(const char *property, const char *location, GfFileFrames *mean,
                            GError **error) {
   *mean = (GfFileFrames){0};
-  if (!gf_file_visit_frames(property, location, add_frame, mean, error)) {
+  if (!gf_file_visit_frames(NULL, property, location, add_frame, mean, error)) {
     gf_file_frames_clear(mean);
     return FALSE;
   }

@@ -7,6 +7,14 @@ double gf_max_valid_under_mask(GfFormat format, double stated) {
   return gf_format_is_integer(format) ? fmin(stated, gf_format_largest(format) - 1) : stated;
 }
 
+void gf_apply_mask_on_host(const GfPixelMask *mask, GfFrameInfo *info, void *frame) {
+  GfShape shape = {info->format, info->width, info->height, 1, GF_DOUBLE, GF_GAPS_NONE};
+  for (unsigned pixel = 0; pixel < gf_pixel_mask_pixels(mask); pixel++)
+    if (gf_flags_mean_no_data(mask->flags[pixel]))
+      gf_mark(&shape, frame, 0, pixel);
+  info->max_valid = gf_max_valid_under_mask(info->format, info->max_valid);
+}
+
 static gboolean upload_list(GfMasking *masking, GfElement *element, GfPixelMask *mask,
                             GError **error) {
   g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(unsigned));

@@ -18,6 +18,9 @@ typedef struct {
 /* The `max_valid` of such frames once they have a mask applied. */
 double gf_max_valid_under_mask(GfFormat format, double stated);
 
+/* On one frame of the mask's size, in place. It lowers the `max_valid` of `info`. */
+void gf_apply_mask_on_host(const GfPixelMask *mask, GfFrameInfo *info, void *frame);
+
 /* Where the input has a mask, this makes `input` stand for a marked copy on the device, which
  * `copy` then owns. */
 gboolean gf_masking_apply(GfMasking *masking, GfElement *element, GfInput *input, GstBuffer **copy,

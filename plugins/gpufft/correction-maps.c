@@ -15,29 +15,40 @@ static gboolean add_frame(const GfFrameInfo *info, const void *frame, gpointer b
   return gf_map_builder_add(builder, info, frame, error);
 }
 
-static gboolean read_file(GfCorrectionMaps *self, GfMapId id, const char *location,
-                          GError **error) {
-  g_auto(GfMapBuilder) builder = {.id = id, .is_jungfrau = self->is_jungfrau};
-  if (!gf_file_visit_frames(property_names[id], location, add_frame, &builder, error))
+static gboolean read_file(GfCorrectionMaps *self, GfElement *element, GfMapId id,
+                          const char *location, double max_valid, GError **error) {
+  g_auto(GfMapBuilder)
+      builder = {.id = id, .is_jungfrau = self->is_jungfrau, .max_valid = max_valid};
+  if (!gf_file_visit_frames(element, property_names[id], location, add_frame, &builder, error))
     return FALSE;
   if (!gf_map_builder_finish(&builder, &self->maps[id], error)) {
     g_prefix_error(error, "%s: ", property_names[id]);
     return FALSE;
   }
   self->locations[id] = g_strdup(location);
+  self->max_valid[id] = max_valid;
+  self->largest[id] = builder.largest;
   return TRUE;
 }
 
-gboolean gf_correction_maps_read(GfCorrectionMaps *self, char *const locations[GF_N_MAPS],
-                                 gboolean is_jungfrau, GError **error) {
+static gboolean suits_limit(const GfCorrectionMaps *self, GfMapId id, double max_valid) {
+  return !self->locations[id] || max_valid == self->max_valid[id] ||
+         self->largest[id] <= MIN(max_valid, self->max_valid[id]);
+}
+
+gboolean gf_correction_maps_read(GfCorrectionMaps *self, GfElement *element,
+                                 char *const locations[GF_N_MAPS], gboolean is_jungfrau,
+                                 double max_valid, GError **error) {
   gboolean means_otherwise = is_jungfrau != self->is_jungfrau;
   self->is_jungfrau = is_jungfrau;
   for (int id = 0; id < GF_N_MAPS; id++) {
     const char *location = gf_is_set(locations[id]) ? locations[id] : NULL;
-    if (!means_otherwise && g_strcmp0(location, self->locations[id]) == 0)
+    double limit = id == GF_MAP_DARK || id == GF_MAP_FLAT ? max_valid : INFINITY;
+    if (!means_otherwise && g_strcmp0(location, self->locations[id]) == 0 &&
+        suits_limit(self, id, limit))
       continue;
     forget_file(self, id);
-    if (location && !read_file(self, id, location, error))
+    if (location && !read_file(self, element, id, location, limit, error))
       return FALSE;
   }
   return TRUE;

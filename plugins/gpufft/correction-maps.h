@@ -7,15 +7,19 @@
 typedef struct {
   char *locations[GF_N_MAPS]; /* that `maps` were read from; NULL for none */
   GfMap maps[GF_N_MAPS];
+  /* The limit that each was read under, and its file's largest sample. */
+  double max_valid[GF_N_MAPS], largest[GF_N_MAPS];
   gboolean is_jungfrau;
 
   GfBlock *darks, *scales; /* NULL where no file calls for them */
   gboolean are_stale;
 } GfCorrectionMaps;
 
-/* Reads the files that are not at hand yet. A NULL or empty location is no file. */
-gboolean gf_correction_maps_read(GfCorrectionMaps *self, char *const locations[GF_N_MAPS],
-                                 gboolean is_jungfrau, GError **error);
+/* Reads the files that are not at hand yet. A NULL or empty location is no file. `max_valid` is
+ * that of the frames, which a dark or a flat from the same detector may not state. */
+gboolean gf_correction_maps_read(GfCorrectionMaps *self, GfElement *element,
+                                 char *const locations[GF_N_MAPS], gboolean is_jungfrau,
+                                 double max_valid, GError **error);
 gboolean gf_correction_maps_check_size(const GfCorrectionMaps *self, const GfShape *shape,
                                        GError **error);
 /* Makes the tables if they are stale, and enters them in `parameters`. `learned_dark`, unless it

@@ -9,7 +9,7 @@ static gboolean read_totals(GfCountTally *counts, GError **error) {
   if (!counts->totals_are_stale)
     return TRUE;
   GfElement *element = counts->tally.element;
-  GfSpan on_device = gf_span(element->task.lanes[0].work, 0);
+  GfSpan on_device = gf_span(element->task.lanes.each[0].work, 0);
   GfHistogramTotals more = {0};
   if (!gf_stream_read(element->stream, &more, on_device, sizeof more, error) ||
       !gf_stream_clear(element->stream, on_device, sizeof more, error))
@@ -36,7 +36,7 @@ static gboolean look_for_overflow(GfCountTally *counts, GError **error) {
 
 static gboolean fill(GfTally *tally, GfSpan frames, int count, GError **error) {
   GfCountTally *counts = (GfCountTally *)tally;
-  GfHistogramParameters parameters = {may_overflow(counts)};
+  GfHistogramParameters parameters = {tally->max_valid, may_overflow(counts), 0};
   /* Looking at the fill before this one, which has had time to finish, stalls nothing. */
   if (!look_for_overflow(counts, error) ||
       !gf_task_run(&tally->element->task, tally->element->stream, frames, gf_span(tally->sums, 0),

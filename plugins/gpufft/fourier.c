@@ -80,7 +80,8 @@ static int append_text(GByteArray *spec, const char *text) {
   return offset;
 }
 
-static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft, GError **error) {
+static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft,
+                                    const GfFrameInfo *to_fill, GError **error) {
   GfCallbackSpec head = {.fft = *fft};
   g_autoptr(GByteArray) spec = g_byte_array_set_size(g_byte_array_new(), sizeof head);
   for (int i = 0; i < GF_N_CALLBACKS; i++) {
@@ -98,8 +99,8 @@ static gboolean plan_with_callbacks(GfElement *element, const GfFftSpec *fft, GE
     head.name[i] = append_text(spec, settings->name);
   }
   memcpy(spec->data, &head, sizeof head);
-  return gf_task_prepare(&element->task, element->device, GF_OP_FFT_CALLBACKS, spec->data,
-                         spec->len, error);
+  return gf_task_prepare_filling(&element->task, element->device, to_fill, GF_OP_FFT_CALLBACKS,
+                                 spec->data, spec->len, error);
 }
 
 static gboolean upload(GfElement *element, const void *data, gsize bytes, GfSpan *span,
@@ -144,13 +145,15 @@ static void release(GfElement *element) {
 }
 
 static gboolean has_callbacks_for(const FourierElement *self, const GfFftSpec *spec) {
-  const GfPlan *plan = self->parent.task.plan;
+  const GfPlan *plan = self->parent.task.lanes.plan;
   return plan && plan->id == GF_OP_FFT_CALLBACKS && self->edition == self->parent.edition &&
-         memcmp(&((const GfCallbackSpec *)plan->body.spec)->fft, spec, sizeof *spec) == 0;
+         self->max_valid == self->parent.in.frame.max_valid &&
+         memcmp(&self->spec, spec, sizeof *spec) == 0;
 }
 
-gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error) {
+gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, gboolean fill, GError **error) {
   FourierElement *self = (FourierElement *)element;
+  const GfFrameInfo *to_fill = frames_to_fill(element, fill);
   /* Any window downstream can ask for this, and the files may have changed or gone by then. */
   if (has_callbacks_for(self, spec))
     return TRUE;
@@ -160,11 +163,14 @@ gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **err
                    "Callbacks work within a frame, and so not with axes=%s. Use axes=xy, x or y",
                    gf_axes_names[spec->axes]);
   if (gf_axes_have_time(spec->axes))
-    return time_axis_prepare(&self->time, element, spec, error);
+    return time_axis_prepare(&self->time, element, spec, to_fill, error);
   if (!fourier_has_callbacks(element))
-    return gf_task_prepare(&element->task, element->device, GF_OP_FFT, spec, sizeof *spec, error);
+    return gf_task_prepare_filling(&element->task, element->device, to_fill, GF_OP_FFT, spec,
+                                   sizeof *spec, error);
   self->edition = element->edition;
-  gboolean ok = plan_with_callbacks(element, spec, error);
+  self->spec = *spec;
+  self->max_valid = element->in.frame.max_valid;
+  gboolean ok = plan_with_callbacks(element, spec, to_fill, error);
   for (int i = 0; ok && i < GF_N_CALLBACKS; i++) {
     GfSpan span = {0};
     ok = fetch_data(element, i, &span, error);
@@ -190,5 +196,6 @@ void fourier_class_init(GfElementClass *klass) {
   klass->process = process;
   klass->release = release;
   klass->restart = restart;
+  klass->add_stats = add_filled_to_stats;
   klass->left_out_as = "dropped";
 }

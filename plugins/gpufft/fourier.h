@@ -4,6 +4,7 @@
 
 #include "core/operations/fft-callbacks.h"
 #include "gst/gpufft/element.h"
+#include "plugins/gpufft/gap-filling.h"
 #include "plugins/gpufft/time-axis.h"
 
 typedef struct {
@@ -30,7 +31,10 @@ typedef struct {
   GfFrameInfo out;
   GfBlock *callback_blocks[GF_N_CALLBACKS];
   GfCallbackParameters callback_data;
-  guint edition; /* of the settings that the callbacks were read by */
+  /* What the callbacks were read for. */
+  guint edition;
+  GfFftSpec spec;
+  double max_valid;
   TimeAxis time;
 } FourierElement;
 
@@ -39,4 +43,4 @@ void fourier_class_init(GfElementClass *klass);
 
 /* For `configure`, which also sets `out`. */
 gboolean fourier_has_callbacks(const GfElement *element);
-gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, GError **error);
+gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, gboolean fill, GError **error);

@@ -7,7 +7,7 @@
 #include "plugins/gpufft/elements.h"
 
 typedef struct {
-  int layout, binning, part, format, precision;
+  int layout, binning, part, format, masked, precision;
   char *roi;
   double scale, offset;
 } Settings;
@@ -17,6 +17,8 @@ static const char *const part_names[] = {
 static const char *const frame_format_names[] = {"uint8",      "uint16",  "uint32",  "int16",
                                                  "int32",      "float32", "float64", "complex64",
                                                  "complex128", NULL};
+
+static const char *const masked_names[] = {"zero", NULL};
 
 static const GfProperty properties[] = {
     GF_AUTO_CHOICE("layout", layout,
@@ -34,12 +36,16 @@ static const GfProperty properties[] = {
                    "Integers are rounded and clamped. auto is what downstream asks for, else the "
                    "same, or floating point after arithmetic",
                    .names = frame_format_names),
+    GF_AUTO_CHOICE("masked", masked,
+                   "What a sample with no data becomes; auto is NaN, or an integer's largest value",
+                   .names = masked_names),
     GF_PRECISION_PROPERTY,
     {0}};
 
 typedef struct {
   GfElement parent;
   GfFrameInfo out;
+  GfConvertParameters parameters;
 } GstGpuConvert;
 typedef GfElementClass GstGpuConvertClass;
 G_DEFINE_TYPE(GstGpuConvert, gst_gpu_convert, GF_TYPE_ELEMENT)
@@ -88,27 +94,6 @@ static gboolean does_arithmetic(const Settings *settings) {
          settings->offset != 0;
 }
 
-/* The old bound as the back end will convert it, while larger samples stay larger. */
-static double converted_max_valid(const Settings *settings, const GfConvertSpec *spec, double old) {
-  static const double largest[] = {[GF_UINT8] = G_MAXUINT8,
-                                   [GF_UINT16] = G_MAXUINT16,
-                                   [GF_UINT32] = G_MAXUINT32,
-                                   [GF_INT16] = G_MAXINT16,
-                                   [GF_INT32] = G_MAXINT32};
-  GfFormat from = spec->shape.format, to = spec->output_format;
-  if (spec->binning > 1 || spec->part > GF_PART_REAL || settings->scale <= 0)
-    return INFINITY;
-  gboolean same_values = settings->scale == 1 && settings->offset == 0;
-  if (same_values && to == from)
-    return old;
-  if (gf_format_is_integer(to))
-    return same_values && gf_format_is_integer(from) && old >= 0 && old < largest[to] ? old
-                                                                                      : INFINITY;
-  if (spec->shape.precision == GF_SINGLE)
-    return (float)old * (float)settings->scale + (float)settings->offset;
-  return old * settings->scale + settings->offset;
-}
-
 /* A half spectrum is made whole by mirroring it, and nothing would say that these change sign. */
 static gboolean is_odd_part_of_half(const GfConvertSpec *spec, const GfFrameInfo *out) {
   return out->layout == GF_LAYOUT_HALF && gf_format_is_complex(spec->shape.format) &&
@@ -135,8 +120,22 @@ static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameIn
   if (is_odd_part_of_half(spec, out))
     gf_frame_info_forget_layout(out);
   spec->output_format = out->format = format;
-  out->max_valid = converted_max_valid(settings, spec, out->max_valid);
   return TRUE;
+}
+
+/* Also sets the output's max-valid. */
+static GfConvertParameters settle_values(const Settings *settings, const GfFrameInfo *in,
+                                         GfFrameInfo *out) {
+  GfConvertParameters values = {settings->scale, settings->offset, gf_limit(in->max_valid), NAN,
+                                INFINITY};
+  if (settings->masked != GF_UNSTATED) {
+    values.no_data = 0;
+  } else if (gf_format_is_integer(out->format) && gf_may_lack_data(in->format, in->max_valid)) {
+    values.no_data = gf_format_largest(out->format);
+    values.most = values.no_data - 1;
+  }
+  out->max_valid = values.most;
+  return values;
 }
 
 static gboolean check_unwrapping(const GfConvertSpec *spec, GError **error) {
@@ -160,21 +159,20 @@ static GstCaps *configure(GfElement *element, GError **error) {
       !gf_task_prepare(&element->task, element->device, unwraps ? GF_OP_UNWRAP : GF_OP_CONVERT,
                        &spec, sizeof spec, error))
     return NULL;
+  ((GstGpuConvert *)element)->parameters = settle_values(settings, &element->in.frame, out);
   return gf_frame_info_to_caps(out);
 }
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
-  const Settings *settings = element->settings;
-  const GfConvertSpec *spec = element->task.plan->body.spec;
+  const GstGpuConvert *self = (GstGpuConvert *)element;
+  const GfConvertSpec *spec = element->task.lanes.plan->body.spec;
   if (gf_relayout_moves_frames(&spec->relayout) && input->packing.frames < spec->shape.batch)
     return gf_fail(error, GF_ERROR_INPUT,
                    "A buffer of %d frames is no whole spectrum along time, which has "
                    "frames-per-buffer=%d, so its layout cannot change",
                    input->packing.frames, spec->shape.batch);
-  GfConvertParameters parameters = {settings->scale, settings->offset};
-  return gf_element_transform(element, input, 0, input->packing.frames,
-                              gf_frame_bytes(&((GstGpuConvert *)element)->out), &parameters,
-                              sizeof parameters, error);
+  return gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
+                              &self->parameters, sizeof self->parameters, error);
 }
 
 static void gst_gpu_convert_class_init(GstGpuConvertClass *klass) {

@@ -25,10 +25,10 @@ static const GfProperty properties[] = {
     GF_INPUT_FILE("flat", files[GF_MAP_FLAT], "A file of a flat field: divide by flat - dark"),
     GF_INPUT_FILE("gain", files[GF_MAP_GAIN], "A file of the gain: divide by it"),
     GF_INPUT_FILE("mask", files[GF_MAP_MASK], "A file that is not 0 at bad pixels"),
-    GF_NUMBER("max-valid", max_valid, "A larger sample is masked (inf: as the caps say)", GF_FINITE,
+    GF_NUMBER("max-valid", max_valid,
+              "A larger sample is masked, as is one over the caps' max-valid", GF_FINITE,
               .initial = INFINITY),
-    GF_AUTO_CHOICE("masked", masked,
-                   "What a masked pixel becomes; auto is nan with encoding=jungfrau, else zero",
+    GF_AUTO_CHOICE("masked", masked, "What a sample with no data becomes; auto is nan",
                    .names = masked_names),
     GF_CHOICE("encoding", encoding,
               "jungfrau: a sample's top two bits choose one of three frames of dark and gain",
@@ -62,6 +62,7 @@ typedef struct {
   GfPedestal pedestal;
   Lesson lesson;
   GfBlock *history;
+  double caps_max_valid; /* INFINITY until they come */
 } GstGpuCorrect;
 typedef GfElementClass GstGpuCorrectClass;
 G_DEFINE_TYPE(GstGpuCorrect, gst_gpu_correct, GF_TYPE_ELEMENT)
@@ -83,8 +84,9 @@ static const char *contradiction(const Settings *settings) {
 
 static gboolean read_files(GstGpuCorrect *self, GError **error) {
   const Settings *settings = self->parent.settings;
-  return gf_correction_maps_read(&self->maps, settings->files,
-                                 settings->encoding == ENCODING_JUNGFRAU, error);
+  return gf_correction_maps_read(&self->maps, &self->parent, settings->files,
+                                 settings->encoding == ENCODING_JUNGFRAU,
+                                 fmin(settings->max_valid, self->caps_max_valid), error);
 }
 
 /* The files are read as the element starts, so that a live stream does not wait for them. */
@@ -161,7 +163,7 @@ static gboolean prepare_maps(GstGpuCorrect *self, GError **error) {
 
 static void set_numbers(GfCorrectParameters *parameters, const Settings *settings,
                         const GfFrameInfo *in) {
-  parameters->max_valid = isfinite(settings->max_valid) ? settings->max_valid : in->max_valid;
+  parameters->max_valid = fmin(settings->max_valid, in->max_valid);
   parameters->first_gain_max = settings->encoding == ENCODING_JUNGFRAU
                                    ? MIN(parameters->max_valid, GF_JUNGFRAU_LARGEST_VALUE)
                                    : parameters->max_valid;
@@ -174,11 +176,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
   GstGpuCorrect *self = (GstGpuCorrect *)element;
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
-  GfMasked usual = settings->encoding == ENCODING_JUNGFRAU ? GF_MASKED_NAN : GF_MASKED_ZERO;
   GfCorrectSpec spec = {
       gf_element_shape(element, settings->precision),
-      settings->masked == GF_UNSTATED ? usual : (GfMasked)settings->masked, settings->background,
+      settings->masked == GF_UNSTATED ? GF_MASKED_NAN : (GfMasked)settings->masked,
+      settings->background,
       settings->background == GF_BACKGROUND_NONE ? 0 : settings->background_frames};
+  self->caps_max_valid = in->max_valid;
   if (!check_input(settings, in, error) || !read_files(self, error) ||
       !gf_correction_maps_check_size(&self->maps, &spec.shape, error) ||
       !prepare_pedestal(self, error) || !prepare_history(self, &spec, error) ||
@@ -236,7 +239,9 @@ static void release(GfElement *element) {
 }
 
 static void restart(GfElement *element) {
-  gf_correction_maps_clear(&((GstGpuCorrect *)element)->maps);
+  GstGpuCorrect *self = (GstGpuCorrect *)element;
+  gf_correction_maps_clear(&self->maps);
+  self->caps_max_valid = INFINITY;
 }
 
 /* A copy on the device, which is downloaded when the caller maps it. The element is locked. */

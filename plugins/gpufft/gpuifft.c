@@ -8,6 +8,7 @@
 typedef struct {
   CallbackSettings callbacks[GF_N_CALLBACKS];
   int layout, norm, axes, full_width, precision;
+  gboolean fill;
 } Settings;
 
 static const GfProperty properties[] = {
@@ -20,6 +21,7 @@ static const GfProperty properties[] = {
     GF_INT("full-width", full_width,
            "The frames' width, for a half spectrum whose caps state none (0: from the caps)",
            .min = 1, .max = GF_MAX_SIDE),
+    GF_FILL_PROPERTY,
     GF_PRECISION_PROPERTY,
     CALLBACK_PROPERTIES,
     {0}};
@@ -67,7 +69,9 @@ static GstCaps *configure(GfElement *element, GError **error) {
   spec.axes = in.axes;
   spec.layout = in.layout;
   spec.norm = in.norm;
-  if (!fourier_prepare(element, &spec, error))
+  /* Neighbours in a complex spectrum differ in phase, so their mean says nothing of a gap. */
+  gboolean fill = settings->fill && (!gf_format_is_complex(in.format) || isfinite(in.max_valid));
+  if (!fourier_prepare(element, &spec, fill, error))
     return NULL;
 
   GfFrameInfo *out = &((GstGpuIfft *)element)->out;

@@ -137,6 +137,16 @@ static int pictures_a_run(const GfShape *shape) {
   return (int)CLAMP(pixels_a_run / gf_shape_pixels(shape), 1, MIN((gsize)shape->batch, most));
 }
 
+/* A float cannot tell a 32-bit detector's gaps from its largest count. */
+static GfShape shape_to_draw(const GfElement *element) {
+  const GfFrameInfo *in = &element->in.frame;
+  gboolean needs_double = gf_format_is_integer(in->format) &&
+                          gf_can_exceed(in->format, in->max_valid) &&
+                          fabs(in->max_valid) >= 1 << FLT_MANT_DIG;
+  return gf_element_shape(element, needs_double ? GF_DOUBLE
+                                                : ((const Settings *)element->settings)->precision);
+}
+
 static GstCaps *configure_plot(GstGpuRender *self, GError **error) {
   GfElement *element = &self->parent;
   const Settings *settings = element->settings;
@@ -163,7 +173,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
                 settings->pixel);
     return NULL;
   }
-  GfRenderSpec spec = {.shape = gf_element_shape(element, settings->precision)};
+  GfRenderSpec spec = {.shape = shape_to_draw(element)};
   spec.shape.batch = self->pictures_a_run =
       settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);
   GfLayout shown = in->layout == GF_LAYOUT_UNSTATED ? GF_LAYOUT_UNSTATED : GF_LAYOUT_CENTERED;
@@ -181,6 +191,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
     return NULL;
   picture_outlet_configure(&self->outlet, caps);
   self->parameters = choose_look(settings, in);
+  if (spec.shape.precision == GF_SINGLE)
+    self->parameters.max_valid = gf_limit(in->max_valid).as_float;
   self->picture_bytes = (gsize)spec.stride * spec.height;
   return g_steal_pointer(&caps);
 }

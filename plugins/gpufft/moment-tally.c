@@ -2,8 +2,9 @@
 
 static gboolean fill(GfTally *tally, GfSpan frames, int count, GError **error) {
   GfMomentTally *moments = (GfMomentTally *)tally;
+  GfMomentsParameters parameters = {tally->max_valid};
   return gf_task_run(moments->adding, tally->element->stream, frames, gf_span(tally->sums, 0),
-                     count, &moments->parameters, sizeof moments->parameters, error);
+                     count, &parameters, sizeof parameters, error);
 }
 
 static char *advise(const GfTally *tally, gsize room) {
@@ -44,13 +45,6 @@ void gf_moment_tally_close(GfMomentTally *moments) {
   gf_tally_close(&moments->tally);
   gf_task_release(moments->adding);
   gf_task_release(&moments->evaluating);
-}
-
-gboolean gf_moment_tally_set_max_valid(GfMomentTally *moments, double max_valid, GError **error) {
-  if (max_valid != moments->parameters.max_valid && !gf_tally_fill_gathered(&moments->tally, error))
-    return FALSE;
-  moments->parameters.max_valid = max_valid;
-  return TRUE;
 }
 
 gboolean gf_moment_tally_evaluate(GfMomentTally *moments, GfStatistic statistic, GfBlock *frame,

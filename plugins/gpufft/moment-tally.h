@@ -9,7 +9,6 @@ typedef struct {
   GfShape shape;
   GfTask *adding; /* the owner's */
   GfTask evaluating;
-  GfMomentsParameters parameters;
 } GfMomentTally;
 
 void gf_moment_tally_init(GfMomentTally *moments, GfElement *element, GfTask *adding);
@@ -19,8 +18,6 @@ gboolean gf_moment_tally_suits_input(const GfMomentTally *moments);
 gboolean gf_moment_tally_open(GfMomentTally *moments, GError **error);
 void gf_moment_tally_close(GfMomentTally *moments);
 
-/* Larger samples are skipped from now on. */
-gboolean gf_moment_tally_set_max_valid(GfMomentTally *moments, double max_valid, GError **error);
 /* Writes a float64 frame. */
 gboolean gf_moment_tally_evaluate(GfMomentTally *moments, GfStatistic statistic, GfBlock *frame,
                                   GError **error);

@@ -44,7 +44,7 @@ gboolean reference_load(Reference *reference, GfElement *element, const char *lo
                    "with the same region and binning",
                    location, mean.info.width, mean.info.height, in->width, in->height);
   reference->location = g_strdup(location);
-  reference->shape = (GfShape){mean.info.format, in->width, in->height, 1, GF_DOUBLE};
+  reference->shape = (GfShape){mean.info.format, in->width, in->height, 1, GF_DOUBLE, GF_GAPS_NONE};
   reference->hologram =
       gf_element_upload_table(element, mean.data, gf_frame_bytes(&mean.info), error);
   return reference->hologram != NULL;

@@ -31,7 +31,7 @@ gboolean gf_pedestal_learn(GfPedestal *pedestal, GfInput *input, double max_vali
                            GError **error) {
   GfMomentTally *moments = &pedestal->moments;
   *taken = MIN(input->packing.frames, pedestal->frames_wanted - pedestal->frames);
-  if (!gf_moment_tally_set_max_valid(moments, max_valid, error) ||
+  if (!gf_tally_set_max_valid(&moments->tally, max_valid, error) ||
       !gf_tally_add(&moments->tally, input, 0, *taken, error))
     return FALSE;
   pedestal->frames += *taken;

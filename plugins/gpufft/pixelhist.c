@@ -73,7 +73,7 @@ static GstCaps *caps(GfCollector *collector, int width, int height) {
 
 static gboolean is_counting_by(const GstPixelHist *self, const GfHistogramSpec *spec) {
   return gf_tally_is_open(&self->counts.tally) &&
-         gf_plan_matches(self->parent.parent.task.plan, GF_OP_HISTOGRAM, spec, sizeof *spec);
+         gf_plan_matches(self->parent.parent.task.lanes.plan, GF_OP_HISTOGRAM, spec, sizeof *spec);
 }
 
 static GstCaps *configure(GfElement *element, GError **error) {
@@ -81,11 +81,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
   GfCollector *collector = &self->parent;
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
-  GfHistogramSpec spec = {.shape = {in->format, in->width, in->height, G_MAXINT, GF_DOUBLE},
-                          .bins = settings->bins,
-                          .counter = settings->counter,
-                          .min = settings->min,
-                          .max = settings->max};
+  GfHistogramSpec spec = {
+      .shape = {in->format, in->width, in->height, G_MAXINT, GF_DOUBLE, GF_GAPS_NONE},
+      .bins = settings->bins,
+      .counter = settings->counter,
+      .min = settings->min,
+      .max = settings->max};
   gboolean roi_fits = gf_region_parse(settings->roi, in->width, in->height, &spec.roi, NULL);
   /* What was counted goes out first, even if the new frames are then refused. */
   if (!(roi_fits && is_counting_by(self, &spec)) &&
@@ -98,7 +99,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
   collector->height = spec.roi.height;
   collector->pixel_bytes = gf_format_size(spec.counter) * spec.bins;
   self->interval = settings->collecting.interval;
-  return gf_tally_set_batch(collector->tally, settings->batch, error)
+  return gf_tally_set_batch(collector->tally, settings->batch, error) &&
+                 gf_tally_set_max_valid(collector->tally, in->max_valid, error)
              ? caps(collector, spec.roi.width, spec.roi.height)
              : NULL;
 }

@@ -74,7 +74,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
   collector->width = in->width;
   collector->height = in->height;
   collector->pixel_bytes = gf_format_size(self->out.format);
-  return gf_moment_tally_set_max_valid(&self->moments, in->max_valid, error)
+  return gf_tally_set_max_valid(collector->tally, in->max_valid, error)
              ? gf_frame_info_to_caps(&self->out)
              : NULL;
 }

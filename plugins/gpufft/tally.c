@@ -102,6 +102,13 @@ gboolean gf_tally_set_batch(GfTally *tally, int batch, GError **error) {
   return TRUE;
 }
 
+gboolean gf_tally_set_max_valid(GfTally *tally, double max_valid, GError **error) {
+  if (max_valid != tally->max_valid && !gf_tally_fill_gathered(tally, error))
+    return FALSE;
+  tally->max_valid = max_valid;
+  return TRUE;
+}
+
 GfBlock *gf_tally_sums(GfTally *tally, GError **error) {
   gboolean ok = gf_tally_fill_gathered(tally, error) && (tally->sums || own_sums(tally, error));
   return ok ? tally->sums : NULL;

@@ -19,6 +19,7 @@ struct GfTally {
   GfElement *element; /* lends its stream, intake and allocator */
   gsize frame_bytes, sums_bytes;
   int batch;
+  double max_valid; /* a larger sample has no data */
 
   GfBlock *sums;  /* NULL while they are all zero */
   GfBlock *spare; /* for their next copy */
@@ -36,6 +37,8 @@ void gf_tally_close(GfTally *tally);
 
 /* 0 chooses. */
 gboolean gf_tally_set_batch(GfTally *tally, int batch, GError **error);
+/* For the frames that are added from here on. */
+gboolean gf_tally_set_max_valid(GfTally *tally, double max_valid, GError **error);
 gboolean gf_tally_add(GfTally *tally, GfInput *input, int first, int count, GError **error);
 gboolean gf_tally_fill_gathered(GfTally *tally, GError **error);
 

@@ -10,6 +10,6 @@ typedef struct {
 } TimeAxis;
 
 gboolean time_axis_prepare(TimeAxis *axis, GfElement *element, const GfFftSpec *spec,
-                           GError **error);
+                           const GfFrameInfo *to_fill, GError **error);
 /* Whether the element's plan is along time and the buffer too short for it. That is reported. */
 gboolean time_axis_drops(TimeAxis *axis, GfElement *element, GfInput *input);

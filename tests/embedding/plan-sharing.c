@@ -72,7 +72,7 @@ static void start_afresh(int room) {
 }
 
 static GfPlan *plan_on(GfDevice *device, int width) {
-  GfShape spec = {GF_UINT16, width, 1, 1, GF_SINGLE};
+  GfShape spec = {GF_UINT16, width, 1, 1, GF_SINGLE, GF_GAPS_NONE};
   GfPlanOrigin origin = GF_PLAN_TRIVIAL;
   return gf_plan_get(device, GF_OP_FFT, &spec, sizeof spec, &origin, NULL);
 }

@@ -11,7 +11,7 @@
 static const int shared_sizes[] = {232448, 166912, 101376};
 
 static GfPropagateSpec spec_of(GfFormat format, int width, int height, GfMethod method) {
-  return (GfPropagateSpec){.shape = {format, width, height, 1, GF_SINGLE},
+  return (GfPropagateSpec){.shape = {format, width, height, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
                            .padded_width = width,
                            .padded_height = height,
                            .method = method};
@@ -140,7 +140,8 @@ static const char *const sideband_steps[] = {"transform_rows", "filter_columns",
                                              "transform_to_field"};
 
 static void compiles_every_sideband_pass(int row) {
-  GfSidebandSpec spec = {{GF_UINT8, 1224, 1224, 1, GF_SINGLE}, 1224, 1224, TRUE};
+  GfSidebandSpec spec = {
+      {GF_UINT8, 1224, 1224, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO}, 1224, 1224, TRUE};
   gboolean columns = g_str_has_suffix(sideband_steps[row], "columns");
   LineLayout layout = {0};
   fail_unless(line_choose_length(1224, FALSE, &layout));
@@ -169,7 +170,8 @@ static void compiles_callbacks_or_gives_the_log(int row) {
   struct {
     GfCallbackSpec head;
     char name[16], source[512];
-  } spec = {.head.fft = {.shape = {GF_UINT16, 12, 10, 1, GF_SINGLE}, .layout = GF_LAYOUT_CENTERED}};
+  } spec = {.head.fft = {.shape = {GF_UINT16, 12, 10, 1, GF_SINGLE, GF_GAPS_NONE},
+                         .layout = GF_LAYOUT_CENTERED}};
   g_strlcpy(spec.source, callbacks[row].source, sizeof spec.source);
   spec.head.source[GF_LOAD_CALLBACK] = sizeof spec.head + sizeof spec.name;
   if (callbacks[row].name) {

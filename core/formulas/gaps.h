@@ -1,0 +1,71 @@
+/* Loading samples that may have no data, and filling the gaps that they leave. */
+#pragma once
+
+#include "core/formulas/sample.h"
+#include "core/no-data.h"
+#include "core/shape.h"
+
+GF_INLINE GfComplex gf_no_data(void) {
+  const union {
+    unsigned bits;
+    float value;
+  } quiet_nan = {0x7fc00000U}; /* NVRTC has no NAN */
+  return gf_complex(quiet_nan.value, quiet_nan.value);
+}
+
+/* gf_load, but with both parts NaN where the sample has no data. */
+GF_INLINE GfComplex gf_load_data(GfFormat format, const void *data, size_t i,
+                                 const GfLimit *limit) {
+  GfComplex z = gf_load(format, data, i), none = gf_no_data();
+  bool lacks_data = gf_exceeds(format, data, i, limit) || isnan(z.re) || isnan(z.im);
+  return gf_complex(lacks_data ? none.re : z.re, lacks_data ? none.im : z.im);
+}
+
+/* Of a sample from gf_load_data. An infinity would spoil a transform just as NaN does. */
+GF_INLINE bool gf_is_gap(GfComplex z) {
+  return z.re * 0 + z.im * 0 != 0;
+}
+
+/* A part of a mean. */
+typedef struct {
+  double re, im, count;
+} GfDataSum;
+
+GF_INLINE GfDataSum gf_data_sum_join(GfDataSum a, GfDataSum b) {
+  GfDataSum both = {a.re + b.re, a.im + b.im, a.count + b.count};
+  return both;
+}
+
+GF_INLINE GfDataSum gf_data_sum_add(GfDataSum so_far, GfComplex z, bool counts) {
+  GfDataSum one = {counts ? z.re : 0.0, counts ? z.im : 0.0, counts ? 1.0 : 0.0};
+  return gf_data_sum_join(so_far, one);
+}
+
+#ifdef __CUDACC__
+/* The first lane gets the result. */
+static __device__ __forceinline__ GfDataSum gf_data_sum_over_warp(GfDataSum own) {
+  for (int distance = 16; distance > 0; distance /= 2)
+    own = gf_data_sum_join(own, {__shfl_down_sync(~0U, own.re, distance),
+                                 __shfl_down_sync(~0U, own.im, distance),
+                                 __shfl_down_sync(~0U, own.count, distance)});
+  return own;
+}
+#endif
+
+/* NaN, of no samples. */
+GF_INLINE GfComplex gf_data_mean(GfDataSum sum) {
+  return gf_complex((GfReal)(sum.re / sum.count), (GfReal)(sum.im / sum.count));
+}
+
+/* The mean of those of the eight samples round a gap that are no gaps themselves. */
+GF_INLINE GfComplex gf_mean_round_gap(const GfShape *shape, const void *frame, unsigned pixel,
+                                      const GfLimit *limit) {
+  int x = (int)(pixel % shape->width), y = (int)(pixel / shape->width);
+  GfDataSum near = {0, 0, 0};
+  for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < shape->height; row++)
+    for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < shape->width; column++) {
+      GfComplex z = gf_load_data(shape->format, frame, (size_t)row * shape->width + column, limit);
+      near = gf_data_sum_add(near, z, !gf_is_gap(z));
+    }
+  return gf_data_mean(near);
+}

@@ -1,0 +1,138 @@
+/* How a first pass reads its frames, and copes with their gaps.
+ *
+ * It runs as if there were none, for a gap makes its whole line NaN, which is cheap to see
+ * afterwards. A block that sees that runs once more, with loads that fill the gaps. That is slow,
+ * and serves only until the host has heard of them and puts GF_OP_FILL first. */
+#pragma once
+
+#include "core/formulas/gaps.h"
+#include "cuda/fused/cache.cuh"
+#include "cuda/fused/lines.cuh"
+
+/* Pixels count through all the frames of a launch. A block's y index is its frame. */
+template <GfFormat FORMAT, int WIDTH, int HEIGHT, GfGaps GAPS> class Input {
+public:
+  DEVICE Input(const void *frames, const GfGapWatch &watch) : frames(frames), watch(watch) {}
+
+  DEVICE GfComplex load(size_t pixel) const {
+    if (fills)
+      return load_filled(frames, watch, pixel, mean);
+    GfComplex z = gf_load(FORMAT, frames, pixel);
+    if (GAPS == GF_GAPS_OVER_LIMIT_TOO && gf_exceeds(FORMAT, frames, pixel, &watch.limit))
+      z.re = gf_no_data().re;
+    return z;
+  }
+
+  /* Two real samples, from an even pixel on, as the parts of a complex one. */
+  DEVICE GfComplex load_pair(size_t pixel) const {
+    if (fills)
+      return gf_complex(load(pixel).re, load(pixel + 1).re);
+    const void *pair = (const char *)frames + pixel * gf_format_size(FORMAT);
+    GfComplex both = load_real_neighbours<FORMAT>(pair);
+    if (GAPS == GF_GAPS_OVER_LIMIT_TOO && either_exceeds(pair, both))
+      both.re = gf_no_data().re;
+    return both;
+  }
+
+  /* Counts the gaps in the block's part of its frame, and from then on fills them. False if there
+   * are none. All of the block's threads call it, and it overwrites their lines. */
+  __device__ bool start_filling(GfRegion part) {
+    part.width = min(part.width, WIDTH - part.x);
+    part.height = min(part.height, HEIGHT - part.y);
+    double gaps = 0;
+    bool has_wide_gap = false;
+    for (int i = (int)threadIdx.x; i < part.width * part.height; i += (int)blockDim.x) {
+      unsigned pixel = (part.y + i / part.width) * WIDTH + part.x + i % part.width;
+      if (gf_is_gap(gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit))) {
+        gaps++;
+        has_wide_gap |= gf_is_gap(load_filled(frames, watch, frame_start() + pixel, gf_no_data()));
+      }
+    }
+    auto found = (unsigned long long)sum_over_block({0, 0, gaps}).count;
+    if (__syncthreads_or(has_wide_gap))
+      mean = frame_mean();
+    if (threadIdx.x == 0 && found > 0) {
+      atomicAdd(&watch.counts->gaps, found);
+      atomicAdd(&watch.counts->filled, gf_is_gap(mean) ? 0 : found);
+    }
+    fills = true;
+    return found > 0;
+  }
+
+private:
+  static constexpr unsigned PIXELS = WIDTH * HEIGHT;
+
+  const void *frames;
+  const GfGapWatch &watch;
+  bool fills = false;
+  GfComplex mean = {0, 0};
+
+  DEVICE static size_t frame_start() {
+    return (size_t)blockIdx.y * PIXELS;
+  }
+
+  DEVICE bool either_exceeds(const void *pair, GfComplex both) const {
+    if constexpr (gf_format_size(FORMAT) <= 2 || FORMAT == GF_FLOAT32)
+      return fmaxf(both.re, both.im) > watch.limit.as_float;
+    else
+      return gf_exceeds(FORMAT, pair, 0, &watch.limit) || gf_exceeds(FORMAT, pair, 1, &watch.limit);
+  }
+
+  __device__ __noinline__ static GfComplex load_filled(const void *frames, const GfGapWatch &watch,
+                                                       size_t pixel, GfComplex mean) {
+    GfComplex z = gf_load_data(FORMAT, frames, pixel, &watch.limit);
+    if (!gf_is_gap(z))
+      return z;
+    const GfShape shape = {FORMAT, WIDTH, HEIGHT, 1, GF_SINGLE, GAPS};
+    z = gf_mean_round_gap(&shape, (const char *)frames + frame_start() * gf_format_size(FORMAT),
+                          pixel - frame_start(), &watch.limit);
+    return gf_is_gap(z) ? mean : z;
+  }
+
+  /* Every thread gets the result. */
+  __device__ static GfDataSum sum_over_block(GfDataSum own) {
+    auto &shared = *(GfDataSum *)shared_lines;
+    __syncthreads();
+    if (threadIdx.x == 0)
+      shared = {0, 0, 0};
+    __syncthreads();
+    own = gf_data_sum_over_warp(own);
+    if (threadIdx.x % warpSize == 0) {
+      atomicAdd(&shared.re, own.re);
+      atomicAdd(&shared.im, own.im);
+      atomicAdd(&shared.count, own.count);
+    }
+    __syncthreads();
+    GfDataSum all = shared;
+    __syncthreads();
+    return all;
+  }
+
+  __device__ GfComplex frame_mean() const {
+    GfDataSum valid = {0, 0, 0};
+#pragma unroll 16
+    for (unsigned pixel = threadIdx.x; pixel < PIXELS; pixel += blockDim.x) {
+      GfComplex z = gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit);
+      valid = gf_data_sum_add(valid, z, !gf_is_gap(z));
+    }
+    return gf_data_mean(sum_over_block(valid));
+  }
+};
+
+/* A function of its own, so that it takes no registers from the first run. */
+template <typename Pass, auto STEP, typename Arguments>
+__device__ __noinline__ void run_pass_filling(const Arguments &arguments) {
+  Pass pass(arguments);
+  if (pass.input.start_filling(pass.part_of_frame()))
+    (pass.*STEP)();
+}
+
+/* A pass whose frames may have GAPS has an `input`, `has_spoilt_line` and `part_of_frame`. */
+template <typename Pass, auto STEP, GfGaps GAPS, typename Arguments>
+DEVICE void run_pass(const Arguments &arguments) {
+  Pass pass(arguments);
+  (pass.*STEP)();
+  if constexpr (GAPS != GF_GAPS_NONE)
+    if (arguments.gaps.counts && pass.has_spoilt_line())
+      run_pass_filling<Pass, STEP>(arguments);
+}
