@@ -66,6 +66,70 @@ void gf_frame_info_forget_layout(GfFrameInfo *info) {
   info->domain = GF_DOMAIN_FREQUENCY;
 }
 
+void gf_frame_info_end_time_spectrum(GfFrameInfo *info) {
+  if (info->axes == GF_AXES_TIME) {
+    gf_frame_info_clear_spectrum(info);
+    info->domain = GF_DOMAIN_SPACE;
+  } else if (info->axes == GF_AXES_XY_TIME) {
+    info->axes = GF_AXES_XY;
+    /* The other half of each frame lay in that of the opposite frequency. */
+    if (info->layout == GF_LAYOUT_HALF)
+      gf_frame_info_forget_layout(info);
+  }
+}
+
+static gint64 greatest_common_divisor(gint64 a, gint64 b) {
+  while (b != 0) {
+    gint64 rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+void gf_frame_info_scale_rate(GfFrameInfo *info, int out, int in) {
+  gint64 frames = (gint64)info->rate_numerator * out, seconds = (gint64)info->rate_denominator * in;
+  gint64 common = seconds > 0 ? greatest_common_divisor(frames, seconds) : 0;
+  gboolean is_known = common > 0 && MAX(frames, seconds) / common <= G_MAXINT;
+  info->rate_numerator = is_known ? (int)(frames / common) : 0;
+  info->rate_denominator = is_known ? (int)(seconds / common) : 1;
+}
+
+void gf_frame_info_scale_pixels(GfFrameInfo *info, double along_x, double along_y) {
+  /* A width that is stated alone means square pixels. */
+  if (info->pixel_size_y == 0 && along_x != along_y)
+    info->pixel_size_y = info->pixel_size_x;
+  info->pixel_size_x *= along_x;
+  info->pixel_size_y *= along_y;
+  info->resampled |= along_x != 1 || along_y != 1;
+}
+
+/* As far as four digits tell. */
+static gboolean is_same_length(double a, double b) {
+  return fabs(a - b) <= 1e-3 * b;
+}
+
+gboolean gf_frame_info_state_pixel_size(GfFrameInfo *info, double size, double size_y,
+                                        GError **error) {
+  double old_x = info->pixel_size_x, old_y = info->pixel_size_y > 0 ? info->pixel_size_y : old_x;
+  info->pixel_size_x = size > 0 ? size : old_x;
+  info->pixel_size_y = size_y > 0 ? size_y : size > 0 ? size : old_y;
+  if (!info->resampled ||
+      (is_same_length(info->pixel_size_x, old_x) && is_same_length(info->pixel_size_y, old_y)))
+    return TRUE;
+  const char *name = size > 0 ? "pixel-size" : "pixel-size-y";
+  GfNumber value = gf_number(size > 0 ? size : size_y);
+  if (old_x == 0)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "%s=%s comes after crop or binning has changed the pixels. Leave it out here, "
+                   "and " GF_STATE_PIXEL_SIZE_FIRST,
+                   name, value.text);
+  return gf_fail(error, GF_ERROR_SETTINGS,
+                 "%s=%s contradicts the caps: crop, binning or single-fft has made the pixels %s "
+                 "by %s m. Leave it out here. To correct that size, " GF_STATE_PIXEL_SIZE_FIRST,
+                 name, value.text, gf_rounded_number(old_x).text, gf_rounded_number(old_y).text);
+}
+
 gsize gf_frame_bytes(const GfFrameInfo *info) {
   return gf_format_size(info->format) * info->width * info->height;
 }

@@ -11,6 +11,11 @@ G_BEGIN_DECLS
 #define GF_MAX_PIXELS (1 << 28)
 #define GF_MAX_BINS 65536
 
+/* The way out of an error about the size of resampled pixels. */
+#define GF_STATE_PIXEL_SIZE_FIRST                                                                  \
+  "state the camera's size before the pixels change: as pixel-size on gpusideband, or in a "       \
+  "capsfilter such as video/x-sciframe,pixel-size-x=3.45e-6 after the source"
+
 typedef enum { GF_DOMAIN_UNSTATED = GF_UNSTATED, GF_DOMAIN_SPACE, GF_DOMAIN_FREQUENCY } GfDomain;
 
 typedef struct {
@@ -24,6 +29,8 @@ typedef struct {
   GfAxes axes;
   int full_width;                    /* of a half spectrum; 0: unstated */
   double pixel_size_x, pixel_size_y; /* metres; 0: unknown */
+  gboolean resampled;                /* the pixels are no longer the camera's */
+  double distance;                   /* from the sample to the detector, in metres; 0: unknown */
   double max_valid;                  /* INFINITY: none */
 } GfFrameInfo;
 
@@ -46,7 +53,7 @@ int gf_name_index(const char *const *names, const char *name);
 
 /* One frame a buffer, and nothing optional stated. */
 GfFrameInfo gf_frame_info(GfFormat format, int width, int height);
-/* Frames computed from those of `in`: of its size, rate and pixel size, and no more. */
+/* Frames computed from those of `in`: of its size, rate and geometry, and no more. */
 GfFrameInfo gf_frame_info_derived(const GfFrameInfo *in, GfFormat format, GfDomain domain);
 /* The same, where each sample keeps its place: a spectrum keeps its layout. */
 GfFrameInfo gf_frame_info_revalued(const GfFrameInfo *in, GfFormat format);
@@ -57,6 +64,21 @@ void gf_frame_info_set_layout(GfFrameInfo *info, GfLayout layout, int full_width
 void gf_frame_info_clear_spectrum(GfFrameInfo *info);
 /* The same, for what is still a piece of a spectrum. */
 void gf_frame_info_forget_layout(GfFrameInfo *info);
+/* For frames that were the frequencies of a spectrum along time, and have been regrouped or summed.
+ * Each is then a picture in space, or a spectrum along x and y alone. Other frames stay as they
+ * are.
+ */
+void gf_frame_info_end_time_spectrum(GfFrameInfo *info);
+/* For `out` frames from every `in`. The rate is unknown if `in` is 0, or if no fraction holds it.
+ */
+void gf_frame_info_scale_rate(GfFrameInfo *info, int out, int in);
+/* For pixels that grow by these factors, whether or not their size is known. 0 forgets it. */
+void gf_frame_info_scale_pixels(GfFrameInfo *info, double along_x, double along_y);
+/* Applies the properties `pixel-size` and `pixel-size-y`, where 0 is unset. Of resampled frames
+ * they may only repeat the caps: nothing tells whether another size is the camera's or the frames'.
+ */
+gboolean gf_frame_info_state_pixel_size(GfFrameInfo *info, double size, double size_y,
+                                        GError **error);
 gsize gf_frame_bytes(const GfFrameInfo *info);
 gsize gf_histogram_bytes(const GfHistogramInfo *info);
 

@@ -19,6 +19,12 @@ static gboolean read_int(const GstStructure *fields, const char *name, int least
   return refuse_field(fields, name, wanted, error);
 }
 
+static gboolean read_boolean(const GstStructure *fields, const char *name, gboolean *value,
+                             GError **error) {
+  return !gst_structure_has_field(fields, name) || gst_structure_get_boolean(fields, name, value) ||
+         refuse_field(fields, name, "true or false", error);
+}
+
 static gboolean read_double(const GstStructure *fields, const char *name, double *value,
                             GError **error) {
   if (!gst_structure_has_field(fields, name) ||
@@ -124,6 +130,8 @@ gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError 
          read_rate(fields, frame, error) &&
          read_length(fields, "pixel-size-x", &frame->pixel_size_x, error) &&
          read_length(fields, "pixel-size-y", &frame->pixel_size_y, error) &&
+         read_boolean(fields, "resampled", &frame->resampled, error) &&
+         read_length(fields, "distance", &frame->distance, error) &&
          read_double(fields, "max-valid", &frame->max_valid, error);
 }
 
@@ -165,6 +173,10 @@ GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info) {
     gst_caps_set_simple(caps, "pixel-size-x", G_TYPE_DOUBLE, info->pixel_size_x, NULL);
   if (info->pixel_size_y > 0)
     gst_caps_set_simple(caps, "pixel-size-y", G_TYPE_DOUBLE, info->pixel_size_y, NULL);
+  if (info->resampled)
+    gst_caps_set_simple(caps, "resampled", G_TYPE_BOOLEAN, TRUE, NULL);
+  if (info->distance > 0)
+    gst_caps_set_simple(caps, "distance", G_TYPE_DOUBLE, info->distance, NULL);
   if (info->max_valid < INFINITY)
     gst_caps_set_simple(caps, "max-valid", G_TYPE_DOUBLE, info->max_valid, NULL);
   return caps;

@@ -202,7 +202,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   GfFrameInfo out = element->in.frame;
   if (breaks_up_spectra(settings, &out))
-    gf_frame_info_forget_layout(&out);
+    gf_frame_info_end_time_spectrum(&out);
   out.frames_per_buffer = settings->frames;
   g_autoptr(GstCaps) caps = gf_frame_info_to_caps(&out);
   if (self->block) {
@@ -213,7 +213,10 @@ static GstCaps *configure(GfElement *element, GError **error) {
   self->out = out;
   element->task.path = "copy";
   gf_element_set_latency(element, longest_wait(settings, &out));
-  return g_steal_pointer(&caps);
+  /* Frames keep the times of the input's rate, but a hop repeats some or leaves some out. */
+  gf_frame_info_scale_rate(&out, settings->frames,
+                           settings->hop > 0 ? settings->hop : settings->frames);
+  return gf_frame_info_to_caps(&out);
 }
 
 static gboolean drain(GfElement *element, GfEnding ending, GError **error) {

@@ -49,12 +49,8 @@ static GstCaps *caps(GfCollector *collector, int width, int height) {
 static GfFrameInfo describe_output(const GfFrameInfo *in, int interval) {
   GfFrameInfo out = gf_frame_info_revalued(in, GF_FLOAT64);
   out.frames_per_buffer = 1;
-  if (interval == 0 ||
-      !gst_util_fraction_multiply(in->rate_numerator, in->rate_denominator, 1, interval,
-                                  &out.rate_numerator, &out.rate_denominator)) {
-    out.rate_numerator = 0;
-    out.rate_denominator = 1;
-  }
+  gf_frame_info_end_time_spectrum(&out);
+  gf_frame_info_scale_rate(&out, 1, interval);
   return out;
 }
 

@@ -35,7 +35,8 @@ static void regroups(int row) {
   for (const int (*batch)[2] = groupings[row].batches; (*batch)[1] > 0; batch++) {
     int start = (*batch)[0], count = (*batch)[1];
     const Array *got = assert_next_batch(rig, frames, start, count);
-    assert_caps(got->caps, text("framerate=10/1, frames-per-buffer=%d", groupings[row].frames));
+    int length = groupings[row].frames, hop = groupings[row].hop ? groupings[row].hop : length;
+    assert_caps(got->caps, text("framerate=%d/%d, frames-per-buffer=%d", 10 * length, hop, length));
     fail_unless_equals_uint64(got->buffer->offset, start);
     fail_unless_equals_uint64(got->buffer->pts, start * GST_SECOND / 10);
   }
