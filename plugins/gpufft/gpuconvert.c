@@ -126,8 +126,12 @@ static gboolean change_format(GfElement *element, GfConvertSpec *spec, GfFrameIn
 /* Also sets the output's max-valid. */
 static GfConvertParameters settle_values(const Settings *settings, const GfFrameInfo *in,
                                          GfFrameInfo *out) {
-  GfConvertParameters values = {settings->scale, settings->offset, gf_limit(in->max_valid), NAN,
+  GfConvertParameters values = {settings->scale, settings->offset, gf_limit(INFINITY), NAN,
                                 INFINITY};
+  /* Samples that are only moved keep their values, and the caps still tell which have no data. */
+  if (out->format == in->format && !does_arithmetic(settings) && settings->masked == GF_UNSTATED)
+    return values;
+  values.limit = gf_limit(in->max_valid);
   if (settings->masked != GF_UNSTATED) {
     values.no_data = 0;
   } else if (gf_format_is_integer(out->format) && gf_may_lack_data(in->format, in->max_valid)) {

@@ -104,7 +104,10 @@ gboolean roll_gpuconvert(const Stream *in, Step *step) {
   const Format *format = format_named(step->format);
   step->is_single = isinf(format->greatest) && !format_is_double(step->format);
   if (isfinite(format->greatest)) {
-    step->expected = clamped(step->expected, format->least, format->greatest);
+    /* The largest value is kept for samples with no data, where there may be some. */
+    gboolean may_lack_data = isinf(format_named(in->frames->format)->greatest) ||
+                             caps_have(in->frames->caps, "max-valid");
+    step->expected = clamped(step->expected, format->least, format->greatest - may_lack_data);
     step->slack = 0.5;
   }
   step->element =
@@ -149,7 +152,7 @@ static double mean_of_neighbours(const Array *frames, int t, int y, int x) {
         sum += creal(AT(frames, t, row, column));
         count++;
       }
-  return count > 0 ? sum / count : 0;
+  return count > 0 ? sum / count : NAN;
 }
 
 /* NaN marks the masked samples of `frames`. */
@@ -169,6 +172,13 @@ static Array *less_background(const Array *frames, int length) {
   return result;
 }
 
+static Array *valid_up_to(const Array *frames, double max_valid) {
+  Array *valid = array_as(frames, "float64");
+  EACH_SAMPLE(valid, t, y, x)
+  AT(valid, t, y, x) = creal(AT(valid, t, y, x)) > max_valid ? NAN : AT(valid, t, y, x);
+  return valid;
+}
+
 gboolean roll_gpucorrect(const Stream *in, Step *step) {
   const Array *frames = in->frames;
   if (format_is_complex(frames->format))
@@ -186,7 +196,7 @@ gboolean roll_gpucorrect(const Stream *in, Step *step) {
   } else if (one_in(2)) {
     const Array *stack =
         roll_array(pick("float32 float64"), roll(1, 3), height, width, -size, size);
-    dark = statistics(stack, 0, stack->frames, "mean");
+    dark = statistics(valid_up_to(stack, max_valid), 0, stack->frames, "mean");
     line = text("%s dark=%s", line, file_of(stack));
   }
   if (one_in(2)) {
@@ -194,9 +204,13 @@ gboolean roll_gpucorrect(const Stream *in, Step *step) {
     line = text("%s gain=%s", line, file_of(divisor));
   } else if (one_in(2)) {
     Array *flat = roll_array("float64", 1, height, width, size, 3 * size);
-    divisor = array_as(flat, "float64");
-    EACH_SAMPLE(flat, t, y, x)
-    AT(flat, t, y, x) += AT(dark, t, y, x);
+    Array *over_dark = array_as(flat, "float64");
+    EACH_SAMPLE(flat, t, y, x) {
+      AT(flat, t, y, x) += AT(dark, t, y, x);
+      if (creal(AT(flat, t, y, x)) > max_valid)
+        AT(over_dark, t, y, x) = NAN;
+    }
+    divisor = over_dark;
     line = text("%s flat=%s", line, file_of(flat));
     size = 1;
   }

@@ -39,11 +39,16 @@ static void rounds_to_even_and_clamps(int row) {
   const Format *format = format_named(integer_formats[row]);
   double least = format->least, greatest = format->greatest;
   const double samples[] = {0.5, 1.5, 2.5, 2.51, -1.5, NAN, INFINITY, -INFINITY, 0x1p32, -0x1p33};
-  const double expected[] = {0, 2, 2, 3, MAX(least, -2), 0, greatest, least, greatest, least};
-  for (int i = 0; i < 2; i++)
-    assert_same(process(array_row(i ? "float64" : "float32", 10, samples), "gpuconvert format=%s",
-                        format->name),
-                array_row(format->name, 10, expected));
+  const double marked[] = {
+      0, 2, 2, 3, MAX(least, -2), greatest, greatest - 1, least, greatest - 1, least};
+  const double zeroed[] = {0, 2, 2, 3, MAX(least, -2), 0, greatest, least, greatest, least};
+  for (int i = 0; i < 2; i++) {
+    const Array *input = array_row(i ? "float64" : "float32", 10, samples);
+    assert_same(process(input, "gpuconvert format=%s", format->name),
+                array_row(format->name, 10, marked));
+    assert_same(process(input, "gpuconvert format=%s masked=zero", format->name),
+                array_row(format->name, 10, zeroed));
+  }
 }
 
 static void changing_only_the_format_loses_no_digits(int row) {
@@ -119,7 +124,7 @@ static void takes_its_steps_in_order(int row) {
   Array *expected = array_crop(fft_shift(input, "xy"), 3, 1, 9, 6);
   expected = array_scaled(array_part(binned(expected, 2), "intensity"), 1000, -50);
   for (gsize i = 0; i < array_count(expected); i++)
-    expected->values[i] = CLAMP(rint(creal(expected->values[i])), 0, 255);
+    expected->values[i] = CLAMP(rint(creal(expected->values[i])), 0, 254);
   assert_same(process(input, "gpuconvert layout=centered roi=3,1,9,6 binning=2 part=intensity "
                              "scale=1000 offset=-50 format=uint8"),
               expected);
@@ -145,17 +150,17 @@ static void never_mirrors_an_odd_part_of_a_half_spectrum(int row) {
   assert_one_message(rig, GST_MESSAGE_ERROR, "layout=full");
 }
 
-static void keeps_max_valid_while_it_still_tells_gaps_apart(int row) {
+static void states_max_valid_where_gaps_are_not_nan(int row) {
   const Array *input = array_with(array_random("uint16", 1, 2, 3), "max-valid=3000.0");
-  assert_caps(process(input, "gpuconvert format=uint32")->caps, "max-valid=3000.0");
-  assert_caps(process(input, "gpuconvert part=real")->caps, "max-valid=3000.0");
-  assert_caps(process(input, "gpuconvert scale=2 offset=1")->caps, "max-valid=6001.0");
-  fail_if(caps_have(process(input, "gpuconvert format=uint8")->caps, "max-valid"));
-  fail_if(caps_have(process(input, "gpuconvert binning=2")->caps, "max-valid"));
+  assert_caps(process(input, "gpuconvert roi=1,0,2,2")->caps, "max-valid=3000.0");
+  assert_caps(process(input, "gpuconvert format=uint32")->caps, "max-valid=4294967294.0");
+  assert_caps(process(input, "gpuconvert binning=2 format=uint8")->caps, "max-valid=254.0");
+  fail_if(caps_have(process(input, "gpuconvert format=uint8 masked=zero")->caps, "max-valid"));
+  fail_if(caps_have(process(input, "gpuconvert scale=2 offset=1")->caps, "max-valid"));
 }
 
 TEST_MAIN(CASE(never_mirrors_an_odd_part_of_a_half_spectrum),
-          CASE(keeps_max_valid_while_it_still_tells_gaps_apart),
+          CASE(states_max_valid_where_gaps_are_not_nan),
           CASES(passes_frames_on_unchanged, all_formats),
           CASES(converts_between_all_formats, all_formats), CASES(takes_every_part, all_formats),
           CASES(rounds_to_even_and_clamps, integer_formats),

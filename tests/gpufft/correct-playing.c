@@ -103,7 +103,7 @@ static void the_background_outlasts_a_setting_but_not_a_flush(int row) {
   assert_gives(rig, 50, 1);
   rig_set(rig, "background-frames", "2");
   assert_gives(rig, 20, 1);
-  assert_gives(rig, -20, 0);
+  assert_gives(rig, -20, NAN);
 }
 
 static void reads_a_file_anew_at_each_start(int row) {

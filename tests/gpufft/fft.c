@@ -55,28 +55,32 @@ static void is_accurate_at_every_size(int row) {
 static const struct {
   const char *format, *settings;
   int width, height, batch;
-} real_frames[] = {{"int16", "layout=full", 128, 4096, 1},
-                   {"uint16", "layout=half", 4096, 128, 1},
-                   {"uint8", "layout=centered window=hann", 2048, 256, 1},
-                   {"int16", "layout=half norm=ortho", 256, 2048, 2},
-                   {"uint16", "layout=centered", 250, 2160, 2},
-                   {"uint8", "layout=half", 135, 1536, 3},
-                   {"uint16", "layout=full", 102, 3072, 1},
-                   {"float32", "layout=full", 1024, 512, 1},
-                   {"int32", "layout=centered", 125, 1080, 3},
-                   {"float32", "layout=half window=blackman", 135, 225, 4},
-                   {"float64", "layout=full norm=forward", 2448, 105, 1},
-                   {"uint32", "layout=half", 1920, 100, 1},
-                   {"int16", "layout=centered", 1023, 1025, 1},
-                   {"int16", "layout=half", 2162, 101, 1}};
+} large_frames[] = {{"int16", "layout=full", 128, 4096, 1},
+                    {"uint16", "layout=half", 4096, 128, 1},
+                    {"uint8", "layout=centered window=hann", 2048, 256, 1},
+                    {"int16", "layout=half norm=ortho", 256, 2048, 2},
+                    {"uint16", "layout=centered", 250, 2160, 2},
+                    {"uint8", "layout=half", 135, 1536, 3},
+                    {"uint16", "layout=full", 102, 3072, 1},
+                    {"float32", "layout=full", 1024, 512, 1},
+                    {"int32", "layout=centered", 125, 1080, 3},
+                    {"float32", "layout=half window=blackman", 135, 225, 4},
+                    {"float64", "layout=full norm=forward", 2448, 105, 1},
+                    {"uint32", "layout=half", 1920, 100, 1},
+                    {"int16", "layout=centered", 1023, 1025, 1},
+                    {"int16", "layout=half", 2162, 101, 1},
+                    {"complex64", "layout=full", 2048, 256, 1},
+                    {"complex64", "layout=centered window=hann", 135, 1536, 3},
+                    {"complex64", "layout=full norm=ortho", 250, 4096, 2},
+                    {"complex128", "layout=centered", 1023, 105, 1}};
 
-static void real_frames_agree_with_double(int row) {
-  int batch = real_frames[row].batch;
-  const Array *input = array_with(array_random(real_frames[row].format, 2 * batch - 1,
-                                               real_frames[row].height, real_frames[row].width),
+static void large_frames_agree_with_double(int row) {
+  int batch = large_frames[row].batch;
+  const Array *input = array_with(array_random(large_frames[row].format, 2 * batch - 1,
+                                               large_frames[row].height, large_frames[row].width),
                                   text("frames-per-buffer=%d", batch));
-  assert_close(process(input, "gpufft precision=single %s", real_frames[row].settings),
-               process(input, "gpufft precision=double %s", real_frames[row].settings),
+  assert_close(process(input, "gpufft precision=single %s", large_frames[row].settings),
+               process(input, "gpufft precision=double %s", large_frames[row].settings),
                SINGLE_TOLERANCE);
 }
 
@@ -134,7 +138,8 @@ static void follows_a_new_window_while_playing(int row) {
 
 static void a_nan_frame_harms_no_other(int row) {
   Array *input = array_with(array_random("float32", 4, 6, 8), "frames-per-buffer=2");
-  AT(input, 0, 2, 3) = NAN;
+  for (int i = 0; i < 6 * 8; i++)
+    input->values[i] = NAN;
   const Array *got = process(input, "gpufft layout=%s", layouts[row]);
   fail_unless(isnan(creal(array_sum(array_frames(got, 0, 1)))));
   assert_close(array_frames(got, 1, 3),
@@ -145,7 +150,7 @@ static void a_nan_frame_harms_no_other(int row) {
 TEST_MAIN(CASES(takes_every_format_and_precision, all_formats),
           CASES(crosses_layouts_axes_and_norms, mixes),
           SLOW_CASES(is_accurate_at_every_size, sizes),
-          SLOW_CASES(real_frames_agree_with_double, real_frames),
+          SLOW_CASES(large_frames_agree_with_double, large_frames),
           CASE(centres_zero_frequency_at_half_the_side),
           CASES(windows_each_transformed_axis, windows),
           CASES(auto_layout_follows_downstream, layouts), CASE(states_what_it_knows),

@@ -1,6 +1,7 @@
 /* What the CUDA back end compiles at run time, which needs no GPU: fused passes and callbacks. */
 #include "cuda/callbacks/compile.h"
 #include "cuda/fused/compile.h"
+#include "cuda/fused/forward.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/relay-schedule.h"
 #include "cuda/fused/schedule.h"
@@ -150,6 +151,20 @@ static void compiles_every_sideband_pass(int row) {
   assert_compiles(fused_sideband_source(&spec, sideband_steps[row], columns), layout);
 }
 
+static const GfFormat forward_formats[] = {GF_UINT32, GF_COMPLEX64};
+
+static void compiles_both_forward_passes(int row) {
+  GfFftSpec spec = {.shape = {forward_formats[row], 120, 120, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
+                    .window = GF_WINDOW_HANN};
+  LineLayout columns = {0};
+  fail_unless(line_choose_length(120, FALSE, &columns));
+  LineLayout rows = columns;
+  fail_unless(line_shape_columns(&columns, FALSE, shared_sizes[0]));
+  fail_unless(line_shape_rows(&rows, shared_sizes[0]));
+  assert_compiles(fused_forward_source(&spec, "columns"), columns);
+  assert_compiles(fused_forward_source(&spec, "rows"), rows);
+}
+
 #define LOAD(type, offset)                                                                         \
   "__device__ " type " load(void *in, " offset " i, void *, void *) { return ((" type              \
   " *)in)[i]; }\n"
@@ -195,4 +210,5 @@ TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASE(leaves_the_rest_to_cufft), CASES(compiles_every_pass, frames),
           CASES(compiles_every_plane_pass, stacked), CASES(compiles_the_relay, relayed),
           CASES(every_relay_can_run, shared_sizes),
+          CASES(compiles_both_forward_passes, forward_formats),
           CASES(compiles_every_sideband_pass, sideband_steps))

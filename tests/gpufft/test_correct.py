@@ -99,18 +99,20 @@ def test_flat_field_masks_and_threshold(expect, save, random, shape):
     mask[0, 10:15, 10:15], mask[0, -1, -1], mask[1, -1, -1] = 8, 1, -1
     save(dark=darks, flat=flats, mask=mask)
 
-    divisor = np.nanmean(flats, axis=0) - dark
+    divisor = np.nanmean(np.where(flats > 3900, np.nan, flats), axis=0) - dark
     masked = mask.any(axis=0) | (frames > 3900) | (divisor == 0) | ~np.isfinite(divisor)
     values = np.where(masked, np.nan, (frames - dark) / divisor)
-    filled = np.nan_to_num(filled_by_neighbors(values))
+    filled, flat = filled_by_neighbors(values), np.nanmean(flats, axis=0)
     line = "gpucorrect dark=dark.npy flat=flat.npy mask=mask.npy"
-    expect(frames, {f"video/x-sciframe,max-valid=3900.0 ! {line} masked=nan": values}, atol=1)
+    expect(frames, {f"video/x-sciframe,max-valid=3900.0 ! {line}": values}, atol=1)
     expected = {
-        f"{line} max-valid=3900": np.nan_to_num(values),
+        f"{line} max-valid=3900": values,
+        f"video/x-sciframe,max-valid=3900.0 ! {line} max-valid=5000": values,
+        f"{line} max-valid=3900 masked=zero": np.nan_to_num(values),
         f"{line} max-valid=3900 masked=neighbors": filled,
         f"{line} max-valid=3900 masked=neighbors threshold=0.4": np.where(filled < 0.4, 0, filled),
         f"{line} max-valid=3900 masked=nan threshold=0.4": np.where(values < 0.4, 0, values),
-        "gpucorrect flat=flat.npy": np.nan_to_num(frames / np.nanmean(flats, axis=0)),
+        "gpucorrect flat=flat.npy": np.where(np.isfinite(flat), frames / flat, np.nan),
     }
     expect(frames, expected, atol=1)
 
@@ -139,9 +141,10 @@ def test_masked_pixels_stay_out_of_backgrounds(expect, random):
     running = values / running_mean(values, 4)
     line = "gpucorrect max-valid=900 background=divide"
     expected = {
-        line: np.nan_to_num(own),
+        line: own,
+        f"{line} masked=zero": np.nan_to_num(own),
         f"{line} masked=neighbors": filled_by_neighbors(own),
-        f"{line} background-frames=4": np.nan_to_num(running),
+        f"{line} background-frames=4": running,
         f"{line} background-frames=4 masked=neighbors": filled_by_neighbors(running),
     }
     expect(frames, expected)
@@ -202,6 +205,35 @@ def test_jungfrau(expect, save, random, shape):
     expect(frames, expected, atol=1e-3)
 
 
+def test_a_jungfrau_pedestal_run_is_sorted_by_its_gain_bits(expect, save, random):
+    shape = SHAPES[0]
+    levels = np.array([3000, 14000, 15000])[:, None, None] + random.integers(-200, 200, (3, *shape))
+    # The detector was still in the first gain for the first of the second gain's darks.
+    gains = [0] * 10 + [0] + [1] * 10 + [2] * 10
+    darks = levels[gains] + random.integers(-9, 10, (len(gains), *shape))
+    pedestals = np.array([darks[np.equal(gains, gain)].mean(axis=0) for gain in range(3)])
+    bits = np.array([0, 0x4000, 0xC000])[:, None, None]
+    lost = np.array([0xFFFF, 0xC000, 0x8123])[:, None, None] + np.zeros(shape, int)
+    files = {
+        "run": np.concatenate([darks | bits[gains], lost]),
+        "one_each": levels | bits,
+        "bare": levels,
+        "three_darks": darks[:3],
+    }
+    save(**{name: frames.astype("uint16") for name, frames in files.items()})
+    values = levels + 70
+    first_gain_only = np.full(values.shape, np.nan)
+    first_gain_only[0] = values[0] - darks[:3].mean(axis=0)
+    line = "gpucorrect encoding=jungfrau dark"
+    expected = {
+        f"{line}=run.npy": values - pedestals,
+        f"{line}=one_each.npy": values - levels,
+        f"{line}=bare.npy": values - levels,
+        f"{line}=three_darks.npy": first_gain_only,
+    }
+    expect((values | bits).astype("uint16"), expected)
+
+
 def drifting(random, count, shape):
     drift = np.linspace(0, 40, count)[:, None, None]
     photons = 300 * (random.random((count, *shape)) < 0.1)
@@ -220,9 +252,9 @@ def test_learning_and_tracking(expect, save, random, shape):
     line = "gpucorrect max-valid=50000 pedestal-frames=20"
     followed = tracked(frames, 20, 2.9, valid)
     expected = {
-        line: np.nan_to_num(frames[20:] - dark),
-        f"{line} track=2.9": np.nan_to_num(followed),
-        f"{line} track=2.9 flat=flat.npy": np.nan_to_num(followed / (flat - dark)),
+        line: frames[20:] - dark,
+        f"{line} track=2.9": followed,
+        f"{line} track=2.9 flat=flat.npy": followed / (flat - dark),
     }
     _, result = expect(frames, expected, frames_per_buffer=13, atol=1e-3)
     assert result.stats("gpucorrect0")["learned"] == "20"
@@ -258,7 +290,9 @@ def test_pixelstats_skips_nan_and_invalid_samples(expect, random):
     frames = random.normal(5, 1, (12, *SHAPES[1]))
     frames[0], frames[:, 1, 1], frames[3, 2, 2], frames[1, 3, 3] = np.nan, np.nan, np.inf, -np.inf
     names = {"mean": np.nanmean, "std": np.nanstd, "min": np.nanmin, "sum": np.nansum}
-    expect(frames, {f"pixelstats statistic={n}": f(frames, axis=0) for n, f in names.items()})
+    wanted = {f"pixelstats statistic={n}": f(frames, axis=0) for n, f in names.items()}
+    wanted["pixelstats statistic=sum"][1, 1] = np.nan
+    expect(frames, wanted)
     valid = np.where(frames <= 6, frames, np.nan)
     line = "video/x-sciframe,max-valid=6.0 ! pixelstats statistic=max"
     expect(frames, {line: np.nanmax(valid, axis=0)})
