@@ -19,6 +19,7 @@ static const GfProperty properties[] = {
               .names = protocol_names),
     GF_STRING("channel", channel,
               "The channel of stream V2, such as threshold_2 (unset: the first)"),
+    GF_PIXEL_MASK_PROPERTY,
     {0}};
 
 typedef GfLiveSource GstDectrisSrc;
@@ -31,9 +32,9 @@ static GfParser *new_parser(const Settings *settings, GfAddress *address, GError
   if (address->first_port == 0)
     address->first_port = usual_ports[settings->protocol];
   if (settings->protocol == PROTOCOL_V2)
-    return gf_dectris_v2_parser_new(channel);
+    return gf_dectris_v2_parser_new(channel, settings->pixel_mask);
   if (!channel)
-    return gf_dectris_legacy_parser_new();
+    return gf_dectris_legacy_parser_new(settings->pixel_mask);
   g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
               "channel=%s is set, but the legacy stream has no channels. Leave it out, or set "
               "protocol=v2",

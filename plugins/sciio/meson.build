@@ -37,6 +37,7 @@ sciio_sources = files(
   'files/sls/reader.c',
   'files/tiff/writer.c',
   'files/writer.c',
+  'late-error.c',
   'numbered-path.c',
   'pipeline.c',
   'playhead.c',
@@ -60,10 +61,12 @@ endif
 if hdf5_dep.found()
   sciio_sources += files(
     'files/hdf5/chunks.c',
+    'files/hdf5/coverage.c',
     'files/hdf5/filters.c',
     'files/hdf5/grid.c',
     'files/hdf5/library.c',
     'files/hdf5/lzf.c',
+    'files/hdf5/masks.c',
     'files/hdf5/nexus.c',
     'files/hdf5/objects.c',
     'files/hdf5/reader.c',
@@ -76,6 +79,7 @@ if hdf5_dep.found()
     'files/hdf5/truncation.c',
     'files/hdf5/values.c',
     'files/hdf5/virtual.c',
+    'files/hdf5/written-chunks.c',
   )
   sciio_arguments += '-DHAVE_HDF5'
 endif

@@ -1,5 +1,6 @@
 #include "plugins/sciio/playhead.h"
 
+#include "gst/gpufft/mask-meta.h"
 #include "plugins/sciio/selection.h"
 
 static gboolean has_same_start(const GfPlayhead *self, const char *location,
@@ -10,9 +11,12 @@ static gboolean has_same_start(const GfPlayhead *self, const char *location,
 
 gboolean gf_playhead_has_open(const GfPlayhead *self, const char *location,
                               const GfReadRequest *request) {
-  return has_same_start(self, location, request) &&
-         self->reader->request.channel == request->channel &&
-         self->reader->request.keeps_incomplete == request->keeps_incomplete;
+  if (!has_same_start(self, location, request))
+    return FALSE;
+  const GfReadRequest *open = &self->reader->request;
+  return open->channel == request->channel && open->keeps_incomplete == request->keeps_incomplete &&
+         open->ignores_mask == request->ignores_mask &&
+         open->fills_unwritten == request->fills_unwritten;
 }
 
 gboolean gf_playhead_open(GfPlayhead *self, const char *location, const GfReadRequest *request,
@@ -43,6 +47,8 @@ gboolean gf_playhead_select(GfPlayhead *self, int count, int step, gboolean loop
 void gf_playhead_clear(GfPlayhead *self) {
   g_clear_pointer(&self->reader, gf_reader_free);
   gst_clear_object(&self->allocator);
+  g_clear_pointer(&self->read_mask, gf_pixel_mask_unref);
+  g_clear_pointer(&self->mask, gf_pixel_mask_unref);
   g_free(self->location);
   *self = (GfPlayhead){0};
 }
@@ -70,23 +76,46 @@ static guint64 index_ahead(const GfPlayhead *self, guint64 frames) {
   return self->reader->request.first + cursor_ahead(self, frames) * self->step;
 }
 
-/* Lowers `frames` to those that go in one buffer, and gives that buffer's label. */
-static gboolean plan_buffer(const GfPlayhead *self, guint64 *frames, GfRecordLabel *label,
-                            GError **error) {
-  GfReader *reader = self->reader;
-  if (!gf_reader_label(reader, index_ahead(self, 0), label, error))
+static gboolean ref_mask_ahead(GfPlayhead *self, guint64 frames, GfPixelMask **mask,
+                               GError **error) {
+  g_autoptr(GfPixelMask) read = NULL;
+  if (!gf_reader_ref_mask(self->reader, index_ahead(self, frames), &read, error))
     return FALSE;
-  for (guint64 i = 1; reader->has_numbers && i < *frames; i++) {
-    GfRecordLabel next;
-    /* An error comes when its frame is the first, after those before it have gone out. */
-    if (gf_reader_label(reader, index_ahead(self, i), &next, NULL) &&
-        next.is_incomplete == label->is_incomplete &&
-        (next.number == label->end || !has_numbers(self)))
-      label->end = next.end;
-    else
-      *frames = i;
+  if (!read)
+    return TRUE;
+  if (read != self->read_mask) {
+    if (!gf_pixel_masks_are_equal(read, self->mask)) {
+      g_clear_pointer(&self->mask, gf_pixel_mask_unref);
+      self->mask = gf_pixel_mask_ref(read);
+    }
+    g_clear_pointer(&self->read_mask, gf_pixel_mask_unref);
+    self->read_mask = g_steal_pointer(&read);
   }
+  *mask = gf_pixel_mask_ref(self->mask);
   return TRUE;
+}
+
+static gboolean is_wanted(const GfPlayhead *self, const GfRecordLabel *label) {
+  return label->unwritten == 0 &&
+         (!label->is_incomplete || label->was_kept || self->reader->request.keeps_incomplete);
+}
+
+/* Returns how many frames, up to `most`, go in one buffer with the first, and extends its label
+ * over them. An error comes when its frame is the first, after those before it have gone out. */
+static guint64 gather_alike(GfPlayhead *self, guint64 most, GfRecordLabel *label,
+                            const GfPixelMask *mask) {
+  GfReader *reader = self->reader;
+  for (guint64 i = 1; (reader->has_labels || reader->has_masks) && i < most; i++) {
+    GfRecordLabel next;
+    g_autoptr(GfPixelMask) next_mask = NULL;
+    gboolean is_alike = gf_reader_label(reader, index_ahead(self, i), &next, NULL) &&
+                        is_wanted(self, &next) && next.is_incomplete == label->is_incomplete &&
+                        (next.number == label->end || !has_numbers(self));
+    if (!is_alike || !ref_mask_ahead(self, i, &next_mask, NULL) || next_mask != mask)
+      return i;
+    label->end = next.end;
+  }
+  return most;
 }
 
 static gboolean read_frames(const GfPlayhead *self, guint64 frames, guint8 *to, GError **error) {
@@ -145,12 +174,22 @@ static void label_buffer(GfPlayhead *self, GstBuffer *buffer, const GfRecordLabe
 gboolean gf_playhead_take(GfPlayhead *self, const GfTimeline *timeline, guint64 most,
                           GfTakenFrames *taken, GError **error) {
   *taken = (GfTakenFrames){.frames = MIN(most, frames_per_buffer(self))};
-  if (!plan_buffer(self, &taken->frames, &taken->label, error))
+  if (!gf_reader_label(self->reader, index_ahead(self, 0), &taken->label, error))
     return FALSE;
-  if (!taken->label.is_incomplete || self->reader->request.keeps_incomplete) {
+  if (taken->label.unwritten > 0) {
+    guint64 left_in_pass = self->selected - cursor_ahead(self, 0);
+    taken->frames = MIN(MIN(most, left_in_pass), (taken->label.unwritten - 1) / self->step + 1);
+  } else if (!is_wanted(self, &taken->label)) {
+    taken->frames = 1;
+  } else {
+    g_autoptr(GfPixelMask) mask = NULL;
+    if (!ref_mask_ahead(self, 0, &mask, error))
+      return FALSE;
+    taken->frames = gather_alike(self, taken->frames, &taken->label, mask);
     taken->buffer = read_buffer(self, taken->frames, error);
     if (!taken->buffer)
       return FALSE;
+    gf_buffer_add_pixel_mask(taken->buffer, mask);
     gf_timeline_stamp(timeline, taken->buffer, taken->frames);
     label_buffer(self, taken->buffer, &taken->label);
   }

@@ -1,5 +1,5 @@
 /* stacksrc's file, its place among the frames that it has picked from it, and the next buffer:
- * frames that are all whole or all incomplete, with no break in their numbers. */
+ * frames that are all whole or all incomplete, with one mask and no break in their numbers. */
 #pragma once
 
 #include "gst/gpufft/allocator.h"
@@ -17,6 +17,9 @@ typedef struct {
   guint64 cursor;      /* the next of those */
   guint64 next_number; /* GST_BUFFER_OFFSET_NONE after a break */
   guint64 dropped_in_a_row;
+  /* The last mask that a reader gave, and the first that was equal to it. Elements tell masks apart
+   * by their address, and each file of a glob has its own. */
+  GfPixelMask *read_mask, *mask;
 } GfPlayhead;
 
 typedef struct {

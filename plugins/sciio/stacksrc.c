@@ -8,6 +8,7 @@
 #include "plugins/sciio/detectors.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/file-caps.h"
+#include "plugins/sciio/late-error.h"
 #include "plugins/sciio/playhead.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
   int channel, start, count, step;
   gboolean loop;
   int frames_per_buffer;
-  int incomplete;
+  int incomplete, max_missing;
+  gboolean pixel_mask, fill_unwritten;
 } Settings;
 
 static const GfProperty properties[] = {
@@ -29,8 +31,13 @@ static const GfProperty properties[] = {
     GF_BOOLEAN("loop", loop, "Repeat the chosen frames without end", .initial = FALSE),
     GF_INT("frames-per-buffer", frames_per_buffer, "The most frames that a buffer holds",
            .initial = 1, .min = 1, .max = G_MAXINT),
-    GF_CHOICE("incomplete", incomplete, "What becomes of a frame that lost packets or a port",
+    GF_CHOICE("incomplete", incomplete, "What becomes of a frame that lacks some of its samples",
               .names = gf_incomplete_names),
+    GF_MAX_MISSING_PROPERTY,
+    GF_PIXEL_MASK_PROPERTY,
+    GF_BOOLEAN("fill-unwritten", fill_unwritten,
+               "Take an HDF5 dataset's fill value for data, where nothing was written",
+               .initial = FALSE),
     {0}};
 
 struct _GstStackSrc {
@@ -44,11 +51,13 @@ struct _GstStackSrc {
   GfTimeline timeline;
   GPtrArray *other_files;
   struct {
-    guint64 frames, missing, incomplete;
+    guint64 frames, incomplete;
+    guint64 absent, unwritten; /* the missing frames that have no place in the file, and that do */
   } stats;
 
   Settings active;
   GfPlayhead playhead;
+  GfLateError *late_error;
 };
 
 G_DEFINE_TYPE(GstStackSrc, gst_stack_src, GST_TYPE_PUSH_SRC)
@@ -58,8 +67,11 @@ static gboolean open_reader(GstStackSrc *self, GError **error) {
   if (!active->location || !*active->location)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "location is not set. Set it to a " GF_READABLE_FORMATS " file");
-  GfReadRequest request = {active->channel, active->start,
-                           active->incomplete == GF_INCOMPLETE_KEEP};
+  GfReadRequest request = {.channel = active->channel,
+                           .first = active->start,
+                           .keeps_incomplete = active->incomplete == GF_INCOMPLETE_KEEP,
+                           .ignores_mask = !active->pixel_mask,
+                           .fills_unwritten = active->fill_unwritten};
   if (gf_playhead_has_open(&self->playhead, active->location, &request))
     return TRUE;
   if (!gf_playhead_open(&self->playhead, active->location, &request, error))
@@ -68,7 +80,7 @@ static gboolean open_reader(GstStackSrc *self, GError **error) {
   GST_OBJECT_LOCK(self);
   g_clear_pointer(&self->other_files, g_ptr_array_unref);
   self->other_files = g_ptr_array_ref(reader->other_files);
-  self->stats.missing = reader->missing;
+  self->stats.absent = reader->missing;
   GST_OBJECT_UNLOCK(self);
   if (reader->notice)
     gf_post_warning(self, "%s: %s", reader->path, reader->notice);
@@ -120,6 +132,7 @@ static gboolean open_file(GstElement *element, GError **error) {
 
 static void close_file(GstElement *element) {
   GstStackSrc *self = GST_STACK_SRC(element);
+  g_clear_pointer(&self->late_error, gf_late_error_end);
   gf_playhead_clear(&self->playhead);
   GST_OBJECT_LOCK(self);
   g_clear_pointer(&self->other_files, g_ptr_array_unref);
@@ -176,6 +189,7 @@ static gboolean do_seek(GstBaseSrc *source, GstSegment *segment) {
   GstStackSrc *self = GST_STACK_SRC(source);
   if (!self->playhead.reader)
     return FALSE;
+  g_clear_pointer(&self->late_error, gf_late_error_end);
   guint64 frame =
       gf_playhead_seek(&self->playhead, gf_timeline_frame_at(&self->timeline, segment->position));
   GST_OBJECT_LOCK(self);
@@ -226,15 +240,37 @@ static guint64 frames_left(GstStackSrc *self) {
   return end - MIN(timeline->position, end);
 }
 
-static void account_for(GstStackSrc *self, const GfTakenFrames *taken) {
+static guint64 count_missing(const GstStackSrc *self) {
+  return self->stats.absent + self->stats.unwritten;
+}
+
+static gboolean check_losses(const GstStackSrc *self, GError **error) {
+  if (gf_check_losses(count_missing(self), self->stats.incomplete, self->active.max_missing, error))
+    return TRUE;
+  g_prefix_error(error, "%s: ", self->playhead.reader->path);
+  return FALSE;
+}
+
+static void warn_of_first_loss(GstStackSrc *self, const GfTakenFrames *taken) {
+  const char *path = self->playhead.reader->path;
+  if (taken->label.unwritten > 0 && self->stats.unwritten == 0)
+    gf_post_warning(self,
+                    "%s: Frame number %" G_GUINT64_FORMAT " was never written. Such frames are "
+                    "left out, and counted as missing",
+                    path, taken->label.number);
   if (taken->label.is_incomplete && self->stats.incomplete == 0)
-    gf_post_warning(self, "%s: Frame number %" G_GUINT64_FORMAT " lacks packets or a port. %s",
-                    self->playhead.reader->path, taken->label.number,
+    gf_post_warning(self, "%s: Frame number %" G_GUINT64_FORMAT " lacks some of its samples. %s",
+                    path, taken->label.number,
                     taken->buffer
-                        ? "Such frames are counted, and have all bits set where data is lost"
+                        ? "Such frames are counted, and have no data there"
                         : "Such frames are dropped and counted; incomplete=keep keeps them");
+}
+
+static void account_for(GstStackSrc *self, const GfTakenFrames *taken) {
+  warn_of_first_loss(self, taken);
   GST_OBJECT_LOCK(self);
   self->stats.frames += taken->buffer ? taken->frames : 0;
+  self->stats.unwritten += taken->label.unwritten > 0 ? taken->frames : 0;
   self->stats.incomplete += taken->label.is_incomplete ? taken->frames : 0;
   self->timeline.position += taken->frames;
   /* GstBaseSrc follows timestamps, and there may be none. */
@@ -252,14 +288,19 @@ static gboolean take_frames(GstStackSrc *self, GstBuffer **buffer, GError **erro
   account_for(self, &taken);
   *buffer = taken.buffer;
   return playhead->dropped_in_a_row < playhead->selected ||
-         gf_fail(error, GF_ERROR_INPUT,
-                 "%s: Every frame lacks packets or a port. Set incomplete=keep to read them",
-                 playhead->reader->path);
+         gf_fail(error, GF_ERROR_INPUT, "%s: %s", playhead->reader->path,
+                 self->stats.incomplete > 0
+                     ? "Every frame lacks samples. Set incomplete=keep to read them"
+                     : "No frame was ever written. Set fill-unwritten=true to read the fill value");
 }
 
 /* GstBaseSrc answers GST_FLOW_ERROR with EOS too, and adds a second, vague error. */
 static GstFlowReturn end_with_error(GstStackSrc *self, const GError *error) {
-  gf_post_error(self, error);
+  g_clear_pointer(&self->late_error, gf_late_error_end);
+  self->late_error = gf_late_error_new(GST_BASE_SRC_PAD(self), error);
+  /* After a segment seek, no EOS follows. */
+  if (GST_BASE_SRC(self)->segment.flags & GST_SEGMENT_FLAG_SEGMENT)
+    g_clear_pointer(&self->late_error, gf_late_error_end);
   return GST_FLOW_EOS;
 }
 
@@ -283,10 +324,23 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
     if (GST_PAD_IS_FLUSHING(GST_BASE_SRC_PAD(self)))
       return GST_FLOW_FLUSHING;
   }
+  if (self->stats.unwritten > 1)
+    gf_post_warning(self, "%s: %" G_GUINT64_FORMAT " frames in all were never written",
+                    self->playhead.reader->path, self->stats.unwritten);
   if (self->stats.incomplete > 1)
     gf_post_warning(self, "%s: %" G_GUINT64_FORMAT " frames in all were incomplete",
                     self->playhead.reader->path, self->stats.incomplete);
-  return GST_FLOW_EOS;
+  return check_losses(self, &error) ? GST_FLOW_EOS : end_with_error(self, error);
+}
+
+/* GstBaseSrc also ends the stream without asking us: after num-buffers, or when it is told to. */
+static GstPadProbeReturn check_at_eos(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  GstStackSrc *self = data;
+  g_autoptr(GError) error = NULL;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS && !self->late_error &&
+      !check_losses(self, &error))
+    end_with_error(self, error);
+  return GST_PAD_PROBE_OK;
 }
 
 /* `framerate` and `stats` are the properties outside the table. */
@@ -314,7 +368,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
   else
     g_value_take_boxed(value, gst_structure_new("stacksrc-stats", "frames", G_TYPE_UINT64,
                                                 self->stats.frames, "missing", G_TYPE_UINT64,
-                                                self->stats.missing, "incomplete", G_TYPE_UINT64,
+                                                count_missing(self), "incomplete", G_TYPE_UINT64,
                                                 self->stats.incomplete, NULL));
   GST_OBJECT_UNLOCK(self);
 }
@@ -363,4 +417,6 @@ static void gst_stack_src_init(GstStackSrc *self) {
   self->rate_denominator = 1;
   gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
   gst_base_src_set_automatic_eos(GST_BASE_SRC(self), FALSE);
+  gst_pad_add_probe(GST_BASE_SRC_PAD(self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, check_at_eos, self,
+                    NULL);
 }

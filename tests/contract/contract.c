@@ -255,8 +255,7 @@ static void stops_at_a_wrong_setting_in_mid_stream(int row) {
   if (role == SIMULATOR) /* which takes such settings only as it starts */
     assert_whole_output(stand);
   else
-    assert_one_message(stand->rig, role == DETECTOR ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR,
-                       complaint_about(stand->subject));
+    assert_one_message(stand->rig, GST_MESSAGE_ERROR, complaint_about(stand->subject));
   assert_start_of_output(stand);
   stand->setup.on_frame = NULL;
   apply_setting(stand->element, right);

@@ -60,6 +60,9 @@ static void read_frames(GfReader *reader, guint64 index, guint64 count) {
   GError *error = NULL;
   GfRecordLabel label;
   check_outcome(gf_reader_label(reader, index, &label, &error), &error);
+  g_autoptr(GfPixelMask) mask = NULL;
+  check_outcome(gf_reader_ref_mask(reader, index, &mask, &error), &error);
+  g_assert(!mask || (mask->width == reader->info.width && mask->height == reader->info.height));
   g_autofree guint8 *frames = g_malloc(count * gf_reader_record_bytes(reader));
   check_outcome(gf_reader_read(reader, index, count, frames, &error), &error);
 }

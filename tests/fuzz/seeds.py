@@ -89,13 +89,14 @@ def dectris(protocol, starts):
 
 def dectris_v2():
     more = {"channels": ["threshold_1"], "goniometer": {"omega": [0, -1.5, None, True, b"x"]}}
+    more |= {"pixel_mask": {"threshold_1": wire.V2.array(small(1, "u4")[0])}, "saturation_value": 3}
     yield from dectris(wire.V2, [wire.V2.start(4), wire.V2.start(3, **more), wire.V2.end()])
     channels = {f"threshold_{n}": wire.V2.array(small(1)[0]) for n in (1, 2)}
     yield stream(1, [(0, wire.V2.image(0, small(1)[0], data=channels))])
 
 
 def dectris_legacy():
-    more = {"trigger_mode": "exte", "translation": [0, 1.5, {"a": None}]}
+    more = {"trigger_mode": "exte", "translation": [0, 1.5, {"a": None}], "mask": small(1, "u4")[0]}
     starts = [wire.Legacy.start(4, detail=detail, **more) for detail in ("basic", "all", "none")]
     yield from dectris(wire.Legacy, starts)
 

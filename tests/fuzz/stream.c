@@ -26,9 +26,9 @@ static GfParser *new_parser(int choice, int *ports) {
   const char *protocol = g_getenv("GST_GPUFFT_FUZZ_PROTOCOL");
   *ports = 1;
   if (g_strcmp0(protocol, "v2") == 0)
-    return gf_dectris_v2_parser_new(choice ? "threshold_2" : NULL);
+    return gf_dectris_v2_parser_new(choice ? "threshold_2" : NULL, TRUE);
   if (g_strcmp0(protocol, "legacy") == 0)
-    return gf_dectris_legacy_parser_new();
+    return gf_dectris_legacy_parser_new(TRUE);
   g_assert(g_strcmp0(protocol, "sls") == 0);
   *ports = 1 + choice;
   return gf_sls_parser_new(*ports);
@@ -50,6 +50,8 @@ static void account_for(Source *source, const GfEvent *event) {
     g_assert(gf_check_frame_size(event->info.width, event->info.height, NULL));
     g_assert(!event->buffer || gst_buffer_get_size(event->buffer) ==
                                    (event->end - event->first) * gf_frame_bytes(&event->info));
+    g_assert(!event->mask || (event->mask->width == event->info.width &&
+                              event->mask->height == event->info.height));
     gf_ledger_add_batch(ledger, event);
   } else if (event->text) {
     g_assert(*event->text && g_utf8_validate(event->text, -1, NULL));
@@ -58,10 +60,10 @@ static void account_for(Source *source, const GfEvent *event) {
 
 static void pass_events_on(Source *source) {
   GfParser *parser = source->parser;
-  if (parser->note_time)
-    parser->note_time(parser, source->time);
   if (source->time == GF_END_OF_TIME)
-    gf_parser_emit(parser, gf_event_new(GF_EVENT_FINISH));
+    gf_parser_finish(parser);
+  else if (parser->note_time)
+    parser->note_time(parser, source->time);
   while (!g_queue_is_empty(&parser->events))
     gf_batcher_add(source->batcher, g_queue_pop_head(&parser->events), source->keeps_incomplete);
   gf_batcher_decode(source->batcher);

@@ -61,7 +61,8 @@ static void a_stop_reports_held_frames_and_a_restart_counts_afresh(int row) {
   fail_unless(rig_start(rig));
   fail_unless_equals_uint64(rig_stat(rig, NULL, "frames"), 0);
   rig_set(rig, "timeout", "0.01");
-  rig_finish(rig);
+  rig_try_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "The run gave no frame");
 }
 
 static void a_pause_loses_nothing(int row) {

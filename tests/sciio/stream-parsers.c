@@ -108,6 +108,36 @@ static void a_straggler_starts_no_series(int row) {
   fail_unless_equals_string(take_events(parser), "[1 2? ]");
 }
 
+/* The mask of a legacy series of one pixel. */
+static const GfPixelMask *mask_of_series(GfParser *parser, guint32 flags) {
+  static const char *const parts[] = {
+      "{\"htype\":\"dheader-1.0\",\"header_detail\":\"all\"}",
+      "{\"nimages\":1}",
+      "{\"htype\":\"dpixelmask-1.0\",\"shape\":[1,1],\"type\":\"uint32\"}",
+      NULL,
+      "{\"htype\":\"dimage-1.0\",\"frame\":0}",
+      "{\"htype\":\"dimage_d-1.0\",\"shape\":[1,1],\"type\":\"uint8\",\"encoding\":\"<\"}",
+      "A"};
+  for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+    if (parts[i])
+      feed(parser, 0, 0, parts[i], strlen(parts[i]), FALSE);
+    else
+      feed(parser, 0, 0, &flags, sizeof flags, FALSE);
+  const GList *link = parser->events.tail;
+  while (((const GfEvent *)link->data)->kind != GF_EVENT_FRAME)
+    link = link->prev;
+  return ((const GfEvent *)link->data)->mask;
+}
+
+static void an_equal_mask_is_the_very_same(int row) {
+  GfParser *parser = keep(gf_dectris_legacy_parser_new(TRUE), (GDestroyNotify)gf_parser_free);
+  const GfPixelMask *earlier = mask_of_series(parser, 4);
+  fail_unless_equals_int(earlier->flags[0], 4);
+  fail_unless(mask_of_series(parser, 0) == NULL);
+  fail_unless(mask_of_series(parser, 4) == earlier);
+  fail_unless_equals_int(mask_of_series(parser, 8)->flags[0], 8);
+}
+
 #define PART(text) {text, sizeof(text) - 1}
 #define BSLZ4 "\0\0\0\0\0\0\0\x08\0\0\x20\0\0\0\0\x09\x80\1\2\3\4\5\6\7\x08"
 
@@ -132,8 +162,8 @@ static const struct {
 
 /* Every frame that a parser lets through must decode within its size, or be refused. */
 static const char *parse_sample(int protocol, int damaged_part, gsize at, int value) {
-  GfParser *parser = protocol == 0   ? gf_dectris_v2_parser_new(NULL)
-                     : protocol == 1 ? gf_dectris_legacy_parser_new()
+  GfParser *parser = protocol == 0   ? gf_dectris_v2_parser_new(NULL, TRUE)
+                     : protocol == 1 ? gf_dectris_legacy_parser_new(TRUE)
                                      : gf_sls_parser_new(1);
   for (int i = 0; samples[protocol][i].data; i++) {
     gsize bytes = samples[protocol][i].bytes;
@@ -171,5 +201,5 @@ static void any_damaged_byte_leaves_frames_within_a_series(int row) {
 
 TEST_MAIN(CASE(slow_frames_wait_for_each_port_anew), CASE(a_dead_port_holds_the_other_up_once),
           CASE(a_lost_end_does_not_mix_series), CASE(a_port_that_missed_a_series_joins_the_next),
-          CASE(a_straggler_starts_no_series),
+          CASE(a_straggler_starts_no_series), CASE(an_equal_mask_is_the_very_same),
           CASES(any_damaged_byte_leaves_frames_within_a_series, samples))

@@ -117,7 +117,8 @@ def test_memory_does_not_grow_with_the_file(h5):
     with h5py.File(h5, "w") as file:
         frames = file.create_dataset("frames", (2048, 1024, 1024), "u1", chunks=(2048, 1, 1024))
         frames[5, 3] = 9
-    line = f"gst-launch-1.0 stacksrc location={h5.name} start=5 count=1 ! stacksink location=o.npy"
+    line = f"gst-launch-1.0 stacksrc location={h5.name} start=5 count=1 fill-unwritten=true"
+    line += " ! stacksink location=o.npy"
     subprocess.run(["sh", "-c", f"ulimit -d 1048576 && {line}"], cwd=h5.parent, check=True)
     assert np.load(h5.parent / "o.npy").sum(axis=2)[0].tolist() == [0] * 3 + [9216] + [0] * 1020
 
@@ -137,16 +138,6 @@ def test_kinds_of_file(read, h5, options):
 def test_other_filters_are_named(read, h5, storage, error):
     save(h5, sample((2, 30, 30)), **storage)
     assert error in read(h5, fails=True)
-
-
-@pytest.mark.parametrize("storage", [{}, {"chunks": (1, 4, 5), **BITSHUFFLE}])
-def test_what_was_never_written_is_warned_of(read, h5, storage):
-    with h5py.File(h5, "w") as file:
-        frames = file.create_dataset("frames", (3, 4, 5), "u2", fillvalue=7, **storage)
-        if storage:
-            frames[1] = 1
-        expected = frames[...]
-    assert_frames(read(h5, "frames-per-buffer=3", warns="never written"), expected)
 
 
 @pytest.mark.parametrize("storage", ["gzip", "lzf", "lz4", "bitshuffle", "shuffle"])

@@ -69,13 +69,6 @@ def test_a_source_without_its_dataset(read, h5):
     assert_count_reads(read, h5, FRAMES[:8], "2.h5")
 
 
-def test_frames_that_nothing_maps(read, h5):
-    write_split(h5, SPLITS["joined"][::2])
-    expected = FRAMES.copy()
-    expected[4:8] = 7
-    assert_frames(read(h5, "frames-per-buffer=5", warns="4 of the 12 frames"), expected)
-
-
 def test_a_scan_of_parts_of_a_virtual_dataset(read, h5):
     write_split(h5.parent / "inner.h5", SPLITS["interleaved"])
     inner = h5py.VirtualSource("/moved/since/inner.h5", "data", FRAMES.shape)

@@ -105,7 +105,7 @@ def write_dectris(folder, parts, **more):
         with h5py.File(folder / name, "w") as file:
             storage = {"chunks": (1, *part.shape[1:]), **hdf5plugin.Bitshuffle()}
             file.create_dataset("entry/data/data", data=part, **storage)
-    mask = {"entry/instrument/detector/detectorSpecific/pixel_mask": OTHER[0]}
+    mask = {"entry/instrument/detector/detectorSpecific/pixel_mask": 0 * parts[0][0]}
     write(folder / "run_master.h5", links | mask | more)
     return folder / "run_master.h5"
 
@@ -158,7 +158,9 @@ def test_the_real_master_with_data(watch, read, h5, data):
     frames = sample((2, 2162, 2068))
     with h5py.File(h5.parent / "xrc_209_000001.h5", "w") as file:
         file.create_dataset("data", data=frames, chunks=(1, 2162, 2068), **hdf5plugin.Bitshuffle())
-    assert_count_reads(read, h5, frames, "fills 2 of the 240 frames")
+    output = read(h5, fails=True)
+    assert "fills 2 of the 240 frames" in output and "Set count=2 " in output
+    assert_frames(read(h5, "count=2", warns="xrc_209_meta.h5 is missing"), frames)
     caps = caps_in(watch(h5, "count=1"))
     assert (float(caps["pixel-size-y"]), caps["max-valid"]) == (75e-6, "46051")
 

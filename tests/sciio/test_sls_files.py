@@ -234,12 +234,22 @@ def test_the_caps_are_those_of_the_live_stream(watch, run, tmp_path):
     assert "pixel-size-x" not in caps_in(watch(strips))
 
 
-def test_rows_that_were_not_asked_for_are_not_lost(read, run):
+def test_rows_that_were_not_asked_for_have_no_data(read, run):
     run.master["Number of rows"] = 256
     run.lost_packets = {(port, i): range(32) for port in (0, 1) for i in range(5)}
     master = run.write()
-    run.frames[:, :128] = run.frames[:, 256:384] = 65535
-    assert_frames(read(master), run.frames)
+    expected = run.frames.astype("f4")
+    expected[:, :128] = expected[:, 256:384] = np.nan
+    assert_frames(read(master, "!", "gpuconvert", "format=float32"), expected)
+
+
+def test_packets_that_were_lost_in_a_region(read, run):
+    run.region = np.s_[250:300, 10:21]
+    run.master["Receiver Roi"] = {"xmin": 10, "xmax": 20, "ymin": 250, "ymax": 299}
+    run.lost_packets = {(1, 3): [1, 63], (0, 4): [2]}  # of four rows each
+    master = run.write()
+    run.frames[3, 252:256] = run.frames[4, 264:268] = 65535
+    assert_frames(read(master, "incomplete=keep", warns="lacks"), run.frames[:, 250:300, 10:21])
 
 
 def test_a_loop_of_nothing_but_incomplete_frames_ends(read, run):

@@ -46,9 +46,9 @@ class Process:
         assert "CRITICAL" not in self.output, self.output
         return self
 
-    def interrupt(self):
+    def interrupt(self, fails=False):
         self.process.send_signal(signal.SIGINT)
-        return self.finish()
+        return self.finish(fails)
 
     def counts(self, message):
         """Frames, missing, incomplete and malformed, of each such message of the source."""
@@ -62,6 +62,10 @@ class Process:
     @property
     def warnings(self):
         return re.findall(r"^WARNING: from element \S+ (.*)", self.output, re.M)
+
+    @property
+    def errors(self):
+        return re.findall(r"^ERROR: from element \S+ (.*)", self.output, re.M)
 
     @property
     def buffers(self):

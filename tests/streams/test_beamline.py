@@ -36,7 +36,7 @@ def test_sharing_the_detector_with_another_client(wire, sender, receive):
     run = receive(f"{wire.source} num-series=1")
     numbers = [(1, 1), (1, 3), (1, 5), (2, 1)]
     sender().send(*(wire.image(number, noise(1)[0], series=s) for s, number in numbers))
-    assert run.finish().series == [(3, 2, 0, 0)]
+    assert run.finish(fails=True).series == [(3, 2, 0, 0)]
 
 
 @both
@@ -48,7 +48,7 @@ def test_the_sender_restarts(wire, sender, receive):
     detector.close()
     run.wait_for("offset_end: 2")
     sender().send(wire.start(1), wire.image(0, frames[2]), wire.end())
-    assert run.finish().series == [(2, 8, 0, 0), (1, 0, 0, 0)]
+    assert run.finish(fails=True).series == [(2, 8, 0, 0), (1, 0, 0, 0)]
     np.testing.assert_array_equal(run.saved(), frames)
     assert any("broke off" in warning for warning in run.warnings)
 
@@ -63,7 +63,7 @@ def test_timeout(sender, receive):
     detector, frames = sender(), noise(2)
     run = receive("dectrissrc timeout=2 frames-per-buffer=8")
     detector.send(V2.start(5), V2.image(0, frames[0]), V2.image(1, frames[1]))
-    assert run.finish().series == [(2, 3, 0, 0)]
+    assert run.finish(fails=True).series == [(2, 3, 0, 0)]
     np.testing.assert_array_equal(run.saved(), frames)
 
 
@@ -90,8 +90,8 @@ def test_a_failure_after_frames_keeps_the_results(sender, receive):
     frames = noise(1)
     run = receive("dectrissrc", "video/x-sciframe,width=40 ! stacksink location=out.npy")
     sender().send(V2.image(0, frames[0]), V2.image(1, noise(1, width=41)[0]))
-    np.testing.assert_array_equal(run.finish().saved(), frames)
-    assert "Ending the stream" in run.warnings[0]
+    np.testing.assert_array_equal(run.finish(fails=True).saved(), frames)
+    assert "but the next element takes" in run.errors[0]
 
 
 @pytest.mark.parametrize(

@@ -154,5 +154,5 @@ def test_names_of_metadata_cannot_pile_up(sender, receive):
     run = receive("dectrissrc num-series=60", "fakesink async=false")
     starts = (V2.start(0, **{f"made_up_{i}_{j}": 1 for j in range(20)}) for i in range(60))
     sender().send(*starts, V2.end())
-    assert 900 < run.finish().output.count("made_up_") <= 1000
+    assert 900 < run.finish(fails=True).output.count("made_up_") <= 1000
     assert run.output.count("number_of_images") == 60

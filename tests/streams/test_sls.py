@@ -39,6 +39,7 @@ def test_joining_between_a_header_and_its_pixels(sender, receive):
 @pytest.mark.parametrize("incomplete", ["drop", "keep"])
 def test_incomplete_frames(incomplete, sender, receive):
     frames, detector = noise(6), sender(2, publishes=True)
+    frames[4, 1:11] = 65535
     run = receive(f"slssrc ports=2 num-series=1 incomplete={incomplete}", options="-mv")
     messages = [sls_ports(1 + i, f, completeImage=int(i != 4)) for i, f in enumerate(frames)]
     messages[1][1] = messages[2][0] = messages[2][1] = messages[5][0] = None
@@ -47,6 +48,7 @@ def test_incomplete_frames(incomplete, sender, receive):
     kept = [0, 1, 3, 4, 5] if incomplete == "keep" else [0, 3]
     assert run.finish().series == [(len(kept), 1, 3, 0)]
     frames[1, 12:] = frames[5, :12] = 65535
+    frames[4, 12:] = 65535  # the receiver has padded only the other port
     np.testing.assert_array_equal(run.saved(), frames[kept])
     assert ("max-valid=(double)65534" in run.output) == (incomplete == "keep")
 
@@ -83,7 +85,7 @@ def test_the_receiver_restarts(sender, receive):
         detector.send_to_ports(sls_ports(1 + index, frames[index]))
     detector.close()
     send_series(sender(2, publishes=True), frames[3:])
-    assert run.finish().series == [(3, 0, 0, 0), (2, 0, 0, 0)]
+    assert run.finish(fails=True).series == [(3, 0, 0, 0), (2, 0, 0, 0)]
     np.testing.assert_array_equal(run.saved(), frames)
 
 

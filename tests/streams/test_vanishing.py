@@ -1,4 +1,4 @@
-"""The sender is killed in mid-series. The source says so, and what it has taken is kept."""
+"""The sender is killed in mid-series. What the source has taken is kept, and then it fails."""
 
 import numpy as np
 import pytest
@@ -43,10 +43,9 @@ def test_it_comes_back(detector, protocol, receive):
     kill_in_mid_series(detector, run)
     run.wait_for("has gone. Trying to connect again")
     detector()
-    (kept, missing, incomplete, malformed), second = run.finish().series
+    (kept, missing, incomplete, malformed), second = run.finish(fails=True).series
     assert (malformed, second) == (0, (len(FRAMES), 0, 0, 0))
-    # An slsDetector tells its total only to six digits.
-    assert kept + missing + incomplete == pytest.approx(1000000, abs=5 * (protocol == "sls"))
+    assert kept + missing + incomplete == 1000000
     assert_kept(run, np.concatenate([FRAMES[np.arange(kept) % len(FRAMES)], FRAMES]))
 
 
@@ -54,8 +53,8 @@ def test_it_stays_away(detector, protocol, receive):
     run = receive(f"{SOURCES[protocol]} frames-per-buffer=4", BRANCHES, "-me")
     kill_in_mid_series(detector, run)
     run.wait_for("has gone")
-    ((kept, _, _, malformed),) = run.interrupt().series
-    assert malformed == 0
+    ((kept, missing, incomplete, malformed),) = run.interrupt(fails=True).series
+    assert (kept + missing + incomplete, malformed) == (1000000, 0)
     assert_kept(run, FRAMES[np.arange(kept) % len(FRAMES)])
 
 

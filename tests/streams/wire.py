@@ -97,14 +97,16 @@ class Legacy:
     source = "dectrissrc protocol=legacy"
 
     @staticmethod
-    def start(count, series=1, detail="basic", **more):
+    def start(count, series=1, detail="basic", mask=None, **more):
         parts = [as_json(htype="dheader-1.0", series=series, header_detail=detail)]
         if detail != "none":
             sizes = {"x_pixel_size": 75e-6, "y_pixel_size": 172e-6}
             parts.append(as_json(nimages=count, ntrigger=1, **sizes, **more))
         if detail == "all":
             for table in ("dflatfield-1.0", "dpixelmask-1.0", "dcountrate_table-1.0"):
-                parts += [as_json(htype=table, shape=[2, 2], type="uint32"), bytes(16)]
+                values = mask if "mask" in table and mask is not None else np.zeros((2, 2), "u4")
+                layout = {"shape": values.shape[::-1], "type": values.dtype.name}
+                parts += [as_json(htype=table, **layout), values.tobytes()]
         return parts
 
     @staticmethod

@@ -117,7 +117,12 @@ gboolean gf_reader_read(GfReader *reader, guint64 index, guint64 count, guint8 *
 
 gboolean gf_reader_label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error) {
   *label = (GfRecordLabel){.number = index, .end = index + 1};
-  return !reader->has_numbers || reader->format->label(reader, index, label, error) ||
+  return !reader->has_labels || reader->format->label(reader, index, label, error) ||
+         blame(reader, index, error);
+}
+
+gboolean gf_reader_ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error) {
+  return !reader->has_masks || reader->format->ref_mask(reader, index, mask, error) ||
          blame(reader, index, error);
 }
 

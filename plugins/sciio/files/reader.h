@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/frame.h"
+#include "core/pixel-mask.h"
 #include "plugins/sciio/files/input-file.h"
 
 #include <gst/gst.h>
@@ -15,6 +16,8 @@ typedef struct {
   int channel;               /* GF_UNSTATED: none was picked */
   guint64 first;             /* no frame before it will be read */
   gboolean keeps_incomplete; /* frames that lack some of their samples are wanted too */
+  gboolean ignores_mask;
+  gboolean fills_unwritten; /* the fill value of what was never written counts as data */
 } GfReadRequest;
 
 /* A format's own struct starts with this. */
@@ -31,7 +34,9 @@ typedef struct {
   GfHistogramInfo histogram; /* in its place, unless `bins` is 0 */
   char *obstacle;         /* why frame `end` cannot be read; NULL if the file simply ends there */
   char *notice;           /* a warning for whoever reads the file, or NULL */
-  gboolean has_numbers;   /* whether there are labels */
+  gboolean has_labels;    /* whether `label` has anything to say */
+  gboolean has_numbers;   /* whether the labels' numbers are the file's own */
+  gboolean has_masks;     /* whether `ref_mask` has */
   guint64 missing;        /* frames that the detector took, and that the file lacks */
   GPtrArray *other_files; /* the paths that are read beside `path` */
 } GfReader;
@@ -39,6 +44,8 @@ typedef struct {
 typedef struct {
   guint64 number, end; /* as a buffer's offsets */
   gboolean is_incomplete;
+  gboolean was_kept; /* by whoever recorded it, who knew that it was incomplete */
+  guint64 unwritten; /* from this frame on, at least so many in a row hold no sample */
 } GfRecordLabel;
 
 struct GfReaderFormat {
@@ -51,8 +58,10 @@ struct GfReaderFormat {
   gboolean (*read)(GfReader *reader, guint64 index, guint8 *frame, GError **error);
   gboolean (*read_run)(GfReader *reader, guint64 index, guint64 count, guint8 *frames,
                        GError **error);
-  /* Needed with `has_numbers`. The label starts as that of a whole frame numbered `index`. */
+  /* Needed with `has_labels`. The label starts as that of a whole frame numbered `index`. */
   gboolean (*label)(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error);
+  /* Needed with `has_masks`. */
+  gboolean (*ref_mask)(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error);
   /* Also called after a failed `open`. */
   void (*close)(GfReader *reader);
 };
@@ -66,6 +75,8 @@ GfReader *gf_reader_open(const char *location, const GfReadRequest *request, GEr
 gboolean gf_reader_read(GfReader *reader, guint64 index, guint64 count, guint8 *frames,
                         GError **error);
 gboolean gf_reader_label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error);
+/* Leaves `mask` alone if no pixel of the frame is flagged. */
+gboolean gf_reader_ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error);
 void gf_reader_free(GfReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfReader, gf_reader_free)
 

@@ -55,6 +55,8 @@ static gboolean add_member(SequenceReader *self, const char *path, GError **erro
     if (member->notice && !reader->notice)
       reader->notice = g_strdup_printf("%s: %s", path, member->notice);
     reader->missing += member->missing;
+    reader->has_labels |= member->has_labels;
+    reader->has_masks |= member->has_masks;
     reader->has_numbers |= member->has_numbers;
     entry.path = g_strdup(path);
     g_array_append_val(self->members, entry);
@@ -104,9 +106,21 @@ static gboolean read_run(GfReader *reader, guint64 index, guint64 count, guint8 
 
 static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error) {
   SequenceReader *self = (SequenceReader *)reader;
+  if (!go_to(self, index, error) ||
+      !gf_reader_label(self->current_reader, index - self->current->first, label, error))
+    return FALSE;
+  if (!self->current_reader->has_numbers) {
+    label->number = index;
+    label->end = index + 1;
+  }
+  label->unwritten = MIN(label->unwritten, self->current->end - index);
+  return TRUE;
+}
+
+static gboolean ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error) {
+  SequenceReader *self = (SequenceReader *)reader;
   return go_to(self, index, error) &&
-         (!self->current_reader->has_numbers ||
-          gf_reader_label(self->current_reader, index - self->current->first, label, error));
+         gf_reader_ref_mask(self->current_reader, index - self->current->first, mask, error);
 }
 
 static void close_sequence(GfReader *reader) {
@@ -123,6 +137,7 @@ GfReader *gf_sequence_reader_open(const char *name, const GfLocation *location,
   static const GfReaderFormat format = {.reader_size = sizeof(SequenceReader),
                                         .read_run = read_run,
                                         .label = label,
+                                        .ref_mask = ref_mask,
                                         .close = close_sequence};
   g_autoptr(GfReader) reader = gf_reader_new(&format, name, location->dataset, request);
   SequenceReader *self = (SequenceReader *)reader;

@@ -27,6 +27,7 @@ typedef struct {
 static GfEvent *new_batch(const GfEvent *first_frame) {
   GfEvent *batch = gf_event_new(GF_EVENT_BATCH);
   batch->info = first_frame->info;
+  batch->mask = first_frame->mask ? gf_pixel_mask_ref(first_frame->mask) : NULL;
   batch->first = batch->end = first_frame->first;
   return batch;
 }

@@ -4,13 +4,13 @@
 #include "plugins/sciio/streams/dectris.h"
 #include "plugins/sciio/streams/json-fields.h"
 
-typedef enum { ANYTHING, CONFIGURATION, DESCRIPTION, PIXELS, UNUSED_BYTES } Expected;
+typedef enum { ANYTHING, CONFIGURATION, DESCRIPTION, PIXELS, MASK, UNUSED_BYTES } Expected;
 
 typedef struct {
   GfDectrisParser parent;
   Expected expected;
-  JsonObject *header; /* while its configuration is expected */
-  GfDectrisImage image;
+  JsonObject *header;   /* while its configuration is expected */
+  GfDectrisImage image; /* or the mask */
   gboolean continues_message;
   gboolean may_be_appendix; /* some simulators send each part as a message of its own */
 } Parser;
@@ -44,12 +44,14 @@ static void start_series(Parser *self, JsonObject *configuration) {
     gf_json_add_to_metadata(configuration, metadata);
   gst_structure_remove_field(metadata, "htype");
   JsonObject *fields = configuration ? configuration : header;
-  gf_dectris_start_series(&self->parent, metadata, count_images(fields),
-                          gf_json_number(fields, "x_pixel_size", 0),
-                          gf_json_number(fields, "y_pixel_size", 0));
+  GfDectrisSeries series = {.announced = count_images(fields),
+                            .pixel_size_x = gf_json_number(fields, "x_pixel_size", 0),
+                            .pixel_size_y = gf_json_number(fields, "y_pixel_size", 0),
+                            .saturation = gf_json_number(fields, GF_DECTRIS_OLD_SATURATION, 0)};
+  gf_dectris_start_series(&self->parent, metadata, &series);
 }
 
-static gboolean read_description(GfDectrisImage *image, JsonObject *fields, GError **error) {
+static gboolean read_layout(GfDectrisImage *image, JsonObject *fields, GError **error) {
   if (!gf_json_pair(fields, "shape", &image->width, &image->height))
     return gf_fail(error, GF_ERROR_INPUT, "its shape is not two numbers");
   const char *type = gf_json_text(fields, "type", "");
@@ -57,6 +59,12 @@ static gboolean read_description(GfDectrisImage *image, JsonObject *fields, GErr
   if (format == GF_UNSTATED || gf_format_size(format) > 4)
     return gf_fail(error, GF_ERROR_INPUT, "its type, \"%.20s\", is unknown", type);
   image->format = format;
+  return TRUE;
+}
+
+static gboolean read_description(GfDectrisImage *image, JsonObject *fields, GError **error) {
+  if (!read_layout(image, fields, error))
+    return FALSE;
   const char *encoding = gf_json_text(fields, "encoding", "");
   for (gsize i = 0; i < G_N_ELEMENTS(encodings); i++)
     if (g_str_equal(encoding, encodings[i].name)) {
@@ -79,6 +87,8 @@ static void stop_expecting(Parser *self) {
     start_series(self, NULL);
   else if (self->expected == DESCRIPTION || self->expected == PIXELS)
     skip_image(self, "it lacks a part");
+  else if (self->expected == MASK)
+    gf_dectris_refuse_mask(&self->parent, "it lacks a part");
   self->expected = ANYTHING;
 }
 
@@ -90,7 +100,7 @@ static gboolean is_stream_v2(GBytes *bytes) {
 static gboolean read_first_part(Parser *self, const char *type, JsonObject *fields,
                                 const GfMessagePart *part, GError **error) {
   if (g_str_has_prefix(type, "dseries_end-")) {
-    gf_parser_end_series(&self->parent.parent, FALSE, GF_UNKNOWN_NUMBER);
+    gf_parser_end_series(&self->parent.parent, FALSE);
     self->may_be_appendix = FALSE;
   } else if (g_str_has_prefix(type, "dheader-")) {
     self->header = json_object_ref(fields);
@@ -127,6 +137,15 @@ static gboolean pass_over(Parser *self, const char *type, const GError *json_err
   return TRUE;
 }
 
+static void expect_mask(Parser *self, JsonObject *fields) {
+  g_autoptr(GError) error = NULL;
+  stop_expecting(self);
+  self->image = (GfDectrisImage){.encoded.codec = GF_CODEC_NONE};
+  self->expected = read_layout(&self->image, fields, &error) ? MASK : UNUSED_BYTES;
+  if (error)
+    gf_dectris_refuse_mask(&self->parent, error->message);
+}
+
 static void read_json_part(Parser *self, const GfMessagePart *part) {
   g_autoptr(GError) error = NULL, json_error = NULL;
   g_autoptr(JsonObject) fields = gf_json_parse(part->bytes, &json_error);
@@ -138,6 +157,8 @@ static void read_json_part(Parser *self, const GfMessagePart *part) {
     self->expected = read_description(&self->image, fields, &error) ? PIXELS : UNUSED_BYTES;
     if (error)
       skip_image(self, error->message);
+  } else if (self->parent.reads_mask && g_str_has_prefix(type, "dpixelmask-")) {
+    expect_mask(self, fields);
   } else {
     stop_expecting(self);
     gboolean is_first = g_str_has_prefix(type, "dheader-") || g_str_has_prefix(type, "dimage-") ||
@@ -156,6 +177,10 @@ static void feed(GfParser *parser, const GfMessagePart *part) {
     if (!gf_dectris_emit_image(&self->parent, &self->image, part->bytes, &error))
       skip_image(self, error->message);
     self->expected = ANYTHING;
+  } else if (self->expected == MASK) {
+    self->image.encoded.data = g_bytes_get_data(part->bytes, &self->image.encoded.bytes);
+    gf_dectris_set_mask(&self->parent, &self->image);
+    self->expected = ANYTHING;
   } else if (self->expected == UNUSED_BYTES) {
     self->expected = ANYTHING;
   } else {
@@ -171,12 +196,15 @@ static void note_disconnection(GfParser *parser, int port) {
 }
 
 static void clear(GfParser *parser) {
-  g_clear_pointer(&((Parser *)parser)->header, json_object_unref);
+  Parser *self = (Parser *)parser;
+  gf_dectris_clear(&self->parent);
+  g_clear_pointer(&self->header, json_object_unref);
 }
 
-GfParser *gf_dectris_legacy_parser_new(void) {
+GfParser *gf_dectris_legacy_parser_new(gboolean reads_mask) {
   Parser *self = g_new0(Parser, 1);
   self->parent.parent =
       (GfParser){.feed = feed, .note_disconnection = note_disconnection, .clear = clear};
+  self->parent.reads_mask = reads_mask;
   return &self->parent.parent;
 }

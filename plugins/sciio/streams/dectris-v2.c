@@ -19,16 +19,6 @@ static const GfCbor *element(const GfCbor *array, guint index) {
   return gf_cbor_child(array, GF_CBOR_ARRAY, index);
 }
 
-static void read_start(Parser *self, const GfCbor *map) {
-  g_autoptr(JsonObject) fields = gf_cbor_to_json(map);
-  GstStructure *metadata = gf_metadata_new();
-  gf_json_add_to_metadata(fields, metadata);
-  gst_structure_remove_fields(metadata, "type", "flatfield", "pixel_mask", NULL);
-  gf_dectris_start_series(
-      &self->parent, metadata, gf_json_count(fields, "number_of_images", GF_UNKNOWN_NUMBER),
-      gf_json_number(fields, "pixel_size_x", 0), gf_json_number(fields, "pixel_size_y", 0));
-}
-
 static gboolean read_samples(const GfCbor *bytes, GfEncoded *encoded, GError **error) {
   const GfCbor *compressed = gf_cbor_tagged(bytes, TAG_COMPRESSED);
   if (compressed) {
@@ -62,6 +52,43 @@ static gboolean read_array(const GfCbor *tagged, GfDectrisImage *image, GError *
   }
   return gf_fail(error, GF_ERROR_INPUT,
                  "its samples are not little-endian uint8, uint16, uint32 or float32");
+}
+
+/* Images have their channels in the order that the start message lists them. */
+static const GfCbor *find_mask(const Parser *self, const GfCbor *start) {
+  const GfCbor *masks = gf_cbor_member(start, "pixel_mask");
+  if (self->channel)
+    return gf_cbor_member(masks, self->channel);
+  const GfCbor *first = element(gf_cbor_member(start, "channels"), 0);
+  if (!gf_cbor_is(first, GF_CBOR_TEXT))
+    return gf_cbor_child(masks, GF_CBOR_MAP, 1);
+  g_autofree char *name = g_strndup((const char *)first->data, first->whole);
+  return gf_cbor_member(masks, name);
+}
+
+static void read_mask(Parser *self, const GfCbor *array) {
+  g_autoptr(GError) error = NULL;
+  GfDectrisImage flags = {0};
+  if (read_array(array, &flags, &error))
+    gf_dectris_set_mask(&self->parent, &flags);
+  else
+    gf_dectris_refuse_mask(&self->parent, error->message);
+}
+
+static void read_start(Parser *self, const GfCbor *map) {
+  g_autoptr(JsonObject) fields = gf_cbor_to_json(map);
+  GstStructure *metadata = gf_metadata_new();
+  gf_json_add_to_metadata(fields, metadata);
+  gst_structure_remove_fields(metadata, "type", "flatfield", "pixel_mask", NULL);
+  GfDectrisSeries series = {.announced =
+                                gf_json_count(fields, "number_of_images", GF_UNKNOWN_NUMBER),
+                            .pixel_size_x = gf_json_number(fields, "pixel_size_x", 0),
+                            .pixel_size_y = gf_json_number(fields, "pixel_size_y", 0),
+                            .saturation = gf_json_number(fields, "saturation_value", 0)};
+  gf_dectris_start_series(&self->parent, metadata, &series);
+  const GfCbor *mask = self->parent.reads_mask ? find_mask(self, map) : NULL;
+  if (mask)
+    read_mask(self, mask);
 }
 
 static gboolean refuse_channel(const Parser *self, const GfCbor *channels, GError **error) {
@@ -113,7 +140,7 @@ static gboolean read_message(Parser *self, GBytes *message, GError **error) {
   if (gf_cbor_is_text(type, "start"))
     read_start(self, map);
   else if (gf_cbor_is_text(type, "end"))
-    gf_parser_end_series(&self->parent.parent, FALSE, GF_UNKNOWN_NUMBER);
+    gf_parser_end_series(&self->parent.parent, FALSE);
   else
     return gf_fail(error, GF_ERROR_INPUT, "its type is not start, image or end");
   return TRUE;
@@ -126,12 +153,15 @@ static void feed(GfParser *parser, const GfMessagePart *part) {
 }
 
 static void clear(GfParser *parser) {
-  g_free(((Parser *)parser)->channel);
+  Parser *self = (Parser *)parser;
+  gf_dectris_clear(&self->parent);
+  g_free(self->channel);
 }
 
-GfParser *gf_dectris_v2_parser_new(const char *channel) {
+GfParser *gf_dectris_v2_parser_new(const char *channel, gboolean reads_mask) {
   Parser *self = g_new0(Parser, 1);
   self->parent.parent = (GfParser){.feed = feed, .clear = clear};
+  self->parent.reads_mask = reads_mask;
   self->channel = g_strdup(channel);
   return &self->parent.parent;
 }

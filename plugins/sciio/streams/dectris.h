@@ -5,10 +5,24 @@
 
 typedef struct {
   GfParser parent;
-  double pixel_size_x, pixel_size_y; /* of the last start message; 0: unknown */
-  gint64 series_id;                  /* of this series' images */
-  gint64 announced;                  /* images in this series */
+  gboolean reads_mask;
+  gint64 series_id;      /* of this series' images */
+  gint64 announced;      /* images in this series */
+  gboolean is_after_end; /* its images were overtaken by their end message */
+
+  /* Of the last start message. */
+  double pixel_size_x, pixel_size_y; /* 0: unknown */
+  double saturation;                 /* likewise */
+  GfPixelMask *mask;                 /* NULL, or `last_mask` */
+
+  GfPixelMask *last_mask; /* kept so that an equal one is the very same */
 } GfDectrisParser;
+
+/* What a start message says. A number of 0 or less is unknown. */
+typedef struct {
+  gint64 announced;
+  double pixel_size_x, pixel_size_y, saturation;
+} GfDectrisSeries;
 
 typedef struct {
   gint64 series_id, number;
@@ -18,8 +32,12 @@ typedef struct {
 } GfDectrisImage;
 
 /* Takes `metadata`. */
-void gf_dectris_start_series(GfDectrisParser *self, GstStructure *metadata, gint64 announced,
-                             double pixel_size_x, double pixel_size_y);
+void gf_dectris_start_series(GfDectrisParser *self, GstStructure *metadata,
+                             const GfDectrisSeries *series);
+/* Gives the series that has just started its pixel mask, or else warns that it has none. */
+void gf_dectris_set_mask(GfDectrisParser *self, const GfDectrisImage *flags);
+void gf_dectris_refuse_mask(GfDectrisParser *self, const char *why);
+void gf_dectris_clear(GfDectrisParser *self);
 /* Checks the image, whose data lies in `message`, and emits it. */
 gboolean gf_dectris_emit_image(GfDectrisParser *self, const GfDectrisImage *image, GBytes *message,
                                GError **error);

@@ -36,6 +36,7 @@ void gf_event_free(GfEvent *event) {
     g_bytes_unref(event->tiles[i].message);
   gst_clear_structure(&event->metadata);
   gst_clear_buffer(&event->buffer);
+  g_clear_pointer(&event->mask, gf_pixel_mask_unref);
   g_free(event->text);
   g_free(event);
 }

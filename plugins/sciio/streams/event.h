@@ -15,6 +15,7 @@ typedef enum {
   GF_EVENT_MALFORMED,
   GF_EVENT_UNUSABLE, /* a sound message that the settings, or this program, do not suit */
   GF_EVENT_NOTICE,   /* something to warn of */
+  GF_EVENT_GONE,     /* a notice that the sender has left, and has not come back */
   GF_EVENT_FAILURE,  /* of ours */
   GF_EVENT_LULL,     /* no frame will follow soon */
   GF_EVENT_FINISH,   /* the last event */
@@ -30,17 +31,18 @@ typedef struct {
 
 typedef struct {
   GfEventKind kind;
-  char *text; /* MALFORMED, UNUSABLE, NOTICE, FAILURE */
+  char *text; /* MALFORMED, UNUSABLE, NOTICE, GONE, FAILURE */
   GfError failure;
 
-  /* START: the number of the first frame, and the one after the last. END: the latter, if only
-   * then known. FRAME, BATCH: their own. */
+  /* START: the number of the first frame, and the one after the last. END, FINISH: the latter, if
+   * only then known. FRAME, BATCH: their own. */
   gint64 first, end;
   GstStructure *metadata; /* START */
-  gboolean is_implied;    /* END: the detector sent none */
+  gboolean is_implied;    /* END, FINISH: the detector sent no end */
 
   GfFrameInfo info;  /* FRAME, BATCH */
   int incomplete;    /* FRAME, BATCH: how many of the frames are */
+  GfPixelMask *mask; /* FRAME, BATCH; may be NULL */
   GstBuffer *buffer; /* BATCH; NULL if its frames were dropped */
 
   int columns, rows; /* FRAME. Only a frame of one tile may be compressed. */

@@ -60,6 +60,11 @@ void gf_ledger_add_batch(GfLedger *self, const GfEvent *batch) {
     self->total.frames += batch->end - batch->first;
 }
 
+gboolean gf_ledger_has_last_frame(const GfLedger *self, gint64 end) {
+  end = MAX(end, self->end);
+  return end != GF_UNKNOWN_NUMBER && self->next >= end;
+}
+
 void gf_ledger_give_up_rest(GfLedger *self, gint64 end) {
   end = MAX(end, self->end);
   if (self->in_series && self->next != GF_UNKNOWN_NUMBER && end > self->next) {

@@ -27,6 +27,8 @@ typedef struct {
 
 void gf_ledger_start_series(GfLedger *self, const GfEvent *start);
 void gf_ledger_add_batch(GfLedger *self, const GfEvent *batch);
+/* Whether the series' last frame has come. `end` is as below. */
+gboolean gf_ledger_has_last_frame(const GfLedger *self, gint64 end);
 /* Counts as missing the frames that were announced and have not come. `end` may say where they
  * end, if the start did not. */
 void gf_ledger_give_up_rest(GfLedger *self, gint64 end);

@@ -1,5 +1,6 @@
 #include "plugins/sciio/streams/live-source.h"
 
+#include "gst/gpufft/mask-meta.h"
 #include "gst/gpufft/messages.h"
 
 #define TIME_BETWEEN_WARNINGS (10 * G_TIME_SPAN_SECOND)
@@ -44,6 +45,10 @@ static void disconnect(GstElement *element) {
                     "Stopped with %" G_GUINT64_FORMAT " frames received and not passed on. To keep "
                     "them, send EOS first (gst-launch-1.0 -e)",
                     unsent);
+  g_clear_pointer(&self->late_error, gf_late_error_end);
+  if (self->failure)
+    gf_post_error(self, self->failure);
+  g_clear_error(&self->failure);
 }
 
 static void post(GfLiveSource *self, GstStructure *fields) {
@@ -56,6 +61,23 @@ static gboolean may_warn(gint64 *quiet_until) {
     return FALSE;
   *quiet_until = now + TIME_BETWEEN_WARNINGS;
   return TRUE;
+}
+
+/* Takes the error. It is posted once the stream has ended. */
+static void note_failure(GfLiveSource *self, GError *error) {
+  if (self->failure)
+    g_error_free(error);
+  else
+    self->failure = error;
+}
+
+static gboolean check_losses(GfLiveSource *self) {
+  const GfCounts *total = &self->ledger.total;
+  GError *error = NULL;
+  if (gf_check_losses(total->missing, total->incomplete, self->active.max_missing, &error))
+    return TRUE;
+  note_failure(self, error);
+  return FALSE;
 }
 
 static void skip_malformed(GfLiveSource *self, const char *why) {
@@ -71,6 +93,7 @@ static void skip_malformed(GfLiveSource *self, const char *why) {
 static void end_series(GfLiveSource *self, const GfEvent *end) {
   if (!self->ledger.in_series)
     return;
+  gboolean broke_off = end && end->is_implied && !gf_ledger_has_last_frame(&self->ledger, end->end);
   GST_OBJECT_LOCK(self);
   if (end)
     gf_ledger_give_up_rest(&self->ledger, end->end);
@@ -82,9 +105,17 @@ static void end_series(GfLiveSource *self, const GfEvent *end) {
     gf_post_warning(self,
                     "A series %s with %" G_GUINT64_FORMAT " frames passed on, %" G_GUINT64_FORMAT
                     " missing and %" G_GUINT64_FORMAT " incomplete",
-                    end && end->is_implied ? "broke off" : "ended", counts.frames, counts.missing,
+                    broke_off ? "broke off" : "ended", counts.frames, counts.missing,
                     counts.incomplete);
   post(self, gf_counts_to_structure(&counts, "detector-series-end"));
+  if (broke_off)
+    note_failure(
+        self, g_error_new(GF_ERROR, GF_ERROR_READ,
+                          "A series broke off: the detector sent neither its last frame nor its "
+                          "end. %" G_GUINT64_FORMAT " frames were passed on, %" G_GUINT64_FORMAT
+                          " are missing and %" G_GUINT64_FORMAT " incomplete. Check the sender%s",
+                          counts.frames, counts.missing, counts.incomplete,
+                          self->run.timed_out ? ", or raise timeout" : ""));
 }
 
 static GstFlowReturn end_stream(GfLiveSource *self) {
@@ -95,13 +126,36 @@ static GstFlowReturn end_stream(GfLiveSource *self) {
   return GST_FLOW_EOS;
 }
 
-/* An error would discard what downstream has counted. */
 static GstFlowReturn fail(GfLiveSource *self, GfError code, const char *text) {
-  g_autoptr(GError) error = g_error_new_literal(GF_ERROR, code, text);
-  if (self->ledger.total.frames > 0)
-    gf_post_warning(self, "Ending the stream. %s", text);
-  else
-    gf_post_error(self, error);
+  g_clear_error(&self->failure); /* this one says why the stream ends */
+  note_failure(self, g_error_new_literal(GF_ERROR, code, text));
+  return end_stream(self);
+}
+
+static GError *explain_no_frames(const GfLiveSource *self) {
+  const GfCounts *total = &self->ledger.total;
+  if (total->incomplete > 0)
+    return g_error_new(GF_ERROR, GF_ERROR_READ,
+                       "The run gave no frame: all %" G_GUINT64_FORMAT " lacked packets or a port. "
+                       "Set incomplete=keep to pass them on",
+                       total->incomplete);
+  return g_error_new(GF_ERROR, GF_ERROR_READ, "The run gave no frame. %s",
+                     self->run.series_ended > 0
+                         ? "Check that the detector was triggered"
+                         : "Check host and port and that the detector's stream is enabled, or "
+                           "raise timeout");
+}
+
+/* At num-series or the timeout. Nobody asked for the stop, so the run must have given its due. */
+static GstFlowReturn end_by_itself(GfLiveSource *self) {
+  if (self->ledger.total.frames == 0)
+    note_failure(self, explain_no_frames(self));
+  else if (self->run.series_ended < self->active.num_series)
+    note_failure(self,
+                 g_error_new(GF_ERROR, GF_ERROR_READ,
+                             "The run broke off after %d of num-series=%d acquisitions, whose "
+                             "frames were passed on. Check the sender, or raise timeout",
+                             self->run.series_ended, self->active.num_series));
   return end_stream(self);
 }
 
@@ -139,6 +193,10 @@ static gboolean follow_caps(GfLiveSource *self, const GfFrameInfo *info) {
     comparable.pixel_size_x = comparable.pixel_size_y = 0;
   if (gf_frames_are_alike(&self->run.info, &comparable))
     return TRUE;
+  GfFrameInfo with_new_limit = self->run.info;
+  with_new_limit.max_valid = info->max_valid;
+  if (gf_frames_are_alike(&with_new_limit, &comparable))
+    info = &comparable;
   g_autoptr(GstCaps) caps = agreed_caps(self, info);
   if (!caps)
     return FALSE;
@@ -159,6 +217,7 @@ static GstFlowReturn handle_batch(GfLiveSource *self, GfEvent *batch, GstBuffer 
   *buffer = g_steal_pointer(&batch->buffer);
   GST_BUFFER_OFFSET(*buffer) = batch->first;
   GST_BUFFER_OFFSET_END(*buffer) = batch->end;
+  gf_buffer_add_pixel_mask(*buffer, batch->mask);
   if (batch->first != self->run.next_number)
     GST_BUFFER_FLAG_SET(*buffer, GST_BUFFER_FLAG_DISCONT);
   self->run.next_number = batch->end;
@@ -168,14 +227,16 @@ static GstFlowReturn handle_batch(GfLiveSource *self, GfEvent *batch, GstBuffer 
 static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer **buffer) {
   switch (event->kind) {
   case GF_EVENT_BATCH:
+    self->run.sender_is_gone = FALSE;
     return handle_batch(self, event, buffer);
   case GF_EVENT_START:
+    self->run.sender_is_gone = FALSE;
     gf_ledger_start_series(&self->ledger, event);
     post(self, g_steal_pointer(&event->metadata));
     return GO_ON;
   case GF_EVENT_END:
     end_series(self, event);
-    return GO_ON;
+    return check_losses(self) ? GO_ON : end_stream(self);
   case GF_EVENT_UNUSABLE:
     if (self->ledger.total.frames == 0)
       return fail(self, GF_ERROR_SETTINGS, event->text);
@@ -183,15 +244,17 @@ static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer 
   case GF_EVENT_MALFORMED:
     skip_malformed(self, event->text);
     return GO_ON;
+  case GF_EVENT_GONE:
+    self->run.sender_is_gone = TRUE;
+    G_GNUC_FALLTHROUGH;
   case GF_EVENT_NOTICE:
     gf_post_warning(self, "%s", event->text);
     return GO_ON;
   case GF_EVENT_FAILURE:
     return fail(self, event->failure, event->text);
   case GF_EVENT_FINISH:
-    event->is_implied = TRUE;
-    end_series(self, self->run.timed_out ? event : NULL);
-    return end_stream(self);
+    end_series(self, self->run.timed_out || self->run.sender_is_gone ? event : NULL);
+    return self->run.timed_out ? end_by_itself(self) : end_stream(self);
   default:
     return GO_ON;
   }
@@ -223,7 +286,7 @@ static GstFlowReturn step(GfLiveSource *self, GstBuffer **buffer) {
       !gf_properties_check(class_of(self)->properties, &self->active, &error))
     return fail(self, GF_ERROR_SETTINGS, error->message);
   if (self->active.num_series > 0 && self->run.series_ended >= self->active.num_series)
-    return end_stream(self);
+    return end_by_itself(self);
   g_autoptr(GfEvent) event = gf_batcher_take(self->batcher);
   if (event)
     return handle_event(self, event, buffer);
@@ -273,6 +336,18 @@ static gboolean send_event(GstElement *element, GstEvent *event) {
   return TRUE;
 }
 
+/* GstBaseSrc also ends the stream without asking us: after num-buffers, or if downstream wants. */
+static GstPadProbeReturn fail_after_eos(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  GfLiveSource *self = data;
+  if (GST_EVENT_TYPE(info->data) != GST_EVENT_EOS || self->late_error)
+    return GST_PAD_PROBE_OK;
+  check_losses(self);
+  g_autoptr(GError) failure = g_steal_pointer(&self->failure);
+  if (failure)
+    self->late_error = gf_late_error_new(pad, failure);
+  return GST_PAD_PROBE_OK;
+}
+
 static void get_stats(GObject *object, guint id, GValue *value, GParamSpec *spec) {
   GST_OBJECT_LOCK(object);
   GfCounts counts = ((GfLiveSource *)object)->ledger.total;
@@ -318,4 +393,6 @@ static void gf_live_source_init(GfLiveSource *self) {
   gst_base_src_set_live(GST_BASE_SRC(self), TRUE);
   gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
   gst_base_src_set_do_timestamp(GST_BASE_SRC(self), TRUE);
+  gst_pad_add_probe(GST_BASE_SRC_PAD(self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, fail_after_eos,
+                    self, NULL);
 }

@@ -6,6 +6,7 @@
 
 #include "gst/gpufft/caps.h"
 #include "gst/gpufft/endpoint.h"
+#include "plugins/sciio/late-error.h"
 #include "plugins/sciio/streams/batcher.h"
 #include "plugins/sciio/streams/ledger.h"
 #include "plugins/sciio/streams/receiver.h"
@@ -14,11 +15,12 @@
 
 typedef struct {
   char *host;
-  int port, num_series, frames_per_buffer, queue_size;
+  int port, num_series, frames_per_buffer, queue_size, max_missing;
   double timeout;
   /* dectrissrc's */
   int protocol;
   char *channel;
+  gboolean pixel_mask;
   /* slssrc's */
   int ports, incomplete;
 } GfLiveSettings;
@@ -31,6 +33,7 @@ typedef struct {
              .initial = -1, .min = 1, .max = G_MAXINT, .flags = GST_PARAM_MUTABLE_PLAYING),        \
       GF_NUMBER("timeout", timeout, "End the stream after so many seconds of silence (0: never)",  \
                 .max = G_MAXDOUBLE, .flags = GST_PARAM_MUTABLE_PLAYING),                           \
+      GF_MAX_MISSING_PROPERTY,                                                                     \
       GF_INT("frames-per-buffer", frames_per_buffer, "The most frames that a buffer holds",        \
              .initial = 1, .min = 1, .max = G_MAXINT),                                             \
       GF_INT("queue-size", queue_size, "MiB of messages to hold while downstream is busy",         \
@@ -46,11 +49,14 @@ typedef struct {
   GfReceiver *receiver;
   GfBatcher *batcher;
   GstBuffer *offered; /* to the base class, which has not yet taken it for good */
+  GError *failure;    /* the first reason why the run has not succeeded */
+  GfLateError *late_error;
   struct GfLiveRun {
     GfFrameInfo info; /* of the caps; no width until the first frame */
     gint64 next_number;
     int series_ended;
     gboolean timed_out, has_ended;
+    gboolean sender_is_gone;
     gint64 quiet_on_malformed, quiet_on_loss; /* until when */
   } run;
 } GfLiveSource;

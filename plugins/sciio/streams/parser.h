@@ -29,13 +29,17 @@ struct GfParser {
 
   GQueue events; /* for the caller to take */
   gboolean in_series;
+  gint64 implied_end; /* the number after the series' last frame, if only its frames tell; or 0 */
 };
 
 /* `channel` NULL: the first. */
-GfParser *gf_dectris_v2_parser_new(const char *channel);
-GfParser *gf_dectris_legacy_parser_new(void);
+GfParser *gf_dectris_v2_parser_new(const char *channel, gboolean reads_mask);
+GfParser *gf_dectris_legacy_parser_new(gboolean reads_mask);
 GfParser *gf_sls_parser_new(int ports);
 void gf_parser_free(GfParser *self);
+
+/* Gives up what is held, and emits GF_EVENT_FINISH. */
+void gf_parser_finish(GfParser *self);
 
 /* For the parsers. */
 
@@ -43,6 +47,6 @@ void gf_parser_emit(GfParser *self, GfEvent *event);
 /* Ends the series before, if that is still open. Takes `metadata`. */
 void gf_parser_start_series(GfParser *self, GstStructure *metadata, gint64 first, gint64 end);
 /* Does nothing outside a series. */
-void gf_parser_end_series(GfParser *self, gboolean is_implied, gint64 end);
+void gf_parser_end_series(GfParser *self, gboolean is_implied);
 /* A GF_ERROR_SETTINGS is UNUSABLE, and any other error MALFORMED. */
 void gf_parser_skip(GfParser *self, const GError *error);

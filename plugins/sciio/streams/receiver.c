@@ -52,7 +52,7 @@ static void pass_on_news(GfReceiver *self, int port) {
                                              url));
     break;
   case GF_LINK_GONE:
-    gf_parser_emit(parser, gf_event_new_text(GF_EVENT_NOTICE,
+    gf_parser_emit(parser, gf_event_new_text(GF_EVENT_GONE,
                                              "The sender at %s has gone. Trying to connect again; "
                                              "set timeout to end the stream after a silence",
                                              url));
@@ -117,9 +117,7 @@ static gpointer receive(gpointer data) {
   }
   /* At once, or the detector would go on dealing frames to us. */
   g_clear_pointer(&self->links, gf_links_free);
-  if (parser->note_time)
-    parser->note_time(parser, GF_END_OF_TIME);
-  gf_parser_emit(parser, gf_event_new(GF_EVENT_FINISH));
+  gf_parser_finish(parser);
   queue_events(self);
   return NULL;
 }

@@ -5,6 +5,8 @@
 /* How long a port may say nothing while another waits for it. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define MOST_HELD_BYTES ((gsize)128 << 20)
+/* Of pixels. It is a Mythen3's, with three counters on 1 GbE. */
+#define LEAST_PACKET_BYTES 768
 
 /* A port's pixels, or its end of an acquisition. */
 typedef struct {
@@ -121,7 +123,7 @@ static void end_series(GfSlsJoiner *self) {
     port->is_in_series = FALSE;
   }
   self->has_seen_an_end = !is_implied;
-  gf_parser_end_series(self->parser, is_implied, gf_sls_progress_end(&self->progress));
+  gf_parser_end_series(self->parser, is_implied);
 }
 
 static void start_series(GfSlsJoiner *self, Piece *piece) {
@@ -142,6 +144,22 @@ static gboolean fits(const GfEvent *frame, const GfSlsHeader *header) {
          !frame->tiles[header->place].message;
 }
 
+/* No header tells which packets were lost. The receiver sets all their bits, unless rx_padding is
+ * off: then an older frame's pixels lie there, and nothing of the port can be trusted. */
+static gboolean is_padded(GBytes *pixels) {
+  guint8 padding[LEAST_PACKET_BYTES];
+  memset(padding, 0xff, sizeof padding);
+  gsize bytes = 0;
+  const void *data = g_bytes_get_data(pixels, &bytes);
+  return memmem(data, bytes, padding, sizeof padding) != NULL;
+}
+
+static void take_tile(GfTile *tile, Piece *piece) {
+  tile->message = g_steal_pointer(&piece->pixels);
+  tile->encoded.data = g_bytes_get_data(tile->message, &tile->encoded.bytes);
+  tile->is_upside_down = piece->header.is_upside_down;
+}
+
 static void emit_frame(GfSlsJoiner *self, GfSlsHeader wanted) {
   g_autoptr(GfEvent) frame =
       gf_event_new_frame(&wanted.frame, wanted.number, wanted.columns, wanted.rows);
@@ -151,10 +169,8 @@ static void emit_frame(GfSlsJoiner *self, GfSlsHeader wanted) {
     if (!piece || !piece->pixels || compare(&piece->header, &wanted) != 0)
       continue;
     if (fits(frame, &piece->header)) {
-      GfTile *tile = &frame->tiles[piece->header.place];
-      tile->message = g_steal_pointer(&piece->pixels);
-      tile->encoded.data = g_bytes_get_data(tile->message, &tile->encoded.bytes);
-      tile->is_upside_down = piece->header.is_upside_down;
+      if (piece->header.is_complete || is_padded(piece->pixels))
+        take_tile(&frame->tiles[piece->header.place], piece);
       complete_tiles += piece->header.is_complete;
     } else {
       gf_parser_emit(self->parser,
@@ -171,6 +187,7 @@ static void emit_frame(GfSlsJoiner *self, GfSlsHeader wanted) {
   if (wanted.number > self->last_number) {
     self->last_number = wanted.number;
     gf_sls_progress_add(&self->progress, &wanted);
+    self->parser->implied_end = gf_sls_progress_end(&self->progress);
     gf_parser_emit(self->parser, g_steal_pointer(&frame));
   }
 }

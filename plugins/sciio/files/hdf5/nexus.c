@@ -4,6 +4,9 @@
 #include "plugins/sciio/files/hdf5/objects.h"
 #include "plugins/sciio/files/hdf5/values.h"
 
+#define MASK "pixel_mask"
+#define DECTRIS_GROUP "detectorSpecific"
+
 static char *identity_at(hid_t group, const char *path) {
   g_auto(GfHid) object = gf_hdf5_open(group, path, NULL);
   return object >= 0 ? gf_hdf5_identity(object) : NULL;
@@ -83,13 +86,35 @@ void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info) {
   info->pixel_size_x = read_length(file, path, "x_pixel_size");
   info->pixel_size_y = read_length(file, path, "y_pixel_size");
   g_auto(GfHid) saturation = open_field(file, path, "saturation_value");
+  if (saturation < 0)
+    saturation = open_field(file, path, DECTRIS_GROUP "/" GF_DECTRIS_OLD_SATURATION);
   double most = gf_hdf5_number(saturation);
   if (most > 0)
     info->max_valid = most;
   /* DECTRIS marks gaps and bad pixels with the type's largest value. */
-  g_autofree char *dectris = find_field(file, path, "detectorSpecific");
+  g_autofree char *dectris = find_field(file, path, DECTRIS_GROUP);
   if (dectris)
     gf_reserve_largest_value(info);
+}
+
+gboolean gf_nexus_is_mask(const char *path) {
+  return g_regex_match_simple("(^|/)" MASK "(_[0-9]+)?$", path, G_REGEX_RAW, 0);
+}
+
+GPtrArray *gf_nexus_find_masks(hid_t file, const char *path) {
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  g_autofree char *first = find_field(file, path, MASK);
+  if (!first)
+    first = find_field(file, path, DECTRIS_GROUP "/" MASK);
+  if (!first)
+    return paths;
+  g_autofree char *group_path = g_path_get_dirname(first);
+  g_auto(GfHid) group = gf_hdf5_open(file, group_path, NULL);
+  g_autoptr(GPtrArray) names = gf_hdf5_list(group, FALSE);
+  for (guint i = 0; i < names->len; i++)
+    if (gf_nexus_is_mask(names->pdata[i]))
+      g_ptr_array_add(paths, gf_hdf5_join(group_path, names->pdata[i]));
+  return paths;
 }
 
 char *gf_nexus_find_image_key(hid_t file, const char *path) {

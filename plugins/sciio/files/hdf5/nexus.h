@@ -7,5 +7,9 @@
 /* Sets the pixel size and max-valid, where the file gives them. */
 void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info);
 
+/* The paths of the detector's pixel_mask and pixel_mask_N. */
+GPtrArray *gf_nexus_find_masks(hid_t file, const char *path);
+gboolean gf_nexus_is_mask(const char *path);
+
 /* The path of NXtomo's image_key, or NULL. */
 char *gf_nexus_find_image_key(hid_t file, const char *path);

@@ -1,6 +1,8 @@
 /* Reads HDF5 and NeXus. */
 #include "plugins/sciio/files/reader.h"
 
+#include "plugins/sciio/detectors.h"
+#include "plugins/sciio/files/hdf5/masks.h"
 #include "plugins/sciio/files/hdf5/nexus.h"
 #include "plugins/sciio/files/hdf5/objects.h"
 #include "plugins/sciio/files/hdf5/recording-reader.h"
@@ -9,19 +11,21 @@
 #include "plugins/sciio/files/hdf5/values.h"
 
 /* The first three are the values of NXtomo's image_key. */
-typedef enum { PROJECTIONS, FLATS, DARKS, ALL_IMAGES } Images;
-static const char *const images_names[] = {"", "flat", "dark", "all", NULL};
+typedef enum { PROJECTIONS, FLATS, DARKS, ALL_IMAGES, MASK } Images;
+static const char *const images_names[] = {"", "flat", "dark", "all", "mask", NULL};
 
 typedef struct {
   GfReader reader;
   GfHid file;
   GfHdf5Catalog catalog;
-  GfHdf5Stack *stack;
+  GfHdf5Stack *stack; /* NULL for ::mask */
+  GfHdf5Masks masks;
   GArray *picked; /* the frames that image_key picks; NULL: all */
   GfRecording recording;
 } Hdf5Reader;
 
-/* Takes "dark", "flat" or "all" off the end of `dataset`, unless the file has such a dataset. */
+/* Takes "dark", "flat", "all" or "mask" off the end of `dataset`, unless the file has such a
+ * dataset. */
 static char *split_request(hid_t file, const char *dataset, Images *images) {
   *images = PROJECTIONS;
   if (!dataset || !*dataset)
@@ -80,6 +84,10 @@ static char *find_key(const Hdf5Reader *self, const char *path, gboolean is_name
   return fits ? g_steal_pointer(&key_path) : NULL;
 }
 
+static gboolean may_have_holes(const Hdf5Reader *self) {
+  return self->reader.histogram.bins == 0 && gf_hdf5_may_have_holes(self->stack->coverage);
+}
+
 static gboolean describe_records(Hdf5Reader *self, const char *path, GError **error) {
   GfReader *reader = &self->reader;
   const GfHdf5Stack *stack = self->stack;
@@ -89,9 +97,12 @@ static gboolean describe_records(Hdf5Reader *self, const char *path, GError **er
   reader->histogram = self->recording.histogram;
   reader->end = stack->end / MAX(reader->histogram.height, 1);
   reader->obstacle = g_strdup(stack->obstacle);
-  reader->notice = g_strdup(self->catalog.notice);
+  reader->has_labels =
+      reader->has_numbers || self->recording.are_incomplete || may_have_holes(self);
   if (self->recording.is_present) {
     reader->info = self->recording.frame;
+    if (reader->request.keeps_incomplete && may_have_holes(self))
+      gf_reserve_largest_value(&reader->info);
     return TRUE;
   }
   if (!gf_check_frame_size((gint64)stack->grid.width, (gint64)stack->grid.height, error))
@@ -99,7 +110,59 @@ static gboolean describe_records(Hdf5Reader *self, const char *path, GError **er
   GfFormat format = GF_UINT8;
   gf_sample_format(&stack->samples, &format);
   reader->info = gf_frame_info(format, (int)stack->grid.width, (int)stack->grid.height);
-  gf_nexus_describe_frames(self->file, path, &reader->info);
+  if (!gf_nexus_is_mask(path))
+    gf_nexus_describe_frames(self->file, path, &reader->info);
+  if (reader->request.keeps_incomplete)
+    gf_reserve_largest_value(&reader->info);
+  return TRUE;
+}
+
+/* The frames are worth having without a mask that is of no use. A mask of another size is no
+ * surprise for a dataset that was picked by name, which may be any of the file's arrays. */
+static void find_masks(Hdf5Reader *self, const char *path, gboolean is_named) {
+  GfReader *reader = &self->reader;
+  if (reader->request.ignores_mask || reader->histogram.bins > 0 || gf_nexus_is_mask(path))
+    return;
+  if (gf_hdf5_may_have_gaps(self->stack->coverage))
+    gf_hdf5_masks_add_gaps(&self->masks, self->stack);
+  self->catalog.fills_unwritten = TRUE;
+  g_autoptr(GPtrArray) paths = gf_nexus_find_masks(self->file, path);
+  for (guint i = 0; i < paths->len; i++) {
+    const char *mask = paths->pdata[i];
+    g_autoptr(GError) cause = NULL;
+    if (gf_hdf5_masks_add(&self->masks, &self->catalog, reader->path, mask, &self->stack->grid,
+                          &cause))
+      continue;
+    gboolean is_expected =
+        cause->code == GF_ERROR_SETTINGS && is_named && !g_str_has_suffix(path, "/data");
+    if (!is_expected && !reader->notice)
+      reader->notice = g_strdup_printf("%s is not applied. %s", mask, cause->message);
+  }
+  reader->has_masks = self->masks.stacks || self->masks.gaps;
+}
+
+/* For ::mask, which needs no frames: they only tell which detector is meant. */
+static gboolean open_mask_as_frames(Hdf5Reader *self, const char *wanted, GError **error) {
+  GfReader *reader = &self->reader;
+  g_autoptr(GPtrArray) frames = gf_hdf5_find_frames(self->file, wanted, NULL);
+  g_autofree char *group = gf_hdf5_join("/", wanted ? wanted : "entry");
+  g_autofree char *usual_frames = gf_hdf5_join(group, "data");
+  g_autoptr(GPtrArray) paths =
+      gf_nexus_find_masks(self->file, frames ? frames->pdata[0] : usual_frames);
+  if (paths->len == 0)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "::mask needs the detector's pixel_mask, and the file has none. Put the path of "
+                   "the dataset with the mask after ::");
+  self->catalog.fills_unwritten = TRUE;
+  for (guint i = 0; i < paths->len; i++) {
+    g_autoptr(GError) cause = NULL;
+    if (!gf_hdf5_masks_add(&self->masks, &self->catalog, reader->path, paths->pdata[i], NULL,
+                           &cause))
+      return gf_fail(error, GF_ERROR_READ, "%s cannot be read. %s", (char *)paths->pdata[i],
+                     cause->message);
+  }
+  reader->end = self->masks.frames;
+  reader->info = gf_frame_info(GF_UINT32, self->masks.width, self->masks.height);
   return TRUE;
 }
 
@@ -112,6 +175,8 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
     return FALSE;
   Images images;
   g_autofree char *wanted = split_request(self->file, reader->dataset, &images);
+  if (images == MASK)
+    return open_mask_as_frames(self, wanted, error);
   g_autoptr(GPtrArray) paths = gf_hdf5_find_frames(self->file, wanted, error);
   if (!paths)
     return FALSE;
@@ -122,16 +187,33 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
                    "::%s needs NXtomo's image_key, and %s has none. Put the path of the dataset "
                    "with the %ss after ::",
                    images_names[images], path, images_names[images]);
+  /* A mask's writer may well leave out the chunks that flag nothing. */
+  self->catalog.fills_unwritten = reader->request.fills_unwritten || gf_nexus_is_mask(path);
   self->stack = paths->len > 1
                     ? gf_hdf5_stack_open_series(&self->catalog, reader->path, paths, error)
                     : gf_hdf5_stack_open(&self->catalog, reader->path, path,
                                          key ? 0 : reader->request.first, error);
-  return self->stack && describe_records(self, path, error) &&
-         (!key || reader->histogram.bins > 0 || pick_images(self, key, images, error));
+  if (!self->stack || !describe_records(self, path, error))
+    return FALSE;
+  find_masks(self, path, wanted != NULL);
+  return !key || reader->histogram.bins > 0 || pick_images(self, key, images, error);
 }
 
 static guint64 stored_index(const Hdf5Reader *self, guint64 index) {
   return self->picked ? g_array_index(self->picked, guint64, index) : index;
+}
+
+static gboolean mark_holes(Hdf5Reader *self, guint64 frame, guint8 *samples, GError **error) {
+  GfWritten written = GF_WRITTEN;
+  if (!gf_hdf5_judge_frame(self->stack->coverage, frame, &written, error))
+    return FALSE;
+  if (written != GF_PARTLY_WRITTEN)
+    return TRUE;
+  g_autofree guint8 *pixels = gf_hdf5_written_pixels(self->stack->coverage, frame, error);
+  for (gsize i = 0; pixels && i < gf_hdf5_grid_pixels(&self->stack->grid); i++)
+    if (!pixels[i])
+      gf_mark_sample_lost(self->reader.info.format, samples, i);
+  return pixels != NULL;
 }
 
 static gboolean read_frames(Hdf5Reader *self, guint64 index, guint64 count, guint8 *to,
@@ -145,6 +227,9 @@ static gboolean read_frames(Hdf5Reader *self, guint64 index, guint64 count, guin
         !gf_samples_widen(&self->stack->samples, frames,
                           run * gf_hdf5_grid_pixels(&self->stack->grid), error))
       return FALSE;
+    for (guint64 i = 0; self->reader.request.keeps_incomplete && i < run; i++)
+      if (!mark_holes(self, first + i, frames + i * gf_frame_bytes(&self->reader.info), error))
+        return FALSE;
   }
   return TRUE;
 }
@@ -160,20 +245,55 @@ static gboolean read_histograms(Hdf5Reader *self, guint64 index, guint64 count, 
   return TRUE;
 }
 
+/* Without NeXus's remarks, so that any sample but 0 means no data. */
+static gboolean read_masks(Hdf5Reader *self, guint64 index, guint64 count, guint8 *to,
+                           GError **error) {
+  guint32 *samples = (guint32 *)to;
+  for (guint64 frame = index; frame < index + count; frame++) {
+    if (!gf_hdf5_masks_read(&self->masks, &self->catalog, frame, error))
+      return FALSE;
+    const GfPixelMask *mask = self->masks.last;
+    for (gsize i = 0; i < gf_pixel_mask_pixels(mask); i++)
+      *samples++ = gf_flags_mean_no_data(mask->flags[i]) ? mask->flags[i] : 0;
+  }
+  return TRUE;
+}
+
 static gboolean read_run(GfReader *reader, guint64 index, guint64 count, guint8 *to,
                          GError **error) {
-  return (reader->histogram.bins > 0 ? read_histograms : read_frames)((Hdf5Reader *)reader, index,
-                                                                      count, to, error);
+  Hdf5Reader *self = (Hdf5Reader *)reader;
+  if (!self->stack)
+    return read_masks(self, index, count, to, error);
+  return (reader->histogram.bins > 0 ? read_histograms : read_frames)(self, index, count, to,
+                                                                      error);
 }
 
 static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error) {
   const Hdf5Reader *self = (Hdf5Reader *)reader;
   const GfRecording *recording = &self->recording;
-  index = stored_index(self, index);
+  guint64 stored = stored_index(self, index);
   if (recording->numbers) {
-    label->number = recording->numbers[index];
-    label->end = recording->ends ? recording->ends[index] : label->number + 1;
+    label->number = recording->numbers[stored];
+    label->end = recording->ends ? recording->ends[stored] : label->number + 1;
   }
+  GfWritten written = GF_WRITTEN;
+  if (may_have_holes(self) && !gf_hdf5_judge_frame(self->stack->coverage, stored, &written, error))
+    return FALSE;
+  if (written == GF_UNWRITTEN)
+    label->unwritten =
+        stored >= gf_hdf5_written_end(self->stack->coverage) ? reader->end - index : 1;
+  label->was_kept =
+      written == GF_WRITTEN && recording->are_incomplete && recording->are_incomplete[stored];
+  label->is_incomplete = label->was_kept || written == GF_PARTLY_WRITTEN;
+  return TRUE;
+}
+
+static gboolean ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error) {
+  Hdf5Reader *self = (Hdf5Reader *)reader;
+  if (!gf_hdf5_masks_read(&self->masks, &self->catalog, stored_index(self, index), error))
+    return FALSE;
+  if (self->masks.flags_a_pixel)
+    *mask = gf_pixel_mask_ref(self->masks.last);
   return TRUE;
 }
 
@@ -182,6 +302,7 @@ static void close_hdf5(GfReader *reader) {
   Hdf5Reader *self = (Hdf5Reader *)reader;
   g_clear_pointer(&self->picked, g_array_unref);
   gf_recording_clear(&self->recording);
+  gf_hdf5_masks_clear(&self->masks);
   gf_hdf5_catalog_clear(&self->catalog);
   gf_hid_clear(&self->file);
 }
@@ -192,4 +313,5 @@ const GfReaderFormat gf_hdf5_reader_format = {.reader_size = sizeof(Hdf5Reader),
                                               .open = open_hdf5,
                                               .read_run = read_run,
                                               .label = label,
+                                              .ref_mask = ref_mask,
                                               .close = close_hdf5};

@@ -41,11 +41,9 @@ static gboolean describes(const GfRecording *recording, const GfHdf5Stack *stack
 }
 
 /* The frames are worth having without their numbers, which a truncated file may have lost. */
-static guint64 *read_numbers(hid_t group, const char *name, guint64 records) {
+static gpointer read_column(hid_t group, const char *name, hid_t type, guint64 records) {
   g_auto(GfHid) dataset = gf_hdf5_open(group, name, NULL);
-  return gf_hdf5_count_values(dataset) == records
-             ? gf_hdf5_read_values(dataset, H5T_NATIVE_UINT64, NULL)
-             : NULL;
+  return gf_hdf5_count_values(dataset) == records ? gf_hdf5_read_values(dataset, type, NULL) : NULL;
 }
 
 gboolean gf_recording_read(GfRecording *recording, hid_t file, const char *path,
@@ -72,12 +70,14 @@ gboolean gf_recording_read(GfRecording *recording, hid_t file, const char *path,
     return TRUE;
   }
   guint64 records = stack->grid.frames / MAX(recording->histogram.height, 1);
-  recording->numbers = read_numbers(group, GF_RECORDING_NUMBERS, records);
-  recording->ends = read_numbers(group, GF_RECORDING_ENDS, records);
+  recording->numbers = read_column(group, GF_RECORDING_NUMBERS, H5T_NATIVE_UINT64, records);
+  recording->ends = read_column(group, GF_RECORDING_ENDS, H5T_NATIVE_UINT64, records);
+  recording->are_incomplete = read_column(group, "frame_incomplete", H5T_NATIVE_UINT8, records);
   return TRUE;
 }
 
 void gf_recording_clear(GfRecording *recording) {
   free(recording->numbers);
   free(recording->ends);
+  free(recording->are_incomplete);
 }

@@ -8,6 +8,7 @@ typedef struct {
   GfFrameInfo frame;
   GfHistogramInfo histogram; /* `bins` is 0 for frames */
   guint64 *numbers, *ends;   /* of each record, or NULL */
+  guint8 *are_incomplete;    /* likewise */
 } GfRecording;
 
 /* Finds none where `path` is another dataset, or has been reshaped since. */

@@ -47,6 +47,10 @@ GfHdf5Selection *gf_hdf5_selection_of_frames(guint64 first, guint64 count) {
   return selection;
 }
 
+GfHdf5Selection *gf_hdf5_selection_copy(const GfHdf5Selection *selection) {
+  return g_memdup2(selection, sizeof *selection + selection->rank * sizeof(GfHdf5Run));
+}
+
 static guint64 indices_before(const GfHdf5Run *run, guint64 end) {
   guint64 span = end - MIN(run->start, end);
   return MIN(span / run->stride * run->block + MIN(span % run->stride, run->block), run->count);
@@ -92,16 +96,39 @@ gboolean gf_hdf5_selection_overhangs(const GfHdf5Selection *selection, int first
   return FALSE;
 }
 
-guint64 gf_hdf5_selected_frame(const GfHdf5Selection *selection, guint64 index) {
-  guint64 frame = 0, weight = 1;
-  for (int axis = selection->leading - 1; axis >= 0; axis--) {
+/* From an index among what is selected on some axes to the index among all that they span. */
+static guint64 locate_on_axes(const GfHdf5Selection *selection, int first, int end, guint64 index) {
+  guint64 place = 0, weight = 1;
+  for (int axis = end - 1; axis >= first; axis--) {
     const GfHdf5Run *run = &selection->axes[axis];
     guint64 length = MAX(length_of(run), 1), nth = index % length;
-    frame += weight * (run->start + nth / run->block * run->stride + nth % run->block);
+    place += weight * (run->start + nth / run->block * run->stride + nth % run->block);
     index /= length;
     weight *= run->extent;
   }
-  return frame;
+  return place;
+}
+
+guint64 gf_hdf5_selected_frame(const GfHdf5Selection *selection, guint64 index) {
+  return locate_on_axes(selection, 0, selection->leading, index);
+}
+
+guint64 gf_hdf5_selected_pixel_run(const GfHdf5Selection *selection, guint64 index,
+                                   guint64 *pixel) {
+  *pixel = locate_on_axes(selection, selection->leading, selection->rank, index);
+  const GfHdf5Run *row = &selection->axes[selection->rank - 1];
+  guint64 length = MAX(length_of(row), 1), nth = index % length;
+  return row->stride == row->block ? length - nth
+                                   : MIN(length - nth, row->block - nth % row->block);
+}
+
+void gf_hdf5_describe_pixels(const GfHdf5Selection *selection, GString *text) {
+  for (int axis = selection->leading; axis < selection->rank; axis++) {
+    const GfHdf5Run *run = &selection->axes[axis];
+    guint64 numbers[] = {run->start, run->stride, run->block, length_of(run)};
+    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
+      g_string_append_printf(text, "%" G_GUINT64_FORMAT " ", numbers[i]);
+  }
 }
 
 gboolean gf_hdf5_selection_find(const GfHdf5Selection *selection, guint64 frame, guint64 *index) {

@@ -21,6 +21,7 @@ typedef struct {
 GfHdf5Selection *gf_hdf5_selection_new(hid_t space, const GfHdf5Grid *grid);
 /* `count` whole frames in a row, with no regard to a dataset's axes. */
 GfHdf5Selection *gf_hdf5_selection_of_frames(guint64 first, guint64 count);
+GfHdf5Selection *gf_hdf5_selection_copy(const GfHdf5Selection *selection);
 
 /* These count only what lies within the dataset. */
 guint64 gf_hdf5_selected_frames(const GfHdf5Selection *selection);
@@ -32,3 +33,8 @@ gboolean gf_hdf5_selection_overhangs(const GfHdf5Selection *selection, int first
 /* From a frame's index among those selected to its index in the dataset, and back. */
 guint64 gf_hdf5_selected_frame(const GfHdf5Selection *selection, guint64 index);
 gboolean gf_hdf5_selection_find(const GfHdf5Selection *selection, guint64 frame, guint64 *index);
+/* From a pixel's index among those selected in a frame to its index in the frame. Returns how many
+ * selected pixels lie side by side from there. */
+guint64 gf_hdf5_selected_pixel_run(const GfHdf5Selection *selection, guint64 index, guint64 *pixel);
+/* Appends a text that tells which of a frame's pixels are selected. */
+void gf_hdf5_describe_pixels(const GfHdf5Selection *selection, GString *text);

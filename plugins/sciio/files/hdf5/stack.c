@@ -21,6 +21,7 @@ static void free_stack(gpointer data) {
   gf_hid_clear(&stack->dataset);
   gf_hid_clear(&stack->sample_type);
   g_array_unref(stack->parts);
+  gf_hdf5_coverage_free(stack->coverage);
   g_free(stack->obstacle);
   g_free(stack->label);
   g_free(stack->name);
@@ -40,7 +41,6 @@ void gf_hdf5_catalog_clear(GfHdf5Catalog *catalog) {
   g_hash_table_unref(catalog->stacks);
   gf_chunk_decoder_free(catalog->decoder);
   free(catalog->window.frames);
-  g_free(catalog->notice);
 }
 
 static GfHdf5Stack *add_stack(GfHdf5Catalog *catalog, const char *key, const char *file,
@@ -51,6 +51,7 @@ static GfHdf5Stack *add_stack(GfHdf5Catalog *catalog, const char *key, const cha
                          .dataset = H5I_INVALID_HID,
                          .sample_type = H5I_INVALID_HID,
                          .parts = g_array_new(FALSE, FALSE, sizeof(GfHdf5Part))};
+  stack->coverage = gf_hdf5_coverage_new(&stack->grid);
   g_array_set_clear_func(stack->parts, clear_part);
   g_hash_table_insert(catalog->stacks, g_strdup(key), stack);
   return stack;
@@ -94,15 +95,6 @@ gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b) {
          H5Tequal(a->sample_type, b->sample_type) > 0;
 }
 
-void gf_hdf5_note_unwritten(GfHdf5Catalog *catalog, const GfHdf5Stack *stack, guint64 unwritten,
-                            guint64 total, const char *unit) {
-  if (unwritten > 0 && !catalog->notice)
-    catalog->notice =
-        g_strdup_printf("%" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT " %s of %s were never "
-                        "written, and read as its fill value. If the run was cut short, set count",
-                        unwritten, total, unit, stack->label);
-}
-
 /* Asking where a chunk lies takes time in proportion to the chunks before it. So a large dataset is
  * taken to have been written in order, and each frame is checked again when it is read. */
 static void find_truncation(GfHdf5Stack *stack) {
@@ -123,20 +115,12 @@ static void find_truncation(GfHdf5Stack *stack) {
                         stack->truncated_size, whole, stack->grid.frames, stack->label));
 }
 
-static gboolean check_storage(GfHdf5Catalog *catalog, GfHdf5Stack *stack, hid_t creation,
-                              GError **error) {
-  g_auto(GfHid) space = H5Dget_space(stack->dataset);
-  hsize_t written = 0, chunks = gf_hdf5_grid_chunks(&stack->grid);
+static gboolean check_storage(const GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **error) {
   stack->truncated_size = gf_hdf5_truncated_size(stack->dataset);
-  if (stack->truncated_size > 0) {
-    find_truncation(stack);
-  } else if (H5Pget_layout(creation) == H5D_CHUNKED) {
-    if (H5Dget_num_chunks(stack->dataset, space, &written) < 0)
-      return gf_hdf5_fail(error);
-    gf_hdf5_note_unwritten(catalog, stack, chunks - MIN(written, chunks), chunks, "chunks");
-  } else if (H5Dget_storage_size(stack->dataset) == 0) {
-    gf_hdf5_note_unwritten(catalog, stack, stack->grid.frames, stack->grid.frames, "frames");
-  }
+  if (stack->truncated_size == 0)
+    return catalog->fills_unwritten ||
+           gf_hdf5_coverage_survey(stack->coverage, stack->dataset, error);
+  find_truncation(stack);
   return TRUE;
 }
 
@@ -161,7 +145,7 @@ static gboolean describe(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 fir
   g_auto(GfHid) creation = H5Dget_create_plist(stack->dataset);
   return H5Pget_layout(creation) == H5D_VIRTUAL
              ? gf_hdf5_stack_map_sources(catalog, stack, first, error)
-             : check_storage(catalog, stack, creation, error);
+             : check_storage(catalog, stack, error);
 }
 
 static gboolean open_new(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
@@ -223,6 +207,7 @@ static gboolean extend_series(GfHdf5Stack *series, GfHdf5Stack *next, GError **e
   GfHdf5Part part = {gf_hdf5_selection_of_frames(series->end, next->end),
                      gf_hdf5_selection_of_frames(0, next->end), next};
   g_array_append_val(series->parts, part);
+  gf_hdf5_coverage_map(series->coverage, part.frames, next->coverage, part.source_frames);
   series->grid.frames = series->end += next->end;
   return !next->obstacle || gf_fail(error, GF_ERROR_INPUT, "%s", next->obstacle);
 }
@@ -240,6 +225,7 @@ GfHdf5Stack *gf_hdf5_stack_open_series(GfHdf5Catalog *catalog, const char *file,
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
   }
+  gf_hdf5_coverage_conclude(series->coverage);
   series->obstacle = cause ? g_strdup(cause->message) : NULL;
   return series;
 }

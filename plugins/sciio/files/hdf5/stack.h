@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugins/sciio/files/hdf5/chunks.h"
-#include "plugins/sciio/files/hdf5/selection.h"
+#include "plugins/sciio/files/hdf5/coverage.h"
 #include "plugins/sciio/files/samples.h"
 
 typedef struct GfHdf5Stack GfHdf5Stack;
@@ -24,6 +24,7 @@ struct GfHdf5Stack {
   GfHdf5Filters filters;  /* none where libhdf5 does the decoding */
   guint64 truncated_size; /* of its file; 0 if that is whole */
   GArray *parts;          /* of GfHdf5Part; libhdf5 reads the frames that none covers */
+  GfHdf5Coverage *coverage;
 
   guint64 end;    /* frames up to this can be read */
   char *obstacle; /* why frame `end` cannot be; NULL if the stack simply ends there */
@@ -34,9 +35,9 @@ struct GfHdf5Stack {
 typedef struct {
   GHashTable *stacks;
   GQueue open_stacks;
-  int depth;        /* of virtual datasets, while they are being opened */
-  GPtrArray *files; /* where samples lie */
-  char *notice;     /* of samples that were never written */
+  int depth;                /* of virtual datasets, while they are being opened */
+  GPtrArray *files;         /* where samples lie */
+  gboolean fills_unwritten; /* stacks that are opened count as having all their samples */
 
   GfChunkDecoder *decoder;
   struct {
@@ -70,8 +71,6 @@ gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **
 /* Takes the text, and keeps the obstacle that comes first. */
 void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle);
 gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b);
-void gf_hdf5_note_unwritten(GfHdf5Catalog *catalog, const GfHdf5Stack *stack, guint64 unwritten,
-                            guint64 total, const char *unit);
 /* Checks the sources of a virtual dataset, and finds its parts. */
 gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
                                    GError **error);

@@ -10,7 +10,6 @@ typedef struct {
   GfHdf5Stack *stack;
   const char *holder; /* the virtual dataset's file */
   guint64 first;
-  guint64 mapped_frames;
   gboolean maps_whole_frames;
 } Survey;
 
@@ -37,12 +36,13 @@ static char *name_for_block(const char *pattern, guint64 block) {
 
 typedef struct {
   char *file, *dataset;
-  GfHid source_space;
+  GfHid space, source_space;
 } Mapping;
 
 static void clear_mapping(Mapping *mapping) {
   g_free(mapping->file);
   g_free(mapping->dataset);
+  gf_hid_clear(&mapping->space);
   gf_hid_clear(&mapping->source_space);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mapping, clear_mapping)
@@ -77,6 +77,45 @@ static gboolean is_whole_frames(const GfHdf5Selection *selection, const GfHdf5St
          gf_hdf5_selected_pixels(selection) == gf_hdf5_grid_pixels(&stack->grid);
 }
 
+/* An irregular selection is made of boxes, each given by two opposite corners. */
+static void cover_boxes(GfHdf5Stack *stack, hid_t space) {
+  gssize rank = stack->grid.rank;
+  hssize_t boxes = H5Sget_select_hyper_nblocks(space);
+  g_autofree hsize_t *corners = boxes > 0 ? g_try_new(hsize_t, 2 * rank * boxes) : NULL;
+  g_auto(GfHid) one = H5Scopy(space);
+  if (!corners || H5Sget_select_hyper_blocklist(space, 0, boxes, corners) < 0)
+    return;
+  for (hsize_t *start = corners; start < corners + 2 * rank * boxes; start += 2 * rank) {
+    hsize_t *size = start + rank;
+    for (int axis = 0; axis < rank; axis++)
+      size[axis] += 1 - start[axis];
+    H5Sselect_hyperslab(one, H5S_SELECT_SET, start, NULL, size, NULL);
+    g_autofree GfHdf5Selection *box = gf_hdf5_selection_new(one, &stack->grid);
+    if (box)
+      gf_hdf5_coverage_map(stack->coverage, box, NULL, NULL);
+  }
+}
+
+/* Notes which samples the mapping gives. `source` is NULL if none of its frames will be read. */
+static void cover(const Survey *survey, const Mapping *mapping, const GfHdf5Selection *to,
+                  const GfHdf5Stack *source, const GfHdf5Selection *from) {
+  GfHdf5Stack *stack = survey->stack;
+  if (survey->catalog->fills_unwritten)
+    return;
+  gboolean is_frame_for_frame = source && to->is_regular && from->is_regular &&
+                                gf_hdf5_selected_pixels(to) == gf_hdf5_selected_pixels(from);
+  if (to->is_regular)
+    gf_hdf5_coverage_map(stack->coverage, to, is_frame_for_frame ? source->coverage : NULL, from);
+  else
+    cover_boxes(stack, mapping->space);
+  if (source && !is_frame_for_frame && gf_hdf5_may_have_holes(source->coverage))
+    gf_hdf5_stack_obstruct(
+        stack, gf_hdf5_selected_frame(to, gf_hdf5_selected_frames_before(to, survey->first)),
+        g_strdup_printf("Parts of the source %s were never written, and it is not mapped frame for "
+                        "frame; fill-unwritten=true takes its fill value for data",
+                        source->label));
+}
+
 /* Takes `frames`. */
 static void add_source(Survey *survey, const Mapping *mapping, guint64 block,
                        GfHdf5Selection *frames) {
@@ -84,14 +123,18 @@ static void add_source(Survey *survey, const Mapping *mapping, guint64 block,
   g_autofree GfHdf5Selection *to = frames;
   guint64 wanted = gf_hdf5_selected_frames(to);
   guint64 skipped = gf_hdf5_selected_frames_before(to, survey->first);
-  survey->mapped_frames += wanted;
-  if (skipped == wanted || gf_hdf5_selected_pixels(to) == 0)
+  if (wanted == 0 || gf_hdf5_selected_pixels(to) == 0)
     return;
+  if (skipped == wanted) {
+    cover(survey, mapping, to, NULL, NULL);
+    return;
+  }
 
   g_autoptr(GError) cause = NULL;
   GfHdf5Stack *source = open_source(survey, mapping, block, &cause);
   if (!source) {
     gf_hdf5_stack_obstruct(stack, gf_hdf5_selected_frame(to, skipped), g_strdup(cause->message));
+    cover(survey, mapping, to, NULL, NULL);
     return;
   }
   g_autofree GfHdf5Selection *from = gf_hdf5_selection_new(mapping->source_space, &source->grid);
@@ -103,6 +146,7 @@ static void add_source(Survey *survey, const Mapping *mapping, guint64 block,
                          : g_strdup_printf("The source %s fills %" G_GUINT64_FORMAT " of the "
                                            "%" G_GUINT64_FORMAT " frames that are mapped to it",
                                            source->label, filled, wanted));
+  cover(survey, mapping, to, filled > skipped ? source : NULL, from);
   if (filled <= skipped)
     return;
   survey->maps_whole_frames = survey->maps_whole_frames && is_whole_frames(to, stack) &&
@@ -114,7 +158,8 @@ static void add_source(Survey *survey, const Mapping *mapping, guint64 block,
 
 /* An endless selection with a source for each of its blocks. libhdf5 ends it at the first that is
  * missing. */
-static void add_numbered_sources(Survey *survey, const Mapping *mapping, hid_t space) {
+static void add_numbered_sources(Survey *survey, const Mapping *mapping) {
+  hid_t space = mapping->space;
   GfHdf5Stack *stack = survey->stack;
   hsize_t start[H5S_MAX_RANK], stride[H5S_MAX_RANK], blocks[H5S_MAX_RANK], size[H5S_MAX_RANK];
   if (H5Sget_regular_hyperslab(space, start, stride, blocks, size) < 0)
@@ -139,17 +184,18 @@ static void add_numbered_sources(Survey *survey, const Mapping *mapping, hid_t s
 }
 
 static gboolean add_mapping(Survey *survey, hid_t creation, size_t index, GError **error) {
-  g_auto(Mapping) mapping = {get_name(H5Pget_virtual_filename, creation, index),
-                             get_name(H5Pget_virtual_dsetname, creation, index),
-                             H5Pget_virtual_srcspace(creation, index)};
-  g_auto(GfHid) space = H5Pget_virtual_vspace(creation, index);
+  g_auto(Mapping)
+      mapping = {get_name(H5Pget_virtual_filename, creation, index),
+                 get_name(H5Pget_virtual_dsetname, creation, index),
+                 H5Pget_virtual_vspace(creation, index), H5Pget_virtual_srcspace(creation, index)};
+  hid_t space = mapping.space;
   if (H5Sget_select_type(space) == H5S_SEL_NONE)
     return TRUE;
   g_autofree GfHdf5Selection *frames = gf_hdf5_selection_new(space, &survey->stack->grid);
   if (!frames || mapping.source_space < 0)
     return gf_hdf5_fail(error);
   if (has_block_number(mapping.file) || has_block_number(mapping.dataset))
-    add_numbered_sources(survey, &mapping, space);
+    add_numbered_sources(survey, &mapping);
   else
     add_source(survey, &mapping, 0, g_steal_pointer(&frames));
   return TRUE;
@@ -168,9 +214,7 @@ gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, g
       return FALSE;
   if (!survey.maps_whole_frames)
     g_array_set_size(stack->parts, 0);
-  guint64 frames = stack->grid.frames;
-  if (!stack->obstacle)
-    gf_hdf5_note_unwritten(catalog, stack, frames - MIN(survey.mapped_frames, frames), frames,
-                           "frames");
+  if (!catalog->fills_unwritten)
+    gf_hdf5_coverage_conclude(stack->coverage);
   return TRUE;
 }

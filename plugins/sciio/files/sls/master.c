@@ -165,6 +165,7 @@ static gboolean read_acquisition(GfSlsMaster *master, GHashTable *fields, GError
   master->rows = (int)ports[1];
   master->rows_read = (int)CLAMP(rows, 0, GF_MAX_SIDE);
   master->has_ten_gigabit = ten_gigabit != 0;
+  master->is_padded = g_strcmp0(find_field(fields, "Frame Padding"), "1") == 0;
   master->frames = (guint64)MAX(MAX(asked, written), 0);
   return TRUE;
 }

@@ -14,7 +14,8 @@ typedef struct {
   GfRegion region;   /* of the whole detector, that was saved; a side of 0: all */
   int rows_read;     /* 0: all */
   gboolean has_ten_gigabit;
-  guint64 frames; /* that were asked for; 0: not stated */
+  gboolean is_padded; /* the receiver set all the bits of packets that never came */
+  guint64 frames;     /* that were asked for; 0: not stated */
 } GfSlsMaster;
 
 gboolean gf_sls_master_parse(GfSlsMaster *master, const char *text, gsize size, GError **error);

@@ -88,9 +88,11 @@ static gboolean open_sls(GfReader *reader, GError **error) {
   const GfRegion *frame = &self->layout.frame;
   reader->info = gf_frame_info(self->master.format, frame->width, frame->height);
   gf_sls_set_pixel_size(&reader->info, self->master.detector);
-  if (reader->request.keeps_incomplete)
+  gboolean lacks_rows =
+      gf_sls_packets_expected(&self->master) < gf_sls_packets_in_image(&self->master);
+  if (reader->request.keeps_incomplete || lacks_rows)
     gf_reserve_largest_value(&reader->info);
-  reader->has_numbers = TRUE;
+  reader->has_labels = reader->has_numbers = TRUE;
   self->runs = gf_sls_join_ports(reader, self->ports, self->master.frames);
   return TRUE;
 }
@@ -132,19 +134,34 @@ static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GEr
   return TRUE;
 }
 
-/* Unless the receiver pads, the place of a packet that never came holds an older frame's. */
-static void pad_lost_packets(const SlsReader *self, const GfSlsHeader *header, guint8 *image,
-                             gsize bytes) {
-  const GfSlsMaster *master = &self->master;
-  guint packets = gf_sls_packets_in_image(master), caught = 0;
+static gboolean tells_lost_packets(const GfSlsHeader *header, guint packets) {
+  guint caught = 0;
   for (gsize i = 0; i < sizeof header->caught; i++)
     caught += __builtin_popcount(header->caught[i]);
-  gboolean is_cropped = bytes != gf_format_size(master->format) * master->width * master->height;
-  if (caught != header->packets || packets > 8 * sizeof header->caught || is_cropped)
+  return caught == header->packets && packets <= 8 * sizeof header->caught;
+}
+
+/* Unless the receiver pads, the place of a packet that never came holds an older frame's. The
+ * packets divide the port's whole image, of which a receiver ROI keeps only `area`. */
+static void pad_lost_packets(const GfSlsMaster *master, const GfSlsHeader *header,
+                             const GfRegion *area, guint8 *image) {
+  guint packets = gf_sls_packets_in_image(master);
+  gsize size = gf_format_size(master->format), row_bytes = size * area->width;
+  if (!tells_lost_packets(header, packets)) {
+    if (!master->is_padded)
+      memset(image, LOST, row_bytes * area->height);
     return;
-  for (guint i = 0; i < packets; i++)
-    if (!(header->caught[i / 8] >> i % 8 & 1))
-      memset(image + i * (bytes / packets), LOST, bytes / packets);
+  }
+  gsize stride = size * master->width,
+        packet_bytes = gf_divide_up(stride * master->height, packets);
+  gsize corner = area->y % master->height * stride + area->x % master->width * size;
+  for (int row = 0; row < area->height; row++)
+    for (gsize done = 0, run; done < row_bytes; done += run) {
+      gsize at = corner + row * stride + done, packet = at / packet_bytes;
+      run = MIN(row_bytes - done, packet_bytes - at % packet_bytes);
+      if (!(header->caught[packet / 8] >> packet % 8 & 1))
+        memset(image + row * row_bytes + done, LOST, run);
+    }
 }
 
 typedef struct {
@@ -172,7 +189,7 @@ static gboolean read_image(const SlsReader *self, GfSlsPort *port, Scratch *scra
   else if (!gf_sls_port_read(port, record, GF_SLS_HEADER_BYTES, image, bytes, &scratch->error))
     return FALSE;
   else if (header.packets < gf_sls_packets_in_image(&self->master))
-    pad_lost_packets(self, &header, image, bytes);
+    pad_lost_packets(&self->master, &header, area, image);
   for (int row = 0; !fits && row < area->height; row++)
     memcpy(place + (port->is_flipped ? area->height - 1 - row : row) * stride,
            image + row * row_bytes, row_bytes);
