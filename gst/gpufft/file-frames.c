@@ -9,6 +9,7 @@ typedef struct {
   const char *property;
   GfFrameVisitor visit;
   gpointer data;
+  gboolean is_mask; /* whose writer may have left out the parts that flag nothing */
   GstBus *bus;
   GfInputInfo in;
   gboolean has_frames;
@@ -95,26 +96,57 @@ static GstMessage *run_source(GstElement *source, Reading *reading) {
   return end;
 }
 
-gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
-                              GfFrameVisitor visit, gpointer data, GError **error) {
+static gboolean visit_file(Reading reading, const char *location, GError **error) {
+  const char *property = reading.property;
   g_autoptr(GstElement) source = gst_element_factory_make("stacksrc", NULL);
   if (!source)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "%s needs stacksrc to read its file. Put the sciio plugin on GST_PLUGIN_PATH",
                    property);
-  g_object_set(gst_object_ref_sink(source), "location", location, NULL);
+  g_object_set(gst_object_ref_sink(source), "location", location, "fill-unwritten", reading.is_mask,
+               NULL);
   g_autoptr(GstBus) bus = gst_bus_new();
-  Reading reading = {
-      .element = element, .property = property, .visit = visit, .data = data, .bus = bus};
+  reading.bus = bus;
   g_autoptr(GstMessage) end = run_source(source, &reading);
   if (!reading.error && GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR) {
     g_autoptr(GError) cause = NULL;
     gst_message_parse_error(end, &cause, NULL);
-    reading.error = g_error_new_literal(GF_ERROR, GF_ERROR_READ, cause->message);
+    gboolean is_misnamed = g_error_matches(cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS);
+    reading.error = g_error_new_literal(GF_ERROR, is_misnamed ? GF_ERROR_SETTINGS : GF_ERROR_READ,
+                                        cause->message);
   }
   if (!reading.error)
     return TRUE;
   g_propagate_prefixed_error(error, reading.error, "%s: ", property);
+  return FALSE;
+}
+
+gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
+                              GfFrameVisitor visit, gpointer data, GError **error) {
+  Reading reading = {.element = element, .property = property, .visit = visit, .data = data};
+  return visit_file(reading, location, error);
+}
+
+/* A file that exists under the very name wins over any other reading of it, as in stacksrc. */
+static gboolean names_whole_files(const char *location) {
+  return g_file_test(location, G_FILE_TEST_EXISTS) ||
+         (strpbrk(location, "*?[") && !strstr(location, "::"));
+}
+
+gboolean gf_file_visit_mask(gpointer element, const char *property, const char *location,
+                            GfFrameVisitor visit, gpointer data, GError **error) {
+  Reading reading = {
+      .element = element, .property = property, .visit = visit, .data = data, .is_mask = TRUE};
+  if (!names_whole_files(location))
+    return visit_file(reading, location, error);
+  g_autofree char *own_mask = g_strconcat(location, "::mask", NULL);
+  g_autoptr(GError) cause = NULL;
+  if (visit_file(reading, own_mask, &cause))
+    return TRUE;
+  gboolean has_none = g_error_matches(cause, GF_ERROR, GF_ERROR_SETTINGS);
+  if (has_none)
+    return visit_file(reading, location, error);
+  g_propagate_error(error, g_steal_pointer(&cause));
   return FALSE;
 }
 

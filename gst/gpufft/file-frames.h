@@ -10,6 +10,9 @@ typedef gboolean (*GfFrameVisitor)(const GfFrameInfo *info, const void *frame, g
                                    GError **error);
 gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
                               GfFrameVisitor visit, gpointer data, GError **error);
+/* The same, but of an HDF5 file with a pixel_mask it gives that, unless a dataset is named. */
+gboolean gf_file_visit_mask(gpointer element, const char *property, const char *location,
+                            GfFrameVisitor visit, gpointer data, GError **error);
 
 /* All the frames of a file, in host memory. */
 typedef struct {

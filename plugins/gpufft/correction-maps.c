@@ -19,7 +19,8 @@ static gboolean read_file(GfCorrectionMaps *self, GfElement *element, GfMapId id
                           const char *location, double max_valid, GError **error) {
   g_auto(GfMapBuilder)
       builder = {.id = id, .is_jungfrau = self->is_jungfrau, .max_valid = max_valid};
-  if (!gf_file_visit_frames(element, property_names[id], location, add_frame, &builder, error))
+  if (!(id == GF_MAP_MASK ? gf_file_visit_mask : gf_file_visit_frames)(
+          element, property_names[id], location, add_frame, &builder, error))
     return FALSE;
   if (!gf_map_builder_finish(&builder, &self->maps[id], error)) {
     g_prefix_error(error, "%s: ", property_names[id]);

@@ -51,7 +51,7 @@ def test_a_sender_that_dies(play):
     (error,) = run.errors
     assert "broke off" in error and "39 frames were passed on, 61 are missing" in error
     np.testing.assert_array_equal(run.saved(), FRAMES)
-    counts = [(FRAMES >> 14 == index).sum(axis=0) for index in range(4)]
+    counts = [(index == FRAMES >> 14).sum(axis=0) for index in range(4)]
     np.testing.assert_array_equal(run.saved("counts.npy"), np.stack(counts, axis=-1))
     assert f"counted=(guint64){FRAMES.size}" in run.output
 
