@@ -167,3 +167,58 @@ def test_a_pixel_mask_holds_for_every_element(run_branches, tmp_path, dtype):
     for got, wanted in zip(outputs, expected.values(), strict=True):
         assert_close(got, wanted)
     assert result.stats("pixelhist0")["nan"] == result.stats("gpufft0")["filled"] == "60"
+
+
+FRESNEL = "gpufresnel wavelength=500e-9 pixel-size=2e-6 distance=2e-4"
+SIDEBAND = "gpusideband carrier=30,25"
+TRANSFORMS = {
+    "float32": [
+        "gpufft",
+        FRESNEL,
+        f"{FRESNEL} input=intensity padding=none",
+        f"{FRESNEL} padding=mean",
+        f"{FRESNEL} distance=0",
+        f"{FRESNEL} method=angular-spectrum",
+        f"{FRESNEL} method=paganin delta-beta=10",
+        f"{FRESNEL} method=single-fft distance=0.01",
+        f"{FRESNEL} planes=2 step=1e-5 padding=none",
+        f"{FRESNEL} planes=2 step=-2e-4",
+        SIDEBAND,
+    ],
+    "uint16": ["gpufft layout=half window=hann", FRESNEL, f"{SIDEBAND} crop=true"],
+    "uint32": ["gpufft", f"{FRESNEL} padding=none", f"{FRESNEL} precision=double"],
+    "complex64": ["gpufft layout=centered", FRESNEL, f"{FRESNEL} method=angular-spectrum"],
+}
+
+
+@pytest.mark.parametrize("width", [120, 105])
+@pytest.mark.parametrize("dtype", TRANSFORMS)
+def test_gaps_are_filled_after_a_long_clean_run(run_branches, dtype, width):
+    """By then the fused passes run with no filled copy, and have to find the gaps themselves."""
+    batch, clean_buffers, random = 4, 66, np.random.default_rng(4)
+    values = random.integers(100, 200, (batch, 100, width)).astype(float)
+    values = values + 1j * values[::-1] if dtype == "complex64" else values
+    frames = np.tile(values.astype(dtype), (clean_buffers + 2, 1, 1))
+    values[0, [0, 0, 50, 99], [0, 51, 51, -1]] = np.nan
+    values[1, 40:47], values[1, :, 70:75] = np.nan, np.nan
+    values[2] = np.nan
+    gaps = np.isnan(values)
+    is_integer = dtype.startswith("uint")
+    dirty = np.where(gaps, np.iinfo(dtype).max if is_integer else np.nan, values).astype(dtype)
+    if not is_integer:
+        dirty[0, 0, 0], dirty[0, 50, 51] = np.inf, -np.inf
+    frames[-2 * batch :] = np.tile(dirty, (2, 1, 1))
+
+    caps = f"video/x-sciframe,max-valid={np.iinfo(dtype).max - 1}.0 ! " if is_integer else ""
+    lines = TRANSFORMS[dtype]
+    outputs, result = run_branches(
+        frames,
+        *(f"{caps}{line} name=e{i}" for i, line in enumerate(lines)),
+        frames_per_buffer=batch,
+    )
+    whole = np.tile(filled(values), (2, 1, 1)).astype("complex64" if dtype[0] == "c" else "float32")
+    unfilled = (f"{line} fill=false" for line in lines)
+    expected, _ = run_branches(whole, *unfilled, frames_per_buffer=batch)
+    for i, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
+        assert_close(got[-len(wanted) :], wanted)
+        assert int(result.stats(f"e{i}")["filled"]) == 2 * gaps[:2].sum(), lines[i]
