@@ -162,6 +162,8 @@ def run_pytest(options, env, obstacle, scratch):
 def run_backend(options, backend, scratch):
     python_path = [str(options.build / "python"), os.environ.get("PYTHONPATH")]
     env = os.environ | {
+        # Or what is decoded, and refused, would depend on the HDF5 filters that are installed.
+        "HDF5_PLUGIN_PRELOAD": "::",
         "GST_GPUFFT_BACKEND": backend,
         "GST_PLUGIN_PATH": str(options.build / "plugins"),
         "GST_REGISTRY": str(scratch / "registry.bin"),

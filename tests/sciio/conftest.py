@@ -4,12 +4,6 @@ import pytest
 from stack_files import skip_if_built_out
 
 
-@pytest.fixture(autouse=True)
-def without_hdf5_plugins(monkeypatch):
-    """Or what stacksrc decodes, and refuses, would depend on the filters that are installed."""
-    monkeypatch.setenv("HDF5_PLUGIN_PRELOAD", "::")
-
-
 @pytest.fixture
 def read(launch, tmp_path):
     """The frames or, with fails=True, the output. There must be a warning only with `warns`."""
