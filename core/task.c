@@ -142,10 +142,12 @@ static gboolean run_filling(GfTask *task, GfStream *stream, GfRun run, GError **
   g_autoptr(GfBlock) copy = gf_pool_take(filling->copies, filling->copy_bytes, error);
   if (!copy)
     return FALSE;
-  GfRun fill = {.in = run.in, .out = gf_span(copy, 0), .frames = run.frames, .gaps = watch};
+  /* On the host, the counts are known at once. */
+  GfFillParameters parameters = {gf_device_is_host(gf_stream_device(stream))};
+  GfRun fill = {run.in, gf_span(copy, 0), run.frames, &parameters, sizeof parameters, watch};
   if (!gf_lanes_run(&filling->fill, stream, &fill, error))
     return FALSE;
-  if (gf_device_is_host(gf_stream_device(stream)) && counts_of(filling).gaps == filling->known_gaps)
+  if (parameters.only_if_gaps && counts_of(filling).gaps == filling->known_gaps)
     return gf_lanes_run(direct, stream, &run, error);
   run.in = fill.out;
   return gf_lanes_run(&task->lanes, stream, &run, error);

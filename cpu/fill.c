@@ -92,7 +92,9 @@ static gboolean run(const GfPlanBody *plan, const GfJob *job, GError **error) {
     counts->gaps += frame.gaps;
     counts->filled += (gsize)frame.gaps < gf_shape_pixels(shape) ? frame.gaps : 0;
   }
-  for (int i = 0; i < job->frames && counts->gaps != gaps_before; i++) {
+  if (counts->gaps == gaps_before && ((const GfFillParameters *)job->parameters)->only_if_gaps)
+    return TRUE;
+  for (int i = 0; i < job->frames; i++) {
     Frame frame = frame_of(shape, job, i);
     fill_frame(&frame);
   }

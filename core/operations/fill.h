@@ -1,11 +1,14 @@
 /* GF_OP_FILL: the frames in the working precision, with each gap filled by the mean of its valid
  * neighbours, or where it has none by that of the frame. A frame with no valid sample becomes NaN.
  *
- * The spec is a GfShape, and there are no parameters: the job's `gaps` say what a gap is, and get
- * the counts. Where a back end that computes at once finds no gap, it writes nothing. */
+ * The spec is a GfShape. The job's `gaps` say what a gap is, and get the counts. */
 #pragma once
 
 #include "core/shape.h"
+
+typedef struct {
+  int only_if_gaps; /* with no gap in any of the frames, the run need write nothing */
+} GfFillParameters;
 
 GF_INLINE GfFormat gf_filled_format(const GfShape *shape) {
   return gf_format_is_complex(shape->format) ? gf_complex_format(shape->precision)

@@ -85,7 +85,7 @@ static void takes_no_gap_for_data(int row) {
               subject->line, lost);
 
   Array *of_zero = output_for(subject, whole, (Marking){"float32", NULL, 0, FALSE});
-  fail_unless(relative_l2_error(of_zero, expected) > 0, "%s takes NaN for 0", subject->line);
+  fail_unless(relative_l2_error(of_zero, expected) != 0, "%s takes NaN for 0", subject->line);
 
   for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
     Array *got = output_for(subject, whole, others[i]);

@@ -104,10 +104,10 @@ def test_flat_field_masks_and_threshold(expect, save, random, shape):
     values = np.where(masked, np.nan, (frames - dark) / divisor)
     filled, flat = filled_by_neighbors(values), np.nanmean(flats, axis=0)
     line = "gpucorrect dark=dark.npy flat=flat.npy mask=mask.npy"
-    expect(frames, {f"video/x-sciframe,max-valid=3900.0 ! {line}": values}, atol=1)
+    limited = f"video/x-sciframe,max-valid=3900.0 ! {line}"
+    expect(frames, {limited: values, f"{limited} max-valid=5000": values}, atol=1)
     expected = {
         f"{line} max-valid=3900": values,
-        f"video/x-sciframe,max-valid=3900.0 ! {line} max-valid=5000": values,
         f"{line} max-valid=3900 masked=zero": np.nan_to_num(values),
         f"{line} max-valid=3900 masked=neighbors": filled,
         f"{line} max-valid=3900 masked=neighbors threshold=0.4": np.where(filled < 0.4, 0, filled),

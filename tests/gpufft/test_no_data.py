@@ -80,8 +80,8 @@ def test_a_detectors_gaps_stay_out_of_its_darks_and_flats(run_branches, counts, 
     np.save(tmp_path / "darks.npy", darks)
     np.save(tmp_path / "flats.npy", flats)
     line = "gpucorrect dark=darks.npy flat=flats.npy"
-    outputs, _ = run_branches(frames, f"{DETECTOR} ! {line}", f"{line} max-valid={GAP - 1}")
-    for got in outputs:
+    for limited in (f"{DETECTOR} ! {line}", f"{line} max-valid={GAP - 1}"):
+        (got,), _ = run_branches(frames, limited)
         assert_close(got, (values - 10) / 200)
 
 
