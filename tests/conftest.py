@@ -80,7 +80,7 @@ def run_branches(launch, tmp_path):
         arguments = ["stacksrc", f"location={source}", f"frames-per-buffer={frames_per_buffer}"]
         arguments += ["!", "tee", "name=t"]
         for index, line in enumerate(lines):
-            arguments += f"{fork} ! {line} ! stacksink location={index}.npy".split()
+            arguments += f"{fork} ! {line} ! stacksink location={index}.npy overwrite=true".split()
         result = launch(arguments)
         return [np.load(tmp_path / f"{index}.npy") for index in range(len(lines))], result
 

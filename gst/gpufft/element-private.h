@@ -28,6 +28,7 @@ struct GfElementPrivate {
   int waiting;    /* other threads that want the lock */
   GfCommonSettings common;
   gboolean has_input, failed, pushed;
+  gboolean only_refused; /* it failed before it touched a frame, so what it holds is sound */
   gboolean holds_events; /* those that must follow the first caps, until a frame settles these */
   GstFlowReturn flow;    /* of the last push */
   GstSegment segment;

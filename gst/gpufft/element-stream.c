@@ -1,6 +1,7 @@
 /* The base class in a stream: buffers, events and queries. */
 #include "gst/gpufft/cuda-memory.h"
 #include "gst/gpufft/element-private.h"
+#include "gst/gpufft/late-error.h"
 
 static gboolean drain(GfElement *self, GfEnding ending, GError **error) {
   const GfElementClass *klass = GF_ELEMENT_GET_CLASS(self);
@@ -35,6 +36,13 @@ static GstFlowReturn conclude(GfElement *self, GError *error) {
   return flow;
 }
 
+/* Bad settings, caps or buffers are no reason to lose what was counted before them. */
+static void note_refusal(GfElement *self, const GError *error) {
+  if (error && !self->private->failed)
+    self->private->only_refused = g_error_matches(error, GF_ERROR, GF_ERROR_SETTINGS) ||
+                                  g_error_matches(error, GF_ERROR, GF_ERROR_INPUT);
+}
+
 /* Tells whether that changed the input's description. */
 static gboolean settle_max_valid(GfElement *self) {
   GfFrameInfo *in = &self->in.frame;
@@ -54,8 +62,10 @@ static gboolean take_buffer(GfElement *self, GstBuffer *buffer, GError **error) 
   GfInput input = {.buffer = buffer};
   private->is_masked = gf_buffer_get_pixel_mask(buffer) != NULL;
   if (!catch_up(self, settle_max_valid(self) ? GF_CHANGED_PLAN : 0, error) ||
-      !gf_packing_of(&input.packing, &self->in, buffer, error))
+      !gf_packing_of(&input.packing, &self->in, buffer, error)) {
+    note_refusal(self, *error);
     return FALSE;
+  }
   gf_number_input(&private->numbering, &self->in, &input);
   private->frames += input.packing.frames;
   g_autoptr(GstBuffer) marked = NULL;
@@ -104,12 +114,22 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   return conclude(self, error);
 }
 
+/* Waiting shows a fault in the last buffers' work before the application sees EOS. */
+static gboolean end_stream(GfElement *self, GError **error) {
+  const GfElementClass *klass = GF_ELEMENT_GET_CLASS(self);
+  g_autoptr(GError) shortfall = NULL;
+  if (klass->check_ending && !klass->check_ending(self, &shortfall))
+    gf_post_error_at_end(self, shortfall);
+  return drain(self, GF_STREAM_ENDS, error) && gf_task_finish(&self->task, self->stream, error);
+}
+
 /* Runs `work` outside a buffer's turn, with the stream's lock held. */
 static GstFlowReturn run_between_buffers(GfElement *self, GfElementWork work) {
   GError *error = NULL;
   gf_element_lock_for_streaming(self);
   self->private->flow = GST_FLOW_OK;
-  if (self->device && self->private->has_input && !self->private->failed)
+  gboolean may_work = !self->private->failed || (work == end_stream && self->private->only_refused);
+  if (self->device && self->private->has_input && may_work)
     work(self, &error);
   GstFlowReturn flow = self->private->flow;
   /* No buffer is at hand to carry this upstream, and what was pushed is lost. */
@@ -131,11 +151,6 @@ static gboolean end_segment(GfElement *self, GError **error) {
   return drain(self, GF_SEGMENT_ENDS, error);
 }
 
-/* Waiting shows a fault in the last buffers' work before the application sees EOS. */
-static gboolean end_stream(GfElement *self, GError **error) {
-  return drain(self, GF_STREAM_ENDS, error) && gf_task_finish(&self->task, self->stream, error);
-}
-
 static gboolean set_caps(GfElement *self, GstEvent *event) {
   GstCaps *caps = NULL;
   GfInputInfo info;
@@ -149,6 +164,7 @@ static gboolean set_caps(GfElement *self, GstEvent *event) {
     self->private->has_input = TRUE;
     catch_up(self, GF_CHANGED_PLAN, &error);
   }
+  note_refusal(self, error);
   gst_event_unref(event);
   return conclude(self, error) != GST_FLOW_ERROR;
 }

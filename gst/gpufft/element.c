@@ -1,7 +1,9 @@
 /* The base class as an object: its properties, its states and its device. */
 #include "core/foreign.h"
 #include "gst/gpufft/element-private.h"
+#include "gst/gpufft/late-error.h"
 #include "gst/gpufft/placement.h"
+#include "gst/gpufft/wind-down.h"
 
 const char *const gf_precision_names[] = {"single", "double", NULL};
 
@@ -159,9 +161,10 @@ void gf_element_close_device(GfElement *self) {
 
 static gboolean start(GfElement *self) {
   GfElementPrivate *private = self->private;
-  gf_forget_device_fault(self);
+  gf_forget_failures(self);
   gf_element_lock(self);
   private->has_input = private->failed = private->holds_events = private->is_masked = FALSE;
+  private->only_refused = FALSE;
   private->flow = GST_FLOW_OK;
   private->numbering = (GfNumbering){0};
   private->frames = private->uploads = private->past_downloads = self->frames_left_out = 0;
@@ -183,12 +186,14 @@ static gboolean start(GfElement *self) {
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
   GfElement *self = (GfElement *)element;
   gboolean starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+  gf_wind_down_before(element, transition);
   if (starting && !start(self))
     return GST_STATE_CHANGE_FAILURE;
   GstStateChangeReturn result = parent_class->change_state(element, transition);
   if (starting ? result == GST_STATE_CHANGE_FAILURE
                : GST_STATE_TRANSITION_NEXT(transition) <= GST_STATE_READY) {
     g_clear_pointer(&self->private->stats_watch, gf_eos_watch_end);
+    gf_settle_late_error(self);
     gf_element_lock(self);
     gf_element_close_device(self);
     gf_element_unlock(self);

@@ -51,11 +51,15 @@ typedef struct {
   GstCaps *(*configure)(GfElement *self, GError **error);
   gboolean (*process)(GfElement *self, GfInput *input, GError **error);
 
-  /* Optional, for an element that holds frames back. `drain` pushes them; `discard` forgets them,
-   * on a flush or a stop; `release` frees the rest, before the device goes. */
+  /* Optional, for an element that holds frames back. `drain` pushes them, at EOS and at a stop that
+   * a file is waiting for (see wind-down.h). `discard` forgets them, on a flush or any other stop.
+   * `release` frees the rest, before the device goes. */
   gboolean (*drain)(GfElement *self, GfEnding ending, GError **error);
   void (*discard)(GfElement *self);
   void (*release)(GfElement *self);
+  /* Optional. Refuses a stream that has ended too soon to be of use. The run then fails, once every
+   * branch has saved what it has. */
+  gboolean (*check_ending)(GfElement *self, GError **error);
   /* Optional. `restart` forgets the last run, as the element starts. */
   void (*restart)(GfElement *self);
   void (*add_stats)(GfElement *self, GstStructure *stats);

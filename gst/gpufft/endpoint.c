@@ -1,7 +1,9 @@
 #include "gst/gpufft/endpoint.h"
 
 #include "gst/gpufft/caps.h"
+#include "gst/gpufft/late-error.h"
 #include "gst/gpufft/messages.h"
+#include "gst/gpufft/wind-down.h"
 
 /* Kept with the type that was described. Nothing derives from it. */
 static GQuark details_quark(void) {
@@ -10,6 +12,10 @@ static GQuark details_quark(void) {
 
 static const GfEndpointDetails *details_of(gpointer self) {
   return g_type_get_qdata(G_OBJECT_TYPE(self), details_quark());
+}
+
+gboolean gf_is_endpoint(GstElement *element) {
+  return details_of(element) != NULL;
 }
 
 static gpointer parent_class_of(gpointer self) {
@@ -50,14 +56,20 @@ static GstStateChangeReturn change_state(GstElement *self, GstStateChange change
   gboolean starting = change == GST_STATE_CHANGE_READY_TO_PAUSED;
   g_autoptr(GError) error = NULL;
   GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  gf_wind_down_before(self, change);
   if (starting)
-    gf_forget_device_fault(self);
+    gf_forget_failures(self);
   if (starting && !details_of(self)->open(self, &error))
     gf_post_error(self, error);
   else
     result = GST_ELEMENT_CLASS(parent_class_of(self))->change_state(self, change);
-  if (starting ? result == GST_STATE_CHANGE_FAILURE : change == GST_STATE_CHANGE_PAUSED_TO_READY)
+  if (GST_IS_BASE_SINK(self) && result == GST_STATE_CHANGE_SUCCESS &&
+      GST_STATE_TRANSITION_NEXT(change) == GST_STATE_PAUSED)
+    gf_wind_down_prepare_paused_sink(GST_BASE_SINK(self));
+  if (starting ? result == GST_STATE_CHANGE_FAILURE : change == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    gf_settle_late_error(self);
     details_of(self)->close(self);
+  }
   return result;
 }
 

@@ -1,5 +1,5 @@
 /* What our sources and sinks share, whichever GStreamer class they derive from: a table of
- * properties, and one clear error when they cannot start.
+ * properties, one clear error when they cannot start, and a stop that saves what is on its way.
  *
  * An endpoint has two structs of settings: `requested`, which the properties set under the object
  * lock, and `active`, which it works by. */
@@ -31,6 +31,8 @@ typedef struct {
 guint gf_endpoint_class_describe(gpointer klass, const GfEndpointDetails *details);
 void gf_endpoint_set_property(GObject *self, guint id, const GValue *value, GParamSpec *spec);
 void gf_endpoint_get_property(GObject *self, guint id, GValue *value, GParamSpec *spec);
+
+gboolean gf_is_endpoint(GstElement *element);
 
 /* Copies `requested` to `active`, and tells whether they differed. */
 gboolean gf_endpoint_adopt_settings(gpointer self);

@@ -11,8 +11,10 @@ library_sources = files(
   'eos-watch.c',
   'file-frames.c',
   'file-mean.c',
+  'graph.c',
   'host-frames.c',
   'intake.c',
+  'late-error.c',
   'mask-meta.c',
   'masking.c',
   'messages.c',
@@ -20,7 +22,9 @@ library_sources = files(
   'placement.c',
   'plan-ahead.c',
   'properties.c',
+  'stall-watch.c',
   'stamp.c',
+  'wind-down.c',
 )
 
 api_sources = files(

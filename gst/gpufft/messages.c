@@ -1,11 +1,27 @@
 #include "gst/gpufft/messages.h"
 
+#include "gst/gpufft/graph.h"
+
 #include <unistd.h>
 
 /* Takes `text`. */
 static void post(gpointer element, GstMessageType type, GQuark domain, int code, char *text) {
   gst_element_message_full(element, type, domain, code, text, NULL, __FILE__, GST_FUNCTION,
                            __LINE__);
+}
+
+/* Kept with the pipeline. */
+#define HAS_FAILED "gst-gpufft-failed"
+
+gboolean gf_run_has_failed(gpointer element) {
+  g_autoptr(GstElement) pipeline = gf_ref_pipeline_of(element);
+  return g_object_get_data(G_OBJECT(pipeline), HAS_FAILED) != NULL;
+}
+
+gboolean gf_mark_run_as_failed(gpointer element) {
+  g_autoptr(GstElement) pipeline = gf_ref_pipeline_of(element);
+  return g_object_replace_data(G_OBJECT(pipeline), HAS_FAILED, NULL, GINT_TO_POINTER(TRUE), NULL,
+                               NULL);
 }
 
 static gboolean note_that_loop_runs(gpointer runs) {
@@ -35,6 +51,7 @@ static void post_error(gpointer element, const GError *error) {
       [GF_ERROR_READ] = GST_RESOURCE_ERROR_READ,
       [GF_ERROR_WRITE] = GST_RESOURCE_ERROR_WRITE,
   };
+  gf_mark_run_as_failed(element);
   wait_for_gst_launch();
   char *text = g_utf8_make_valid(error->message, -1);
   if (g_error_matches(error, GF_ERROR, GF_ERROR_INPUT))
@@ -48,20 +65,14 @@ static void post_error(gpointer element, const GError *error) {
 typedef enum { FAULT_UNKNOWN, FAULT_BEING_POSTED, FAULT_POSTED } FaultState;
 #define FAULT_STATE "gst-gpufft-fault"
 
-static GstObject *ref_pipeline_of(gpointer element) {
-  GstObject *outermost = gst_object_ref(element);
-  for (GstObject *parent = NULL; (parent = gst_object_get_parent(outermost)); outermost = parent)
-    gst_object_unref(outermost);
-  return outermost;
-}
-
-void gf_forget_device_fault(gpointer element) {
-  g_autoptr(GstObject) pipeline = ref_pipeline_of(element);
+void gf_forget_failures(gpointer element) {
+  g_autoptr(GstElement) pipeline = gf_ref_pipeline_of(element);
+  g_object_set_data(G_OBJECT(pipeline), HAS_FAILED, NULL);
   g_object_set_data(G_OBJECT(pipeline), FAULT_STATE, GINT_TO_POINTER(FAULT_UNKNOWN));
 }
 
 static void post_device_fault(gpointer element, const GError *error) {
-  g_autoptr(GstObject) outermost = ref_pipeline_of(element);
+  g_autoptr(GstElement) outermost = gf_ref_pipeline_of(element);
   GObject *pipeline = G_OBJECT(outermost);
   gpointer being_posted = GINT_TO_POINTER(FAULT_BEING_POSTED);
   if (g_object_replace_data(pipeline, FAULT_STATE, GINT_TO_POINTER(FAULT_UNKNOWN), being_posted,
@@ -88,15 +99,20 @@ void gf_post_error(gpointer element, const GError *error) {
 void gf_post_warning(gpointer element, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  post(element, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-       g_strdup_vprintf(format, arguments));
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
   va_end(arguments);
+  post(element, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+       g_utf8_make_valid(text, -1));
 }
 
+/* gst-launch-1.0 prints only the debug text of an info, so that is the same text. GStreamer's own
+ * helper would put a file and a line before it. */
 void gf_post_info(gpointer element, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  post(element, GST_MESSAGE_INFO, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-       g_strdup_vprintf(format, arguments));
+  g_autoptr(GError) info =
+      g_error_new_valist(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, format, arguments);
   va_end(arguments);
+  g_autofree char *text = g_strdup_printf("%s: %s", GST_OBJECT_NAME(element), info->message);
+  gst_element_post_message(element, gst_message_new_info(element, info, text));
 }

@@ -8,8 +8,12 @@
 /* The error's message becomes the message that users see, under the nearest GStreamer code.
  * Every element on a device meets its fault, so a pipeline gets only the first such error. */
 void gf_post_error(gpointer element, const GError *error);
+/* Whether one of our elements in the same pipeline has posted an error, or is about to. */
+gboolean gf_run_has_failed(gpointer element);
+/* FALSE if it already had. */
+gboolean gf_mark_run_as_failed(gpointer element);
 /* For an element that starts. */
-void gf_forget_device_fault(gpointer element);
+void gf_forget_failures(gpointer element);
 
 void gf_post_warning(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void gf_post_info(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -64,7 +64,8 @@ static GstSample *snapshot(GfCollector *self) {
 
   /* This may start the download. */
   g_autoptr(GstBuffer) buffer = gf_collector_wrap(allocator, result, bytes);
-  gst_buffer_copy_into(buffer, stamp, GST_BUFFER_COPY_TIMESTAMPS, 0, (gsize)-1);
+  gst_buffer_copy_into(buffer, stamp, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0,
+                       (gsize)-1);
   return gst_sample_new(buffer, caps, NULL, NULL);
 }
 

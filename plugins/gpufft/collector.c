@@ -5,11 +5,14 @@
 G_DEFINE_ABSTRACT_TYPE(GfCollector, gf_collector, GF_TYPE_ELEMENT)
 
 void gf_collector_stamp(const GfCollector *self, GstBuffer *buffer) {
+  GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_CORRUPTED);
   if (self->tally->frames == 0)
     return;
   gf_set_times(buffer, self->start, self->end);
   GST_BUFFER_OFFSET(buffer) = self->first_frame;
   GST_BUFFER_OFFSET_END(buffer) = self->end_frame;
+  if (self->has_incomplete_frame)
+    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
 }
 
 GstBuffer *gf_collector_wrap(GfAllocator *allocator, GfBlock *result, gsize bytes) {
@@ -37,8 +40,11 @@ gboolean gf_collector_output_what_is_new(GfCollector *self, GError **error) {
 
 static void cover(GfCollector *self, const GfInput *input, int first, int count) {
   const GfFrameInfo *in = &self->parent.in.frame;
-  if (self->tally->frames == 0)
+  if (self->tally->frames == 0) {
     self->first_frame = input->first_frame + first;
+    self->has_incomplete_frame = FALSE;
+  }
+  self->has_incomplete_frame |= GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED);
   /* Outputs follow each other in time, also where each covers the frames of those before it. */
   if (self->new_frames == 0 || !GST_CLOCK_TIME_IS_VALID(self->start))
     self->start = gf_input_time(input, in, first);

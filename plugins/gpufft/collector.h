@@ -27,6 +27,7 @@ typedef struct {
   /* private: the frames that the result covers */
   guint64 first_frame, end_frame;
   GstClockTime start, end;
+  gboolean has_incomplete_frame;
   guint64 new_frames; /* since the last output */
 } GfCollector;
 
@@ -52,7 +53,7 @@ static inline gsize gf_collector_result_bytes(const GfCollector *self) {
   return self->pixel_bytes * self->width * self->height;
 }
 
-/* Gives the buffer the times and numbers of the frames so far. */
+/* Gives the buffer the times and numbers of the frames so far, and CORRUPTED if any of them was. */
 void gf_collector_stamp(const GfCollector *self, GstBuffer *buffer);
 /* A read-only buffer. */
 GstBuffer *gf_collector_wrap(GfAllocator *allocator, GfBlock *result, gsize bytes);

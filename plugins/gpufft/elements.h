@@ -17,7 +17,7 @@ GType gst_frame_test_src_get_type(void);
 
 /* Ends the warning of an element that has to drop the frames that it holds. */
 #define GF_STOPPED_WITHOUT_EOS                                                                     \
-  "was stopped or flushed without EOS. Send EOS first, as gst-launch-1.0 -e does"
+  "was flushed, or stopped with no file to save them in. Send EOS first"
 
 /* An action signal; the rest is its return type, and the count and types of its parameters. */
 #define GF_ADD_ACTION(klass, name, handler, ...)                                                   \

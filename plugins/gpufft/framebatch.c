@@ -24,6 +24,7 @@ typedef struct {
   guint64 number;
   GstClockTime start, end;
   GstBuffer *metas;
+  gboolean is_incomplete;
 } Label;
 
 typedef struct {
@@ -75,6 +76,9 @@ static GstBuffer *wrap_frames(GstFrameBatch *self) {
   if (self->discont)
     GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
   self->discont = FALSE;
+  for (const Label *label = first; label <= last; label++)
+    if (label->is_incomplete)
+      GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
   return buffer;
 }
 
@@ -148,7 +152,8 @@ static gboolean append(GstFrameBatch *self, GfInput *input, int first, int count
   gf_copy_metas(metas, input->buffer);
   for (int i = first; i < first + count; i++) {
     Label label = {input->first_frame + i, gf_input_time(input, &self->out, i),
-                   gf_input_time(input, &self->out, i + 1), gst_buffer_ref(metas)};
+                   gf_input_time(input, &self->out, i + 1), gst_buffer_ref(metas),
+                   GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED)};
     g_array_append_val(self->labels, label);
   }
   self->unsent += count;

@@ -38,6 +38,7 @@ sciio_sources = files(
   'files/tiff/writer.c',
   'files/writer.c',
   'late-error.c',
+  'location-claim.c',
   'numbered-path.c',
   'pipeline.c',
   'playhead.c',

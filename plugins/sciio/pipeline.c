@@ -1,57 +1,113 @@
 #include "plugins/sciio/pipeline.h"
 
+#include "gst/gpufft/graph.h"
+#include "gst/gpufft/properties.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/files/location.h"
+#include "plugins/sciio/files/reader.h"
 
+#include <stdint.h>
 #include <sys/stat.h>
 
-/* The element itself, if it is in no bin. */
-static GstElement *ref_outermost(GstElement *element) {
-  GstObject *outermost = gst_object_ref(GST_OBJECT(element));
-  for (GstObject *parent; (parent = gst_object_get_parent(outermost)); outermost = parent)
-    gst_object_unref(outermost);
-  return GST_ELEMENT(outermost);
-}
-
-static gboolean holds(GstElement *pipeline, GCompareFunc compare, gpointer data) {
-  if (!GST_IS_BIN(pipeline))
-    return FALSE;
-  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
-  g_auto(GValue) found = G_VALUE_INIT;
-  return gst_iterator_find_custom(elements, compare, &found, data);
-}
-
-static gboolean has_file(const GPtrArray *paths, const struct stat *target) {
+/* The same under any name of a file. NULL if there is no file. */
+static char *identify(const char *path) {
   struct stat status;
-  for (guint i = 0; paths && i < paths->len; i++)
-    if (stat(paths->pdata[i], &status) == 0 && status.st_dev == target->st_dev &&
-        status.st_ino == target->st_ino)
+  return stat(path, &status) == 0
+             ? g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+             : NULL;
+}
+
+/* `outputs` maps what identifies a file to its path. */
+static const char *find_output(GHashTable *outputs, const GPtrArray *paths) {
+  for (guint i = 0; paths && i < paths->len; i++) {
+    g_autofree char *identity = identify(paths->pdata[i]);
+    const char *output = identity ? g_hash_table_lookup(outputs, identity) : NULL;
+    if (output)
+      return output;
+  }
+  return NULL;
+}
+
+static const char *find_named(GHashTable *outputs, const char *text) {
+  g_auto(GfLocation) location;
+  gf_location_resolve(&location, text);
+  return find_output(outputs, location.paths);
+}
+
+/* Only a master file itself tells which data files it has. A source has them once it has started,
+ * which is after the sinks. */
+static const char *find_among_data_files(GHashTable *outputs, GstElement *element,
+                                         const char *text) {
+  g_autoptr(GPtrArray) known =
+      GST_IS_STACK_SRC(element) ? gst_stack_src_ref_other_files(GST_STACK_SRC(element)) : NULL;
+  if (known)
+    return find_output(outputs, known);
+  g_autoptr(GfReader) reader = gf_reader_open(text, &(GfReadRequest){.channel = GF_UNSTATED}, NULL);
+  return reader ? find_output(outputs, reader->other_files) : NULL;
+}
+
+static gboolean check_property(GHashTable *outputs, GstElement *element, GParamSpec *spec,
+                               GError **error) {
+  const GfProperty *row = gf_property_of(spec);
+  /* Stock elements, such as filesrc and filesink, also name their file by a location. */
+  gboolean names_a_file =
+      (row && row->names_input) || (g_str_equal(spec->name, "location") &&
+                                    G_IS_PARAM_SPEC_STRING(spec) && spec->flags & G_PARAM_READABLE);
+  g_autofree char *text = NULL;
+  if (names_a_file)
+    g_object_get(element, spec->name, &text, NULL);
+  if (!gf_is_set(text))
+    return TRUE;
+  const char *output = find_named(outputs, text);
+  if (!output && row)
+    output = find_among_data_files(outputs, element, text);
+  if (!output)
+    return TRUE;
+  gboolean is_sink = GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK);
+  return gf_fail(error, GF_ERROR_SETTINGS,
+                 "%s: %s %s the same file, by %s=%s, and it would be lost. Choose another location",
+                 output, GST_OBJECT_NAME(element), is_sink ? "writes" : "reads", spec->name, text);
+}
+
+static gboolean check_element(GHashTable *outputs, GstElement *element, GError **error) {
+  guint count = 0;
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+  for (guint i = 0; i < count; i++)
+    if (!check_property(outputs, element, specs[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static GPtrArray *list_pipeline_of(GstElement *sink) {
+  g_autoptr(GstElement) pipeline = gf_ref_pipeline_of(sink);
+  return gf_list_elements(pipeline);
+}
+
+gboolean gf_pipeline_check_unused(GstElement *sink, const GPtrArray *paths, GError **error) {
+  g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < paths->len; i++) {
+    char *identity = identify(paths->pdata[i]);
+    if (identity)
+      g_hash_table_insert(outputs, identity, paths->pdata[i]);
+  }
+  if (g_hash_table_size(outputs) == 0)
+    return TRUE;
+  /* Two stacksinks are kept apart by their claims. */
+  g_autoptr(GPtrArray) elements = list_pipeline_of(sink);
+  for (guint i = 0; i < elements->len; i++)
+    if (!GST_IS_STACK_SINK(elements->pdata[i]) &&
+        !check_element(outputs, elements->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean pipeline_has_a_bin(GstElement *sink) {
+  g_autoptr(GPtrArray) elements = list_pipeline_of(sink);
+  for (guint i = 0; i < elements->len; i++)
+    if (GST_IS_BIN(elements->pdata[i]))
       return TRUE;
   return FALSE;
-}
-
-/* 0 for a stacksrc that reads the file with the status `target`. */
-static int compare_source(gconstpointer item, gconstpointer target) {
-  GObject *element = g_value_get_object(item);
-  if (!GST_IS_STACK_SRC(element))
-    return 1;
-  g_autofree char *text = NULL;
-  g_object_get(element, "location", &text, NULL);
-  g_auto(GfLocation) location;
-  gf_location_resolve(&location, text ? text : "");
-  g_autoptr(GPtrArray) others = gst_stack_src_ref_other_files(GST_STACK_SRC(element));
-  return !has_file(location.paths, target) && !has_file(others, target);
-}
-
-gboolean gf_pipeline_reads(GstElement *sink, const char *path) {
-  g_autoptr(GstElement) pipeline = ref_outermost(sink);
-  struct stat target;
-  return stat(path, &target) == 0 && holds(pipeline, compare_source, &target);
-}
-
-/* 0 for a bin. */
-static int compare_bin(gconstpointer item, gconstpointer unused) {
-  return !GST_IS_BIN(g_value_get_object(item));
 }
 
 /* GstBin forwards EOS only if the last state that it noted was PLAYING, and it notes a state after
@@ -59,12 +115,12 @@ static int compare_bin(gconstpointer item, gconstpointer unused) {
  * An application that answers with PLAYING, as gst-launch-1.0 does, can overtake that note, and the
  * pipeline then never ends. Posting PLAYING again puts the note right. */
 void gf_pipeline_prepare_for_eos(GstElement *sink) {
-  g_autoptr(GstElement) pipeline = ref_outermost(sink);
+  g_autoptr(GstElement) pipeline = gf_ref_pipeline_of(sink);
   GST_OBJECT_LOCK(pipeline);
   gboolean is_playing = GST_STATE(pipeline) == GST_STATE_PLAYING &&
                         GST_STATE_PENDING(pipeline) == GST_STATE_VOID_PENDING;
   GST_OBJECT_UNLOCK(pipeline);
-  if (is_playing && holds(pipeline, compare_bin, NULL))
+  if (is_playing && pipeline_has_a_bin(sink))
     gst_element_post_message(
         pipeline, gst_message_new_state_changed(GST_OBJECT(pipeline), GST_STATE_PLAYING,
                                                 GST_STATE_PLAYING, GST_STATE_VOID_PENDING));

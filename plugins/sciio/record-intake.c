@@ -2,6 +2,7 @@
 
 #include "core/host-memory.h"
 #include "gst/gpufft/allocator.h"
+#include "gst/gpufft/mask-meta.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@ static void describe_content(GfRecordIntake *self, GstCaps *caps) {
   gst_structure_remove_field(fields, "frames-per-buffer");
   g_autofree char *text = gst_caps_to_string(caps);
   g_strlcpy(self->record.caps, text, sizeof self->record.caps);
-  gst_structure_remove_field(fields, "framerate");
+  gst_structure_remove_fields(fields, "framerate", "max-valid", NULL);
   self->content = caps;
 }
 
@@ -54,6 +55,8 @@ gboolean gf_record_intake_set_caps(GfRecordIntake *self, GstCaps *caps, GError *
 void gf_record_intake_clear(GfRecordIntake *self) {
   forget_caps(self);
   self->numbering = (GfNumbering){0};
+  g_clear_pointer(&self->last_mask, gf_pixel_mask_unref);
+  g_clear_pointer(&self->file_mask, gf_pixel_mask_unref);
 }
 
 static gboolean check_histogram(const GfRecordInfo *record, GstBuffer *buffer, GError **error) {
@@ -77,12 +80,71 @@ gboolean gf_record_intake_check(const GfRecordIntake *self, GfInput *input, GErr
              : gf_packing_of(&input->packing, &self->input, input->buffer, error);
 }
 
-static gboolean save_frames(GfRecordIntake *self, GfInput *input, const guint8 *data,
+/* A stock element may have copied a mask on to frames of another size, of which it says nothing. */
+static GfPixelMask *mask_of(const GfRecordIntake *self, const GfInput *input) {
+  GfPixelMask *mask = gf_buffer_get_pixel_mask(input->buffer);
+  const int *shape = self->record.shape;
+  return mask && mask->height == shape[0] && mask->width == shape[1] ? mask : NULL;
+}
+
+static gboolean is_incomplete(const GfInput *input) {
+  return GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED);
+}
+
+static double max_valid_of(const GfRecordIntake *self) {
+  return self->takes_histograms ? INFINITY : self->input.frame.max_valid;
+}
+
+guint gf_record_intake_caveats(const GfRecordIntake *self, const GfInput *input) {
+  gboolean has_max_valid = isfinite(max_valid_of(self));
+  return (has_max_valid ? GF_HAS_MAX_VALID : 0) | (mask_of(self, input) ? GF_HAS_MASK : 0) |
+         (is_incomplete(input) ? GF_IS_INCOMPLETE : 0);
+}
+
+gboolean gf_record_intake_marks_change(const GfRecordIntake *self, const GfInput *input) {
+  return max_valid_of(self) != self->last_max_valid ||
+         !gf_pixel_masks_are_equal(mask_of(self, input), self->last_mask);
+}
+
+/* The file has the caps with the lowest, so that no bad sample is read back as data. */
+static void follow_max_valid(GfRecordIntake *self, GfWriter *writer) {
+  self->last_max_valid = max_valid_of(self);
+  if (writer->records == 0 || self->last_max_valid < self->file_max_valid) {
+    self->file_max_valid = self->last_max_valid;
+    writer->record = self->record;
+  }
+}
+
+/* A file has one mask. Where its buffers have several, it flags what any of them does. */
+static gboolean follow_mask(GfRecordIntake *self, const GfInput *input, const GfWriter *writer,
+                            GfRecords *records, GError **error) {
+  GfPixelMask *mask = mask_of(self, input);
+  gboolean is_new = writer->records == 0 || !gf_pixel_masks_are_equal(mask, self->last_mask);
+  if (writer->records == 0)
+    g_clear_pointer(&self->file_mask, gf_pixel_mask_unref);
+  g_clear_pointer(&self->last_mask, gf_pixel_mask_unref);
+  self->last_mask = mask ? gf_pixel_mask_ref(mask) : NULL;
+  if (!mask || !is_new || !writer->format->holds_metadata)
+    return TRUE;
+  if (!self->file_mask)
+    self->file_mask = gf_pixel_mask_new(mask->width, mask->height, error);
+  if (!self->file_mask)
+    return FALSE;
+  for (gsize i = 0; i < gf_pixel_mask_pixels(mask); i++)
+    self->file_mask->flags[i] |= mask->flags[i];
+  records->mask = self->file_mask;
+  return TRUE;
+}
+
+static gboolean save_frames(GfRecordIntake *self, GfInput *input, GfRecords records,
                             GfWriter *writer, GError **error) {
   const GfPacking *packing = &input->packing;
   gf_number_input(&self->numbering, &self->input, input);
-  GfRecords records = {data + packing->offset, packing->frames, input->first_frame,
-                       input->first_frame + packing->frames};
+  const guint8 *data = records.data;
+  records.data += packing->offset;
+  records.count = packing->frames;
+  records.first_frame = input->first_frame;
+  records.end_frame = input->first_frame + packing->frames;
   if (gf_packing_is_dense(packing))
     return gf_writer_append(writer, &records, error);
   if (!self->dense_frame)
@@ -95,9 +157,9 @@ static gboolean save_frames(GfRecordIntake *self, GfInput *input, const guint8 *
   return gf_writer_append(writer, &records, error);
 }
 
-static gboolean save_histogram(GstBuffer *buffer, const guint8 *data, GfWriter *writer,
+static gboolean save_histogram(GstBuffer *buffer, GfRecords records, GfWriter *writer,
                                GError **error) {
-  GfRecords records = {.data = data, .count = 1};
+  records.count = 1;
   if (GST_BUFFER_OFFSET_IS_VALID(buffer) && GST_BUFFER_OFFSET_END_IS_VALID(buffer)) {
     records.first_frame = GST_BUFFER_OFFSET(buffer);
     records.end_frame = GST_BUFFER_OFFSET_END(buffer);
@@ -108,10 +170,14 @@ static gboolean save_histogram(GstBuffer *buffer, const guint8 *data, GfWriter *
 gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *writer,
                                GError **error) {
   GstMapInfo map;
-  if (!gf_buffer_map_read(input->buffer, &map, error))
+  GfRecords records = {.are_incomplete = is_incomplete(input)};
+  follow_max_valid(self, writer);
+  if (!follow_mask(self, input, writer, &records, error) ||
+      !gf_buffer_map_read(input->buffer, &map, error))
     return FALSE;
-  gboolean ok = self->takes_histograms ? save_histogram(input->buffer, map.data, writer, error)
-                                       : save_frames(self, input, map.data, writer, error);
+  records.data = map.data;
+  gboolean ok = self->takes_histograms ? save_histogram(input->buffer, records, writer, error)
+                                       : save_frames(self, input, records, writer, error);
   gst_buffer_unmap(input->buffer, &map);
   return ok;
 }

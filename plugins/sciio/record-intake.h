@@ -4,6 +4,9 @@
 #include "gst/gpufft/stamp.h"
 #include "plugins/sciio/files/writer.h"
 
+/* What says that samples are no data, or not all there. */
+typedef enum { GF_HAS_MAX_VALID = 1, GF_HAS_MASK = 2, GF_IS_INCOMPLETE = 4 } GfCaveats;
+
 /* Start it as {0}. */
 typedef struct {
   GfRecordInfo record;
@@ -12,7 +15,10 @@ typedef struct {
   gboolean takes_histograms;
   GfInputInfo input; /* of frames */
   GfNumbering numbering;
-  guint8 *dense_frame; /* for video with padded rows or swapped bytes */
+  guint8 *dense_frame;                   /* for video with padded rows or swapped bytes */
+  GfPixelMask *last_mask;                /* of the last buffer that was saved */
+  double last_max_valid, file_max_valid; /* the latter is the lowest of the file's buffers */
+  GfPixelMask *file_mask;                /* flags all that the masks of the file's buffers do */
 } GfRecordIntake;
 
 gboolean gf_record_intake_set_caps(GfRecordIntake *self, GstCaps *caps, GError **error);
@@ -20,6 +26,11 @@ void gf_record_intake_clear(GfRecordIntake *self);
 
 /* Refuses `input->buffer` unless it suits the caps, before any file is touched for it. */
 gboolean gf_record_intake_check(const GfRecordIntake *self, GfInput *input, GError **error);
-/* Of an input that has been checked. */
+
+/* The rest take an input that has been checked. */
+
+guint gf_record_intake_caveats(const GfRecordIntake *self, const GfInput *input);
+/* Whether its pixel mask or max-valid differs from the last buffer's. */
+gboolean gf_record_intake_marks_change(const GfRecordIntake *self, const GfInput *input);
 gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *writer,
                                GError **error);

@@ -4,8 +4,10 @@
  *     ! stacksink location=frames.npy
  */
 #include "gst/gpufft/endpoint.h"
+#include "gst/gpufft/late-error.h"
 #include "gst/gpufft/messages.h"
 #include "plugins/sciio/elements.h"
+#include "plugins/sciio/location-claim.h"
 #include "plugins/sciio/numbered-path.h"
 #include "plugins/sciio/pipeline.h"
 #include "plugins/sciio/record-intake.h"
@@ -22,8 +24,8 @@ typedef struct {
 static const GfProperty properties[] = {
     GF_STRING("location", location,
               "The file, ending in " GF_WRITABLE_ENDINGS
-              ". With %d or %04d, new caps start the next"),
-    GF_BOOLEAN("overwrite", overwrite, "Replace a file that exists", .initial = TRUE),
+              ". With %d or %04d, new caps start the next; %% is a percent sign"),
+    GF_BOOLEAN("overwrite", overwrite, "Replace a file that exists", .initial = FALSE),
     GF_CHOICE("compression", compression, "Of a .h5 file; a change applies to the next file",
               .names = compression_names),
     {0}};
@@ -33,11 +35,15 @@ struct _GstStackSink {
   Settings requested; /* under the object lock */
   Settings active;
 
+  char *location; /* in use: `active` has another if that was refused */
+  GfLocationClaim *claim;
   GfRecordIntake intake;
   GfWriter *writer;
   GstCaps *saved_content; /* what `writer` holds */
   guint next_number;
-  gboolean has_failed;
+  gboolean has_had_buffer, has_failed;
+  guint caveats_told; /* GfCaveats */
+  gboolean has_told_of_marks;
 };
 
 G_DEFINE_TYPE(GstStackSink, gst_stack_sink, GST_TYPE_BASE_SINK)
@@ -46,25 +52,33 @@ static GfWriteOptions write_options(const GstStackSink *self) {
   return (GfWriteOptions){self->active.overwrite, self->active.compression == GZIP};
 }
 
-static gboolean check_path(GstStackSink *self, const char *path, GError **error) {
-  /* A run that stopped early would leave neither the input nor the result. */
-  if (gf_pipeline_reads(GST_ELEMENT(self), path))
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "%s: A stacksrc in this pipeline reads the same file, whose frames would be "
-                   "lost. Choose another location",
-                   path);
+static gboolean check_paths(GstStackSink *self, const GPtrArray *paths, GError **error) {
   GfWriteOptions options = write_options(self);
-  return gf_writer_check_path(path, &options, error);
+  if (!gf_pipeline_check_unused(GST_ELEMENT(self), paths, error))
+    return FALSE;
+  for (guint i = 0; i < paths->len; i++)
+    if (!gf_writer_check_path(paths->pdata[i], &options, error))
+      return FALSE;
+  return TRUE;
 }
 
-static gboolean check_location(GstStackSink *self, GError **error) {
-  const char *location = self->active.location;
-  if (!location || !*location)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "location is not set. Set it to a file that ends in " GF_WRITABLE_ENDINGS);
+/* Looks at every file that the location reaches, so that a run does not fail hours in. */
+static GfLocationClaim *claim_location(GstStackSink *self, const char *location, GError **error) {
+  if (!gf_is_set(location)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+                "location is not set. Set it to a file that ends in " GF_WRITABLE_ENDINGS);
+    return NULL;
+  }
+  /* A file that exists is judged after the claim, when no other sink can be about to make one. */
+  GfWriteOptions options = {.overwrites = TRUE, .compresses = write_options(self).compresses};
   g_autofree char *first = gf_numbered_path(location, 0);
-  g_autofree char *taken = self->active.overwrite ? NULL : gf_numbered_path_find_existing(location);
-  return check_path(self, first, error) && (!taken || check_path(self, taken, error));
+  if (!gf_numbered_path_check(location, error) || !gf_writer_check_path(first, &options, error))
+    return NULL;
+  g_autoptr(GfLocationClaim) claim = gf_location_claim_new(location, error);
+  if (!claim)
+    return NULL;
+  g_autoptr(GPtrArray) existing = gf_numbered_path_list_existing(location);
+  return check_paths(self, existing, error) ? g_steal_pointer(&claim) : NULL;
 }
 
 static gboolean finish_file(GstStackSink *self, GError **error) {
@@ -74,16 +88,24 @@ static gboolean finish_file(GstStackSink *self, GError **error) {
   return ok;
 }
 
-static gboolean apply_settings(GstStackSink *self, GError **error) {
-  GST_OBJECT_LOCK(self);
-  gboolean same_location =
-      self->active.location && g_strcmp0(self->active.location, self->requested.location) == 0;
-  gf_properties_copy(properties, &self->active, &self->requested);
-  GST_OBJECT_UNLOCK(self);
-  if (same_location)
-    return TRUE;
+static void leave_location(GstStackSink *self) {
+  g_clear_pointer(&self->claim, gf_location_claim_free);
+  g_clear_pointer(&self->location, g_free);
   self->next_number = 0;
-  return finish_file(self, error) && check_location(self, error);
+}
+
+/* The last location stays in use if the new one is refused. */
+static gboolean apply_settings(GstStackSink *self, GError **error) {
+  gboolean has_changed = gf_endpoint_adopt_settings(self);
+  if (self->location && (!has_changed || g_strcmp0(self->location, self->active.location) == 0))
+    return TRUE;
+  g_autoptr(GfLocationClaim) claim = claim_location(self, self->active.location, error);
+  if (!claim || !finish_file(self, error))
+    return FALSE;
+  leave_location(self);
+  self->claim = g_steal_pointer(&claim);
+  self->location = g_strdup(self->active.location);
+  return TRUE;
 }
 
 static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
@@ -95,42 +117,88 @@ static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
                  self->writer->path, before, after);
 }
 
-static gboolean prepare_writer(GstStackSink *self, GError **error) {
-  if (!apply_settings(self, error))
-    return FALSE;
-  if (self->writer && gst_caps_is_equal(self->intake.content, self->saved_content))
-    return TRUE;
-  if (self->writer && !gf_path_is_numbered(self->active.location))
-    return refuse_new_caps(self, error);
-
-  g_autofree char *path = gf_numbered_path(self->active.location, self->next_number);
-  if (!finish_file(self, error) || !check_path(self, path, error))
+static gboolean start_next_file(GstStackSink *self, GError **error) {
+  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+  g_ptr_array_add(paths, gf_numbered_path(self->location, self->next_number));
+  if (!finish_file(self, error) || !gf_pipeline_check_unused(GST_ELEMENT(self), paths, error))
     return FALSE;
   GfWriteOptions options = write_options(self);
-  self->writer = gf_writer_new(path, &options, &self->intake.record, error);
+  self->writer = gf_writer_new(paths->pdata[0], &options, &self->intake.record, error);
   self->saved_content = gst_caps_ref(self->intake.content);
   self->next_number++;
   return self->writer != NULL;
 }
 
-static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **error) {
-  GfInput input = {.buffer = buffer};
-  return gf_record_intake_check(&self->intake, &input, error) && prepare_writer(self, error) &&
-         gf_record_intake_save(&self->intake, &input, self->writer, error);
+/* These may change from one series to the next, which is no reason to end a recording. */
+static void warn_of_stricter_marks(GstStackSink *self) {
+  if (!self->has_told_of_marks)
+    gf_post_warning(self,
+                    "%s: The pixel mask or max-valid has changed, and the file has one of each. It "
+                    "flags every pixel that any mask does, and keeps the lowest max-valid. Put %%d "
+                    "in location to start the next file instead",
+                    self->writer->path);
+  self->has_told_of_marks = TRUE;
 }
 
-static gboolean report(GstStackSink *self, const GError *error) {
+static gboolean prepare_writer(GstStackSink *self, const GfInput *input, GError **error) {
+  if (!self->writer)
+    return start_next_file(self, error);
+  gboolean has_new_caps = !gst_caps_is_equal(self->intake.content, self->saved_content);
+  gboolean has_new_marks =
+      self->writer->format->holds_metadata && gf_record_intake_marks_change(&self->intake, input);
+  if ((has_new_caps || has_new_marks) && gf_path_is_numbered(self->location))
+    return start_next_file(self, error);
+  if (has_new_marks && !has_new_caps)
+    warn_of_stricter_marks(self);
+  return !has_new_caps || refuse_new_caps(self, error);
+}
+
+static void tell_what_the_file_lacks(GstStackSink *self, const GfInput *input) {
+  guint untold = gf_record_intake_caveats(&self->intake, input) & ~self->caveats_told;
+  if (untold == 0 || self->writer->format->holds_metadata)
+    return;
+  self->caveats_told |= untold;
+  gf_post_warning(self,
+                  "%s: This format cannot hold%s%s%s so bad samples in it will pass for data. End "
+                  "location in .h5, which can",
+                  self->writer->path, untold & GF_HAS_MAX_VALID ? " max-valid," : "",
+                  untold & GF_HAS_MASK ? " the pixel mask," : "",
+                  untold & GF_IS_INCOMPLETE ? " which frames are incomplete," : "");
+}
+
+static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **error) {
+  GfInput input = {.buffer = buffer};
+  if (!gf_record_intake_check(&self->intake, &input, error) ||
+      !prepare_writer(self, &input, error) ||
+      !gf_record_intake_save(&self->intake, &input, self->writer, error))
+    return FALSE;
+  tell_what_the_file_lacks(self, &input);
+  return TRUE;
+}
+
+static void report(GstStackSink *self, const GError *error) {
   self->has_failed = TRUE;
   gf_post_error(self, error);
-  return FALSE;
 }
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   GstStackSink *self = GST_STACK_SINK(sink);
+  g_autoptr(GError) refusal = NULL;
   g_autoptr(GError) error = NULL;
   if (self->has_failed)
     return GST_FLOW_ERROR;
-  return save_buffer(self, buffer, &error) || report(self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  self->has_had_buffer = TRUE;
+  /* A refused location ends the run, but what is on its way is still saved. */
+  apply_settings(self, &refusal);
+  if (!save_buffer(self, buffer, &error)) {
+    report(self, error);
+  } else if (refusal) {
+    g_autoptr(GError) told =
+        g_error_new(refusal->domain, refusal->code, "%s. The output stays in %s", refusal->message,
+                    self->writer->path);
+    gf_post_error(self, told);
+  }
+  return error || refusal ? GST_FLOW_ERROR : GST_FLOW_OK;
 }
 
 /* Bad caps fail the next buffer. A refusal would tell upstream that no error has been posted. */
@@ -147,11 +215,16 @@ static void end_stream(GstStackSink *self) {
   g_autoptr(GError) error = NULL;
   if (self->has_failed)
     return;
-  if (!self->writer)
-    gf_post_warning(self, "The stream ended before its first buffer, so %s was not written",
-                    self->active.location);
-  else if (!gf_writer_flush(self->writer, &error))
+  if (!self->has_had_buffer) {
+    g_autofree char *path = gf_numbered_path(self->location, 0);
+    g_set_error(&error, GF_ERROR, GF_ERROR_INPUT,
+                "The stream ended before its first buffer, so %s was not written. Check that the "
+                "source gives frames, and enough of them for the elements after it",
+                path);
+    gf_post_error_at_end(self, error);
+  } else if (!gf_writer_flush(self->writer, &error)) {
     report(self, error);
+  }
 }
 
 static gboolean handle_event(GstBaseSink *sink, GstEvent *event) {
@@ -187,9 +260,10 @@ static void reset(GstElement *element) {
   g_autoptr(GError) error = NULL;
   if (!finish_file(self, &error) && !self->has_failed)
     report(self, error);
+  leave_location(self);
   gf_record_intake_clear(&self->intake);
-  gf_properties_clear(properties, &self->active);
-  self->has_failed = FALSE;
+  self->has_had_buffer = self->has_failed = self->has_told_of_marks = FALSE;
+  self->caveats_told = 0;
 }
 
 static void gst_stack_sink_class_init(GstStackSinkClass *klass) {

@@ -2,13 +2,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from . import _native
 from ._arrays import to_tensor
+from ._errors import Error
 from ._output import Output
 
 Properties = Mapping[str, Mapping[str, object]]
+NUMBERS_ITS_FILES = ("stacksink", "multifilesink", "multifilesrc", "splitmuxsink")
 
 
 class Element:
@@ -33,6 +36,8 @@ class Element:
     def __setitem__(self, name: str, value: Any) -> None:
         """A value is never read as pipeline syntax. A region or a point may be a tuple.
 
+        A `Path` is one file's name: a % in it numbers nothing, and a * matches nothing.
+
         A callback's buffer is an array: one on a GPU is used where it lies, and others are copied.
         """
         if value is not None and _native.takes_buffer(self._handle, name):
@@ -40,11 +45,23 @@ class Element:
             value = _native.bytes_of_tensor(tensor, stream)
         elif isinstance(value, tuple | list):
             value = ",".join(map(str, value))
-        elif isinstance(value, bytes | os.PathLike):
+        elif isinstance(value, os.PathLike):
+            value = self._plain_name(name, os.fsdecode(value))
+        elif isinstance(value, bytes):
             value = os.fsdecode(value)
         elif getattr(value, "ndim", 0) > 0:
             raise TypeError(f"{name} takes no array. Where it takes a file, use numpy.save first")
         _native.set_property(self._handle, name, value)
+
+    def _plain_name(self, name: str, path: str) -> str:
+        if self.factory in NUMBERS_ITS_FILES:
+            return path.replace("%", "%%")
+        # A name is taken for a glob only where no file has it.
+        files = accumulate(path.split("::"), lambda file, rest: f"{file}::{rest}")
+        is_input = self.factory == "stacksrc" or _native.names_input(self._handle, name)
+        if is_input and set(path) & set("*?[") and not any(map(os.path.exists, files)):
+            raise Error(f"{self.name}: {path}: There is no such file. Give a glob as a str")
+        return path
 
     @property
     def stats(self) -> dict[str, Any]:

@@ -39,6 +39,11 @@ class Output:
         number = _native.describe(self._sample)[3]
         return number if number >= 0 else None
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether any frame that it holds, or was made from, lacked some of its samples."""
+        return _native.describe(self._sample)[4]
+
     def __repr__(self) -> str:
         place = "the host" if self._gpu < 0 else f"GPU {self._gpu}"
         return f"<gstgpufft.Output {self.shape} {self.dtype} on {place}>"

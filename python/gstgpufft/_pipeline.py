@@ -13,7 +13,7 @@ from . import _native
 from ._arrays import PER_THREAD_STREAM, Array, stream_number, to_tensor
 from ._devices import Device, device_properties, find_device
 from ._element import Element, Properties, find_element, set_up_elements
-from ._errors import PipelineWarning
+from ._errors import Error, PipelineWarning
 from ._output import Output, join
 
 Place = Literal["auto", "host", "device"]
@@ -130,16 +130,23 @@ class Pipeline:
         return [Message(*message) for message in popped]
 
     def close(self) -> None:
-        """Stops at once, and drops the outputs that were not pulled."""
+        """Stops. Files get all that was pushed or counted. Outputs not yet pulled are dropped."""
         self._stop()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        """Finishes first, unless an exception ends the block."""
+        """Finishes first. After an exception it only closes, which saves what was pushed too."""
+        if failure is not None:
+            # The caller's exception goes on, and not one that it may have caused.
+            try:
+                self.close()
+            except Error as error:
+                warnings.warn(str(error), PipelineWarning, stacklevel=2)
+            return
         with contextlib.closing(self):
-            if failure is None and not _native.is_settled(self._runner):
+            if not _native.is_settled(self._runner):
                 is_cut_short = _native.is_recording(self._runner)
                 self.finish()
                 if is_cut_short:

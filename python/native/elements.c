@@ -1,6 +1,8 @@
 /* An element's properties and action signals. Both may wait for its streaming thread. */
 #include "python/native/native.h"
 
+#include "gst/gpufft/properties.h"
+
 #define CAPSULE_NAME "gstgpufft.element"
 
 static int to_element(PyObject *capsule, void *element) {
@@ -51,13 +53,24 @@ static PyObject *get_property(PyObject *module, PyObject *arguments) {
   return from_value(&value);
 }
 
-static PyObject *takes_buffer(PyObject *module, PyObject *arguments) {
+/* The arguments are an element and a name. */
+static GParamSpec *parse_writable_property(PyObject *arguments) {
   GstElement *element = NULL;
   const char *name = NULL;
-  GParamSpec *spec = PyArg_ParseTuple(arguments, "O&s", to_element, &element, &name)
-                         ? find_property(element, name, G_PARAM_WRITABLE)
-                         : NULL;
+  return PyArg_ParseTuple(arguments, "O&s", to_element, &element, &name)
+             ? find_property(element, name, G_PARAM_WRITABLE)
+             : NULL;
+}
+
+static PyObject *takes_buffer(PyObject *module, PyObject *arguments) {
+  GParamSpec *spec = parse_writable_property(arguments);
   return spec ? PyBool_FromLong(spec->value_type == GST_TYPE_BUFFER) : NULL;
+}
+
+static PyObject *names_input(PyObject *module, PyObject *arguments) {
+  GParamSpec *spec = parse_writable_property(arguments);
+  const GfProperty *row = spec ? gf_property_of(spec) : NULL;
+  return spec ? PyBool_FromLong(row && row->names_input) : NULL;
 }
 
 static PyObject *set_property(PyObject *module, PyObject *arguments) {
@@ -117,6 +130,7 @@ static PyObject *emit(PyObject *module, PyObject *arguments) {
 }
 
 PyMethodDef element_methods[] = {{"get_property", get_property, METH_VARARGS, NULL},
+                                 {"names_input", names_input, METH_VARARGS, NULL},
                                  {"set_property", set_property, METH_VARARGS, NULL},
                                  {"takes_buffer", takes_buffer, METH_VARARGS, NULL},
                                  {"emit", emit, METH_VARARGS, NULL},

@@ -70,6 +70,12 @@ static gboolean announce(Feeder *feeder, GstCaps *caps, const GfFrameInfo *frame
          gf_fail_caps_refused(caps, error);
 }
 
+/* A stop ends the stream ahead of a push that is under way. */
+static gboolean is_stopped(Runner *runner) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+  return runner->stopped;
+}
+
 static gboolean push(Feeder *feeder, GstSample *sample, GError **error) {
   GstCaps *caps = gst_sample_get_caps(sample);
   GfInputInfo info;
@@ -83,7 +89,7 @@ static gboolean push(Feeder *feeder, GstSample *sample, GError **error) {
   GST_BUFFER_OFFSET(buffer) = feeder->next_frame;
   GST_BUFFER_OFFSET_END(buffer) = feeder->next_frame += info.frame.frames_per_buffer;
   GstFlowReturn flow = gst_pad_push(feeder->runner->open.feed, buffer);
-  return flow == GST_FLOW_OK || flow == GST_FLOW_FLUSHING ||
+  return flow == GST_FLOW_OK || flow == GST_FLOW_FLUSHING || is_stopped(feeder->runner) ||
          (flow == GST_FLOW_NOT_NEGOTIATED
               ? gf_fail_caps_refused(caps, error)
               : gf_fail(error, GF_ERROR_INPUT, "The pipeline takes no more frames (%s)",

@@ -266,6 +266,12 @@ static PyObject *is_recording(PyObject *module, PyObject *capsule) {
   return PyBool_FromLong(has_source && !runner->sinks_have_ended && !runner->finishing);
 }
 
+/* Such as that of a disk that had no room for what a stop saved. */
+static gboolean has_untold_error(Runner *runner) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
+  return runner->error && !runner->error_was_told;
+}
+
 static PyObject *stop(PyObject *module, PyObject *capsule) {
   if (has_lost_threads)
     Py_RETURN_NONE;
@@ -273,7 +279,7 @@ static PyObject *stop(PyObject *module, PyObject *capsule) {
   if (!to_runner(capsule, &runner))
     return NULL;
   WITHOUT_GIL(runner_stop(runner); gf_finish_releases());
-  return conclude(runner, TRUE);
+  return conclude(runner, !has_untold_error(runner) || check(runner));
 }
 
 /* Its name, its element's name and its fields; or None. */

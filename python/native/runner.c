@@ -14,7 +14,7 @@ static void unlock_and_tell(Runner *runner) {
 static GstFlowReturn on_output(GstPad *tap, GstObject *parent, GstBuffer *buffer) {
   Runner *runner = gst_pad_get_element_private(tap);
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(tap);
-  Output output = {gst_sample_new(buffer, caps, NULL, NULL), FALSE};
+  g_autoptr(GstSample) sample = gst_sample_new(buffer, caps, NULL, NULL);
   gst_buffer_unref(buffer);
 
   g_mutex_lock(&runner->lock);
@@ -23,11 +23,13 @@ static GstFlowReturn on_output(GstPad *tap, GstObject *parent, GstBuffer *buffer
   while (!runner->open.feed && runner->outputs.length >= runner->backlog && !runner->finishing &&
          !runner->stopped)
     g_cond_wait(&runner->changed, &runner->lock);
-  output.input_was_on_gpu = runner->input_is_on_gpu;
-  g_queue_push_tail(&runner->outputs, g_memdup2(&output, sizeof output));
-  GstFlowReturn flow = runner->stopped ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+  /* A stop drops the output. To refuse it would keep a tee from feeding the branches that save. */
+  if (!runner->stopped) {
+    Output output = {g_steal_pointer(&sample), runner->input_is_on_gpu};
+    g_queue_push_tail(&runner->outputs, g_memdup2(&output, sizeof output));
+  }
   unlock_and_tell(runner);
-  return flow;
+  return GST_FLOW_OK;
 }
 
 static gboolean on_event(GstPad *tap, GstObject *parent, GstEvent *event) {

@@ -146,7 +146,8 @@ static PyObject *locate(PyObject *module, PyObject *capsule) {
   return PyLong_FromLong(device ? gst_gpufft_device_get_index(device) : -1);
 }
 
-/* Its dtype, its shape, the fields of its caps, and the number of its first frame or -1. */
+/* Its dtype, its shape, the fields of its caps, the number of its first frame or -1, and whether
+ * it is flagged as incomplete. */
 static PyObject *describe(PyObject *module, PyObject *capsule) {
   GstSample *sample = NULL;
   GfArrayShape array;
@@ -159,9 +160,11 @@ static PyObject *describe(PyObject *module, PyObject *capsule) {
   for (int i = 0; shape && i < array.axes; i++)
     PyTuple_SetItem(shape, i, PyLong_FromLongLong(array.shape[i]));
   const GstCaps *caps = gst_sample_get_caps(sample);
-  return Py_BuildValue("sNNL", gf_format_names[array.format], shape,
+  const GstBuffer *buffer = gst_sample_get_buffer(sample);
+  return Py_BuildValue("sNNLN", gf_format_names[array.format], shape,
                        caps ? from_structure(gst_caps_get_structure(caps, 0)) : PyDict_New(),
-                       (long long)GST_BUFFER_OFFSET(gst_sample_get_buffer(sample)));
+                       (long long)GST_BUFFER_OFFSET(buffer),
+                       PyBool_FromLong(GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED)));
 }
 
 static PyObject *download(PyObject *module, PyObject *arguments) {
@@ -213,6 +216,9 @@ static GstSample *join_samples(GstSample *const *parts, gsize count, gboolean on
     return NULL;
   g_autoptr(GstBuffer) joined = gf_allocator_wrap(allocator, block, size);
   GST_BUFFER_OFFSET(joined) = GST_BUFFER_OFFSET(first);
+  for (gsize i = 0; i < count; i++)
+    if (GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(parts[i]), GST_BUFFER_FLAG_CORRUPTED))
+      GST_BUFFER_FLAG_SET(joined, GST_BUFFER_FLAG_CORRUPTED);
   return gst_sample_new(joined, gst_sample_get_caps(parts[0]), NULL, NULL);
 }
 

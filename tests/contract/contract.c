@@ -161,7 +161,13 @@ static GstPadProbeReturn drop(GstPad *pad, GstPadProbeInfo *info, gpointer unuse
 }
 
 static void assert_ends_with_no_output(Stand *stand) {
-  stand_finish(stand);
+  if (stand->subject->role == FILE_SINK) {
+    fail_unless(stand_set_state(stand, GST_STATE_PLAYING));
+    rig_try_finish(stand->rig);
+    assert_one_message(stand->rig, GST_MESSAGE_ERROR, "was not written");
+  } else {
+    stand_finish(stand);
+  }
   fail_unless_equals_uint64(g_bytes_get_size(stand_output(stand, 0)), 0);
   fail_unless(stand_set_state(stand, GST_STATE_READY));
 }
@@ -209,15 +215,21 @@ static void shares_a_tee(int row) {
   assert_whole_output(stand);
 }
 
+/* The element that ends the stream comes before a sink, which has to get a buffer or fail. */
+static const char *end_early(int row, const char *how) {
+  return text("identity name=last %s=%d", how, subjects[row].role == FILE_SINK ? 2 : 1);
+}
+
 static void lets_downstream_end_the_stream(int row) {
-  Stand *stand = stand_new(&subjects[row], (Setup){.frames = 24, .last = "identity eos-after=1"});
+  Stand *stand =
+      stand_new(&subjects[row], (Setup){.frames = 24, .last = end_early(row, "eos-after")});
   stand_finish(stand);
   assert_start_of_output(stand);
 }
 
 static void adds_no_error_to_that_of_downstream(int row) {
   Stand *stand =
-      stand_new(&subjects[row], (Setup){.frames = 24, .last = "identity name=last error-after=1"});
+      stand_new(&subjects[row], (Setup){.frames = 24, .last = end_early(row, "error-after")});
   stand_set_state(stand, GST_STATE_PLAYING);
   rig_try_finish(stand->rig);
   stand_set_state(stand, GST_STATE_READY);

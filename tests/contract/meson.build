@@ -6,7 +6,7 @@ stand_dep = declare_dependency(
                             c_args: stand_arguments,
                             dependencies: [test_dependencies, stand_dependencies]))
 
-foreach name : ['contract', 'faults', 'limits', 'no-data', 'other-threads']
+foreach name : ['contract', 'faults', 'limits', 'no-data', 'other-threads', 'stopping']
   test_programs += {name: files(name + '.c')}
   own_dependencies += {name: stand_dep}
 endforeach

@@ -55,7 +55,7 @@ assert gstgpufft.__version__ == importlib.metadata.version("gstgpufft")
 package = pathlib.Path(gstgpufft.__file__).parent
 assert package.is_relative_to(sys.prefix)
 assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
-gstgpufft.run("gpufft ! stacksink location=out.npy", numpy.ones((2, 3), "uint8"))
+gstgpufft.run("gpufft ! stacksink location=out.npy overwrite=true", numpy.ones((2, 3), "uint8"))
 print(numpy.load("out.npy").real.astype(int).tolist())
 ours = [line for line in open("/proc/self/maps") if "gpufft" in line.rpartition("/")[2]]
 assert ours and all(str(package) in line for line in ours), ours

@@ -1,5 +1,7 @@
 """Fixtures that read a file with stacksrc."""
 
+import re
+
 import pytest
 from stack_files import skip_if_built_out
 
@@ -11,12 +13,15 @@ def read(launch, tmp_path):
 
     def run(path, *settings, fails=False, warns=None):
         line = ["stacksrc", f"location={path}", *settings, "!", "stacksink", "location=out.npy"]
+        (tmp_path / "out.npy").unlink(missing_ok=True)
         output = launch(line, fails=fails).output
         skip_if_built_out(output)
         assert "HDF5-DIAG" not in output and "HDF5: infinite loop" not in output, output
         if fails:
             return output
-        assert warns in output if warns else "WARNING" not in output, output
+        # That .npy holds no mask or max-valid is the sink's remark, and not the reader's.
+        is_quiet = not re.search(r"WARNING(?!.*This format cannot hold)", output)
+        assert warns in output if warns else is_quiet, output
         return np.load(tmp_path / "out.npy")
 
     return run

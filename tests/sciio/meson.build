@@ -1,8 +1,14 @@
 test_programs += {
   'stacksink': files('stacksink.c'),
+  'stacksink-metadata': files('stacksink-metadata.c'),
   'stacksrc': files('stacksrc.c'),
   'stacksrc-npy': files('stacksrc-npy.c'),
 }
+if hdf5_dep.found()
+  own_dependencies += {
+    'stacksink-metadata': declare_dependency(dependencies: hdf5_dep, compile_args: '-DHAVE_HDF5'),
+  }
+endif
 if tiff_dep.found()
   test_programs += {'stacksrc-tiff': files('stacksrc-tiff.c')}
 endif

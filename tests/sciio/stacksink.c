@@ -87,7 +87,7 @@ static const struct {
 
 static void leaves_the_old_file_for_a_wrong_buffer(int row) {
   npy_write(temp_path("f.npy"), some_frames());
-  Rig *rig = sink_rig("f.npy", "");
+  Rig *rig = sink_rig("f.npy", "overwrite=true");
   fail_if(push_bytes(rig, wrong_buffers[row].caps, "abcde", 5) == GST_FLOW_OK);
   assert_one_message(rig, GST_MESSAGE_ERROR, wrong_buffers[row].error);
   assert_holds("f.npy", some_frames());
@@ -95,14 +95,14 @@ static void leaves_the_old_file_for_a_wrong_buffer(int row) {
 
 static void leaves_the_old_file_without_a_buffer(int row) {
   npy_write(temp_path("f.npy"), some_frames());
-  Rig *rig = sink_rig("f.npy", "");
+  Rig *rig = sink_rig("f.npy", "overwrite=true");
   gst_pad_push_event(rig_pad(rig), gst_event_new_caps(some_frames()->caps));
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   gst_pad_push_event(rig_pad(rig), gst_event_new_segment(&segment));
   fail_unless(gst_pad_push_event(rig_pad(rig), gst_event_new_gap(3600 * GST_SECOND, GST_SECOND)));
-  rig_finish(rig);
-  assert_one_message(rig, GST_MESSAGE_WARNING, "was not written");
+  rig_try_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "was not written");
   rig_destroy(rig);
   assert_holds("f.npy", some_frames());
 }
@@ -121,7 +121,7 @@ static void neither_prerolls_nor_waits(int row) {
 static void replaces_a_file_through_a_link_and_keeps_its_mode(int row) {
   npy_write(temp_path("f.npy"), array_random("float64", 9, 9, 9));
   fail_unless(chmod(temp_path("f.npy"), 0604) == 0 && symlink("f.npy", temp_path("l.npy")) == 0);
-  rig_push(sink_rig("l.npy", ""), some_frames());
+  rig_push(sink_rig("l.npy", "overwrite=true"), some_frames());
   assert_holds("f.npy", some_frames());
   struct stat status;
   fail_unless_equals_int(stat(temp_path("f.npy"), &status), 0);
@@ -134,8 +134,10 @@ static const struct {
     {"f.png", "", "End location in .npy"},
     {"f.npy", "compression=gzip", "Only HDF5 is compressed"},
     {"missing/f.npy", "", "missing does not exist"},
-    {"old07.npy", "overwrite=false", "overwrite=false"},
-    {"old%02d.npy", "overwrite=false", "old07.npy: The file exists"},
+    {"old07.npy", "", "set overwrite=true"},
+    {"old%02d.npy", "", "old07.npy: The file exists"},
+    {"old%d7.npy", "", "old07.npy: The file exists"},
+    {"50%dose.npy", "", "50%%dose.npy for a percent sign"},
 };
 
 static void refuses_a_bad_location_at_the_start(int row) {
@@ -149,12 +151,37 @@ static void needs_a_location(int row) {
 }
 
 static void spares_a_file_that_appears_after_the_start(int row) {
-  Rig *rig = sink_rig("f.npy", "overwrite=false");
+  const Array *ours = array_random("uint8", 1, 2, 2);
+  Rig *rig = sink_rig("f.npy", "");
   fail_unless(rig_start(rig));
   npy_write(temp_path("f.npy"), some_frames());
-  fail_unless_equals_int(rig_try_push(rig, array_zeros("uint8", 1, 1, 1)), GST_FLOW_ERROR);
-  assert_one_message(rig, GST_MESSAGE_ERROR, "overwrite=false");
+  fail_unless_equals_int(rig_try_push(rig, ours), GST_FLOW_ERROR);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "has appeared since the start");
   assert_holds("f.npy", some_frames());
+  const char *kept = strstr(rig_messages(rig, GST_MESSAGE_ERROR), "/f-");
+  assert_holds(text("%.*s", (int)strlen("f-XXXXXX.npy"), kept + 1), ours);
+}
+
+static const struct {
+  const char *first, *second;
+  gboolean overlap;
+} rivals[] = {
+    {"f.npy", "f.npy", TRUE},        {"f.npy", "./link.npy", TRUE},   {"f%d.npy", "f%d.npy", TRUE},
+    {"f%d.npy", "f12.npy", TRUE},    {"f12.npy", "f%d.npy", TRUE},    {"f%d.npy", "f1%d.npy", TRUE},
+    {"f%d.npy", "f%03d.tif", FALSE}, {"f%03d.npy", "f12.npy", FALSE}, {"f%%d.npy", "f0.npy", FALSE},
+};
+
+static void refuses_the_second_sink_with_one_name(int row) {
+  fail_unless_equals_int(symlink("f.npy", temp_path("link.npy")), 0);
+  Rig *first = sink_rig(rivals[row].first, "overwrite=true");
+  Rig *second = sink_rig(rivals[row].second, "overwrite=true");
+  fail_unless(rig_start(first));
+  if (rivals[row].overlap) {
+    assert_does_not_start(second, "Another stacksink");
+    rig_stop(second);
+    rig_stop(first);
+  }
+  fail_unless(rig_start(second));
 }
 
 static void spares_the_file_that_the_pipeline_reads(int row) {
@@ -171,6 +198,8 @@ static const struct {
 } numberings[] = {
     {"f%d.npy", "f0.npy", "f1.npy"},
     {"f%04d.npy", "f0000.npy", "f0001.npy"},
+    {"50%%dose%%%d.npy", "50%dose%0.npy", "50%dose%1.npy"},
+    {"f%01dx.npy", "f0x.npy", "f1x.npy"},
     {"50% %s%n%5d-%d-%d.npy", "50% %s%n%5d-0-%d.npy", "50% %s%n%5d-1-%d.npy"},
 };
 
@@ -194,7 +223,7 @@ static void refuses_new_caps_without_a_number(int row) {
 
 static void starts_afresh_on_a_new_location_or_run(int row) {
   const Array *one = array_frames(some_frames(), 1, 1);
-  Rig *rig = sink_rig("f.npy", "");
+  Rig *rig = sink_rig("f.npy", "overwrite=true");
   rig_push(rig, some_frames());
   g_object_set(rig_element(rig, "stacksink"), "location", temp_path("g.npy"), NULL);
   rig_push(rig, some_frames());
@@ -202,6 +231,26 @@ static void starts_afresh_on_a_new_location_or_run(int row) {
   rig_push(rig, one);
   assert_holds("f.npy", some_frames());
   assert_holds("g.npy", one);
+}
+
+static void spares_its_own_last_run(int row) {
+  Rig *rig = sink_rig("f%d.npy", "");
+  rig_push(rig, some_frames());
+  rig_stop(rig);
+  assert_does_not_start(rig, "f0.npy: The file exists");
+  assert_holds("f0.npy", some_frames());
+}
+
+static void keeps_to_its_file_if_a_new_location_exists(int row) {
+  const Array *old = array_random("uint8", 1, 2, 2), *one = array_frames(some_frames(), 1, 1);
+  npy_write(temp_path("g.npy"), old);
+  Rig *rig = sink_rig("f.npy", "");
+  rig_push(rig, some_frames());
+  g_object_set(rig_element(rig, "stacksink"), "location", temp_path("g.npy"), NULL);
+  fail_unless_equals_int(rig_try_push(rig, one), GST_FLOW_ERROR);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "g.npy: The file exists");
+  assert_holds("g.npy", old);
+  assert_holds("f.npy", array_join(some_frames(), one));
 }
 
 static void tells_the_sources_position(int row) {
@@ -237,4 +286,6 @@ TEST_MAIN(CASES(saves_every_format, all_formats), CASE(keeps_the_count_current),
           CASE(spares_the_file_that_the_pipeline_reads),
           CASES(starts_the_next_file_on_new_caps, numberings),
           CASE(refuses_new_caps_without_a_number), CASE(starts_afresh_on_a_new_location_or_run),
-          CASE(tells_the_sources_position), CASE(ends_though_paused_was_noted_after_playing))
+          CASES(refuses_the_second_sink_with_one_name, rivals), CASE(spares_its_own_last_run),
+          CASE(keeps_to_its_file_if_a_new_location_exists), CASE(tells_the_sources_position),
+          CASE(ends_though_paused_was_noted_after_playing))

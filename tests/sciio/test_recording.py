@@ -17,6 +17,7 @@ def record(launch, tmp_path):
 
     def run(array, middle="identity", source="", sink=""):
         np.save(tmp_path / "in.npy", array)
+        (tmp_path / "out.h5").unlink(missing_ok=True)
         line = f"stacksrc location=in.npy {source} ! {middle} ! stacksink location=out.h5 {sink}"
         launch(line.split())
         return tmp_path / "out.h5"

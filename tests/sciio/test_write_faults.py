@@ -25,7 +25,7 @@ class Recording:
         np.save(folder / "in.npy", self.array)
         self.line = (
             f"gst-launch-1.0 stacksrc location=in.npy loop=true frames-per-buffer="
-            f"{frames_per_buffer} ! stacksink location=disk/out.{sink}"
+            f"{frames_per_buffer} ! stacksink location=disk/out.{sink} overwrite=true"
         )
 
     def run_until_it_fails(self, *command):

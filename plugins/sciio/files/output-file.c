@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_LINKS 40
 
-/* Unlike realpath, this also follows a link to a file that is yet to be made. */
-static char *follow_links(const char *path) {
+char *gf_follow_links(const char *path) {
   char *target = g_strdup(path);
   for (int i = 0; i < MAX_LINKS; i++) {
     g_autofree char *link = g_file_read_link(target, NULL);
@@ -22,19 +22,13 @@ static char *follow_links(const char *path) {
   return target;
 }
 
-static gboolean refuse_existing(GError **error) {
-  return gf_fail(error, GF_ERROR_WRITE,
-                 "The file exists, and overwrite=false. Choose another location, or set "
-                 "overwrite=true");
-}
-
 static gboolean refuse_path(GError **error) {
   return gf_fail(error, GF_ERROR_WRITE, "The file cannot be written (%s). Choose another location",
                  g_strerror(errno));
 }
 
 gboolean gf_output_path_check(const char *path, gboolean overwrite, GError **error) {
-  g_autofree char *target = follow_links(path);
+  g_autofree char *target = gf_follow_links(path);
   g_autofree char *folder = g_path_get_dirname(target);
   if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
     return gf_fail(error, GF_ERROR_WRITE,
@@ -50,14 +44,16 @@ gboolean gf_output_path_check(const char *path, gboolean overwrite, GError **err
     return gf_fail(error, GF_ERROR_WRITE, "This is %s. Set location to a file",
                    S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
   if (!overwrite)
-    return refuse_existing(error);
+    return gf_fail(error, GF_ERROR_WRITE,
+                   "The file exists. Choose another location, or set overwrite=true to replace it");
   return access(target, W_OK) == 0 || refuse_path(error);
 }
 
 gboolean gf_output_file_create(GfOutputFile *file, const char *path, gboolean overwrite,
                                GError **error) {
-  *file = (GfOutputFile){.descriptor = -1, .target = follow_links(path), .overwrite = overwrite};
-  if (!gf_output_path_check(path, overwrite, error))
+  *file = (GfOutputFile){.descriptor = -1, .target = gf_follow_links(path), .overwrite = overwrite};
+  /* Whether the name is free is settled as the file is published, in the same step. */
+  if (!gf_output_path_check(path, TRUE, error))
     return FALSE;
   g_autofree char *folder = g_path_get_dirname(file->target);
   g_autofree char *temporary = g_build_filename(folder, ".stacksink-XXXXXX", NULL);
@@ -92,18 +88,37 @@ gboolean gf_output_file_write(GfOutputFile *file, guint64 offset, gconstpointer 
 static int rename_unless_taken(const char *from, const char *to) {
   if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
     return 0;
-  /* Not every file system has that flag. */
+  /* NFS lacks that flag, but a link is refused in one step too. */
+  if (link(from, to) == 0) {
+    unlink(from);
+    return 0;
+  }
+  /* Some file systems have neither. */
   if (access(to, F_OK) != 0)
     return rename(from, to);
   errno = EEXIST;
   return -1;
 }
 
+/* The records may be the result of hours. */
+static gboolean keep_beside_target(GfOutputFile *file, GError **error) {
+  const char *random_part = strrchr(file->temporary, '-'), *ending = strrchr(file->target, '.');
+  int stem = (int)(ending && !strchr(ending, G_DIR_SEPARATOR) ? (gsize)(ending - file->target)
+                                                              : strlen(file->target));
+  g_autofree char *beside =
+      g_strdup_printf("%.*s%s%s", stem, file->target, random_part, file->target + stem);
+  g_autofree char *temporary = g_steal_pointer(&file->temporary);
+  return gf_fail(error, GF_ERROR_WRITE,
+                 "The file has appeared since the start, and only overwrite=true would replace it. "
+                 "The output is in %s instead",
+                 rename_unless_taken(temporary, beside) == 0 ? beside : temporary);
+}
+
 gboolean gf_output_file_publish(GfOutputFile *file, GError **error) {
   if (!file->temporary)
     return TRUE;
   if ((file->overwrite ? rename : rename_unless_taken)(file->temporary, file->target) != 0)
-    return errno == EEXIST ? refuse_existing(error) : refuse_path(error);
+    return errno == EEXIST ? keep_beside_target(file, error) : refuse_path(error);
   g_clear_pointer(&file->temporary, g_free);
   return TRUE;
 }

@@ -10,6 +10,9 @@ typedef struct {
   gboolean overwrite;
 } GfOutputFile;
 
+/* Unlike realpath, this also follows a link to a file that is yet to be made. */
+char *gf_follow_links(const char *path);
+
 /* Refuses a path that cannot or may not be written, and touches nothing. */
 gboolean gf_output_path_check(const char *path, gboolean overwrite, GError **error);
 
@@ -18,7 +21,8 @@ gboolean gf_output_file_create(GfOutputFile *file, const char *path, gboolean ov
                                GError **error);
 gboolean gf_output_file_write(GfOutputFile *file, guint64 offset, gconstpointer from, gsize bytes,
                               GError **error);
-/* Gives the file its name, in one step. Does nothing the second time. */
+/* Gives the file its name, in one step. Does nothing the second time. If a file that may not be
+ * replaced has taken the name, the error tells under which other name this one is kept. */
 gboolean gf_output_file_publish(GfOutputFile *file, GError **error);
 /* Reports the failures that a network file system keeps back until a file is closed. */
 gboolean gf_output_file_flush(GfOutputFile *file, GError **error);

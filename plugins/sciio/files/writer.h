@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/frame.h"
+#include "core/pixel-mask.h"
 #include "plugins/sciio/files/output-file.h"
 
 /* A dense C-order array in native byte order. */
@@ -19,6 +20,8 @@ typedef struct {
   const guint8 *data;
   gsize count;                    /* 1, of histograms */
   guint64 first_frame, end_frame; /* the numbers of the frames that they are, or were made from */
+  gboolean are_incomplete;
+  const GfPixelMask *mask; /* of the whole file, if that has changed; otherwise NULL */
 } GfRecords;
 
 typedef struct {
@@ -47,6 +50,7 @@ typedef struct {
 struct GfWriterFormat {
   const char *endings[4]; /* in lower case, and ended by NULL */
   gboolean can_compress;
+  gboolean holds_metadata; /* the caps, the pixel mask, and which records are incomplete */
   /* Writes the records, then sets `length`, and only then makes the file refer to them: so the
    * file is valid wherever this stops. */
   gboolean (*append)(GfWriter *writer, const GfRecords *records, GError **error);

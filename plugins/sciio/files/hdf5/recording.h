@@ -13,3 +13,7 @@
 #define GF_RECORDING_NUMBERS "frame_number"
 #define GF_RECORDING_ENDS "frame_end"
 #define GF_RECORDING_EDGES "bin_edges"
+#define GF_RECORDING_INCOMPLETE "frame_incomplete"
+
+/* In /entry/instrument/detector. */
+#define GF_RECORDING_MASK "pixel_mask"

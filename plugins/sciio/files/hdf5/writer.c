@@ -21,12 +21,13 @@ typedef struct {
 } Dataset;
 
 /* ALONE is the first record again, without the axis that counts records. */
-enum { RECORDS, ALONE, NUMBERS, ENDS, N_DATASETS };
+enum { RECORDS, ALONE, NUMBERS, ENDS, INCOMPLETE, N_DATASETS };
 
 typedef struct {
   GfChunkWriter *chunks;
   Dataset datasets[N_DATASETS];
-  guint64 end; /* of the room that is taken */
+  GfHdf5Array mask; /* its address is 0 while there is none */
+  guint64 end;      /* of the room that is taken */
 } Hdf5Writer;
 
 static gboolean holds_histograms(const GfWriter *writer) {
@@ -58,12 +59,15 @@ static Dataset new_dataset(const GfHdf5Array *array) {
 static gboolean start(GfWriter *writer, GError **error) {
   static const GfHdf5Array numbers = {
       .format = GF_UINT64, .rank = 1, .chunk = {NUMBERS_IN_CHUNK}, .grows = TRUE};
+  static const GfHdf5Array flags = {
+      .format = GF_UINT8, .rank = 1, .chunk = {NUMBERS_IN_CHUNK}, .grows = TRUE};
   Hdf5Writer *self = writer->state = g_new0(Hdf5Writer, 1);
   GfHdf5Array array;
   self->end = GF_PAGE_BYTES;
   self->chunks = gf_chunk_writer_new(&writer->record, writer->options.compresses, &array);
   self->datasets[RECORDS] = new_dataset(&array);
   self->datasets[NUMBERS] = new_dataset(&numbers);
+  self->datasets[INCOMPLETE] = new_dataset(&flags);
   if (!holds_histograms(writer))
     return TRUE;
   self->datasets[ENDS] = new_dataset(&numbers);
@@ -95,26 +99,55 @@ static gboolean write_records(GfWriter *writer, const GfRecords *records, GError
   return TRUE;
 }
 
-/* Adds `count` numbers in a row. A chunk is written whole when it starts. */
-static gboolean write_numbers(GfWriter *writer, Dataset *dataset, guint64 first, gsize count,
-                              GError **error) {
+/* Adds `count` numbers that go up by `step`. A chunk is written whole when it starts. */
+static gboolean write_numbers(GfWriter *writer, Dataset *dataset, guint64 first, guint64 step,
+                              gsize count, GError **error) {
   Hdf5Writer *self = writer->state;
+  gsize size = gf_format_size(dataset->array.format), chunk_bytes = NUMBERS_IN_CHUNK * size;
   for (gsize done = 0, run; done < count; done += run) {
-    guint64 numbers[NUMBERS_IN_CHUNK] = {0}, index = writer->records + done;
+    union {
+      guint64 wide[NUMBERS_IN_CHUNK];
+      guint8 narrow[NUMBERS_IN_CHUNK];
+    } numbers = {0};
+    guint64 index = writer->records + done;
     gsize place = index % NUMBERS_IN_CHUNK;
     run = MIN(count - done, NUMBERS_IN_CHUNK - place);
     for (gsize i = 0; i < run; i++)
-      numbers[i] = first + done + i;
+      if (dataset->array.format == GF_UINT8)
+        numbers.narrow[i] = first + (done + i) * step;
+      else
+        numbers.wide[i] = first + (done + i) * step;
     if (place == 0) {
       dataset->last_chunk = self->end;
-      self->end += sizeof numbers;
-      gf_chunk_tree_add(dataset->tree, &index, dataset->last_chunk, sizeof numbers, &self->end);
+      self->end += chunk_bytes;
+      gf_chunk_tree_add(dataset->tree, &index, dataset->last_chunk, chunk_bytes, &self->end);
     }
-    if (!gf_output_file_write(&writer->file, dataset->last_chunk + place * sizeof *numbers, numbers,
-                              place == 0 ? sizeof numbers : run * sizeof *numbers, error))
+    if (!gf_output_file_write(&writer->file, dataset->last_chunk + place * size, &numbers,
+                              place == 0 ? chunk_bytes : run * size, error))
       return FALSE;
   }
   return TRUE;
+}
+
+static gboolean write_labels(GfWriter *writer, const GfRecords *records, GError **error) {
+  Dataset *datasets = ((Hdf5Writer *)writer->state)->datasets;
+  gsize count = records->count;
+  return write_numbers(writer, &datasets[NUMBERS], records->first_frame, 1, count, error) &&
+         write_numbers(writer, &datasets[INCOMPLETE], records->are_incomplete, 0, count, error) &&
+         (!datasets[ENDS].tree ||
+          write_numbers(writer, &datasets[ENDS], records->end_frame, 0, count, error));
+}
+
+/* A later mask only adds flags, so it may be written over the last, and even be cut short. */
+static gboolean write_mask(GfWriter *writer, const GfPixelMask *mask, GError **error) {
+  Hdf5Writer *self = writer->state;
+  gsize bytes = gf_pixel_mask_pixels(mask) * sizeof *mask->flags;
+  if (self->mask.address == 0) {
+    self->mask = (GfHdf5Array){
+        .format = GF_UINT32, .rank = 2, .shape = {mask->height, mask->width}, .address = self->end};
+    self->end += bytes;
+  }
+  return gf_output_file_write(&writer->file, self->mask.address, mask->flags, bytes, error);
 }
 
 static gboolean write_trees(GfWriter *writer, guint64 from, GError **error) {
@@ -152,6 +185,8 @@ static GfHdf5Object describe_data(const GfWriter *writer, GByteArray *page, guin
   gf_hdf5_add_text(&data, "interpretation", holds_histograms(writer) ? "spectrum" : "image");
   add_member(page, &group, GF_RECORDING_DATA, data);
   add_member(page, &group, GF_RECORDING_NUMBERS, describe_dataset(&datasets[NUMBERS], records));
+  add_member(page, &group, GF_RECORDING_INCOMPLETE,
+             describe_dataset(&datasets[INCOMPLETE], records));
   const char *axes[] = {GF_RECORDING_NUMBERS, ".", ".", NULL, NULL};
   if (holds_histograms(writer)) {
     GfHdf5Array edges = edges_array(writer);
@@ -174,16 +209,27 @@ static GfHdf5Object new_parent(GByteArray *page, const char *class, const char *
                                GfHdf5Object member) {
   GfHdf5Object group = gf_hdf5_new_group();
   gf_hdf5_add_text(&group, "NX_class", class);
-  gf_hdf5_add_text(&group, "default", name);
   add_member(page, &group, name, member);
   return group;
+}
+
+static GfHdf5Object describe_entry(const GfWriter *writer, GByteArray *page, guint64 records) {
+  const GfHdf5Array *mask = &((const Hdf5Writer *)writer->state)->mask;
+  GfHdf5Object entry = new_parent(page, "NXentry", "data", describe_data(writer, page, records));
+  gf_hdf5_add_text(&entry, "default", "data");
+  if (mask->address != 0) {
+    GfHdf5Object detector =
+        new_parent(page, "NXdetector", GF_RECORDING_MASK, gf_hdf5_new_dataset(mask));
+    add_member(page, &entry, "instrument", new_parent(page, "NXinstrument", "detector", detector));
+  }
+  return entry;
 }
 
 static gboolean write_first_page(GfWriter *writer, guint64 records, GError **error) {
   g_autoptr(GByteArray) page = g_byte_array_sized_new(GF_PAGE_BYTES);
   g_byte_array_set_size(page, GF_HDF5_SUPERBLOCK_BYTES);
-  GfHdf5Object entry = new_parent(page, "NXentry", "data", describe_data(writer, page, records));
-  GfHdf5Object root = new_parent(page, "NXroot", "entry", entry);
+  GfHdf5Object root = new_parent(page, "NXroot", "entry", describe_entry(writer, page, records));
+  gf_hdf5_add_text(&root, "default", "entry");
   gf_hdf5_add_text(&root, "creator", PACKAGE " " VERSION);
   gf_hdf5_put_superblock(page, gf_hdf5_put_object(page, &root), writer->length);
   g_assert(page->len <= GF_PAGE_BYTES);
@@ -194,11 +240,8 @@ static gboolean append(GfWriter *writer, const GfRecords *records, GError **erro
   if (!writer->state && !start(writer, error))
     return FALSE;
   Hdf5Writer *self = writer->state;
-  Dataset *ends = &self->datasets[ENDS];
-  if (!write_records(writer, records, error) ||
-      !write_numbers(writer, &self->datasets[NUMBERS], records->first_frame, records->count,
-                     error) ||
-      (ends->tree && !write_numbers(writer, ends, records->end_frame, 1, error)) ||
+  if ((records->mask && !write_mask(writer, records->mask, error)) ||
+      !write_records(writer, records, error) || !write_labels(writer, records, error) ||
       !write_trees(writer, writer->length, error))
     return FALSE;
   writer->length = self->end;
@@ -219,5 +262,6 @@ static void free_state(gpointer state) {
 
 const GfWriterFormat gf_hdf5_writer_format = {.endings = {".h5", ".hdf5", ".nxs"},
                                               .can_compress = TRUE,
+                                              .holds_metadata = TRUE,
                                               .append = append,
                                               .free_state = free_state};

@@ -1,0 +1,16 @@
+/* Tells a pipeline that is slow from one that has stalled, so that a stop can wait for all its work
+ * and yet never hang. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct GfStallWatch GfStallWatch;
+
+/* The pipeline moves while data reaches one of `pads`, or one of our `elements` is at work. Both
+ * lists must outlast the watch. */
+GfStallWatch *gf_stall_watch_new(const GPtrArray *elements, const GPtrArray *pads);
+void gf_stall_watch_free(GfStallWatch *watch);
+
+/* Sleeps a moment. FALSE if nothing has moved for seconds; the next wait then starts afresh. */
+gboolean gf_stall_watch_wait(GfStallWatch *watch);
+gboolean gf_stall_watch_has_given_up(const GfStallWatch *watch);
