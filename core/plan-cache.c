@@ -245,8 +245,6 @@ static const char *operation_name(GfOperationId id) {
     return "render";
   case GF_OP_SIDEBAND:
     return "sideband";
-  case GF_OP_CARRIER:
-    return "carrier";
   case GF_OP_UNWRAP:
     return "unwrap";
   case GF_OP_MOMENTS:

@@ -32,7 +32,7 @@ in_both_precisions = files(
   'unwrap.c',
 )
 cpu_sources = {
-  'single': in_both_precisions + files('carrier.c'),
+  'single': in_both_precisions,
   'double': in_both_precisions + files('backend.c', 'histogram.c', 'moments.c', 'sum-rows.c',
                                        'mark.c', 'row-loop.c'),
 }

@@ -16,7 +16,6 @@ GF_DECLARE_OPERATION(cpu_unwrap);
 GF_DECLARE_OPERATION(cpu_correct);
 GF_DECLARE_OPERATION(cpu_fill);
 extern const GfOperation cpu_moments, cpu_statistic, cpu_sum_rows, cpu_mark;
-extern const GfOperation cpu_carrier;
 extern const GfOperation cpu_histogram;
 
 /* A function compiled for each width of vector, and chosen when the module is loaded. Arm's

@@ -216,7 +216,6 @@ __attribute__((visibility("default"))) const GfBackend gf_backend = {
                    [GF_OP_FFT_CALLBACKS] = GF_BOTH_PRECISIONS(cuda_fft_callbacks),
                    [GF_OP_PROPAGATE] = GF_BOTH_PRECISIONS(cuda_propagate),
                    [GF_OP_SIDEBAND] = GF_BOTH_PRECISIONS(cuda_sideband),
-                   [GF_OP_CARRIER] = {[GF_SINGLE] = &cuda_carrier},
                    [GF_OP_TIME_FFT] = GF_BOTH_PRECISIONS(cuda_time_fft),
                    [GF_OP_UNWRAP] = GF_BOTH_PRECISIONS(cuda_unwrap),
                    [GF_OP_PLANES] = GF_BOTH_PRECISIONS(cuda_planes),

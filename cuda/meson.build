@@ -68,7 +68,7 @@ in_both_precisions = [
   'unwrap.cu',
 ]
 kernel_sources = {
-  'single': in_both_precisions + ['carrier.cu', 'probe.cu'],
+  'single': in_both_precisions + ['probe.cu'],
   'double': in_both_precisions + ['histogram.cu', 'moments.cu', 'sum-rows.cu',
                                   'mark.cu', 'fused/fresnel-tables.cu'],
 }

@@ -17,7 +17,6 @@ GF_DECLARE_OPERATION(cuda_unwrap);
 GF_DECLARE_OPERATION(cuda_correct);
 GF_DECLARE_OPERATION(cuda_fill);
 extern const GfOperation cuda_moments, cuda_statistic, cuda_sum_rows, cuda_mark;
-extern const GfOperation cuda_carrier;
 extern const GfOperation cuda_histogram;
 
 /* Whether this build has code that the current device can run. */

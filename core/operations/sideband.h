@@ -34,9 +34,20 @@ GF_INLINE double gf_carrier_distance(GfCarrier carrier, int width, int height) {
   return sqrt(fx * fx + fy * fy);
 }
 
-/* The hologram's own peak is twice as wide as a sideband, so this disc just clears it. */
+/* Where any frequency shows in the spectrum of a sampled frame: within half of each side. */
+GF_INLINE GfCarrier gf_aliased(GfCarrier frequency, int width, int height) {
+  GfCarrier alias = {(int)remainder((double)frequency.x, (double)width),
+                     (int)remainder((double)frequency.y, (double)height)};
+  return alias;
+}
+
+/* The hologram's own peak is twice as wide as a sideband, so a third of the distance just clears
+ * it. The twin is as wide as the sideband, and for fine fringes comes nearer across the spectrum's
+ * edge. 0 for a carrier that is its own twin. */
 GF_INLINE double gf_usual_radius(GfCarrier carrier, int width, int height) {
-  return gf_carrier_distance(carrier, width, height) / 3;
+  GfCarrier from_twin = {2 * carrier.x, 2 * carrier.y};
+  return fmin(gf_carrier_distance(carrier, width, height) / 3,
+              gf_carrier_distance(gf_aliased(from_twin, width, height), width, height) / 2);
 }
 
 /* How many samples the disc reaches from its centre along a side of `n`, at the frequency `across`

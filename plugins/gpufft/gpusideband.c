@@ -11,7 +11,7 @@
 
 typedef struct {
   char *carrier, *reference;
-  double radius;
+  double radius, pixel_size, pixel_size_y;
   gboolean conjugate, crop;
   int precision;
 } Settings;
@@ -22,14 +22,19 @@ static const GfProperty properties[] = {
               "frame"),
     GF_BOOLEAN("conjugate", conjugate, "Take the twin, at -kx,-ky, whose phase has the other sign",
                .initial = FALSE),
-    GF_NUMBER("radius", radius,
-              "Of the disc that is kept, in cycles a pixel (0: a third of the carrier's distance)",
-              .min = 0, .max = 0.5),
+    GF_NUMBER(
+        "radius", radius,
+        "Of the disc that is kept, in cycles a pixel (0: clear of the zero order and the twin)",
+        .min = 0, .max = 0.5),
     GF_INPUT_FILE("reference", reference,
                   "A file with an empty hologram, whose field is divided out"),
     GF_BOOLEAN("crop", crop,
                "Transform back only the disc's bounding box, for smaller frames of larger pixels",
                .initial = FALSE),
+    GF_NUMBER("pixel-size", pixel_size, "The camera's, in metres, for the caps (0: as they state)",
+              GF_POSITIVE),
+    GF_NUMBER("pixel-size-y", pixel_size_y, "In metres, where it differs from pixel-size",
+              GF_POSITIVE),
     GF_PRECISION_PROPERTY,
     {0}};
 
@@ -40,7 +45,8 @@ typedef struct {
   Reference reference;
   int width, height; /* of the frames that `found` and `reference` are for */
   GfCarrier found;
-  gboolean has_found, warned_of_no_fringes;
+  gboolean has_found;
+  guint64 frames_without_carrier; /* since the last that gave a field */
 } GstGpuSideband;
 typedef GfElementClass GstGpuSidebandClass;
 G_DEFINE_TYPE(GstGpuSideband, gst_gpu_sideband, GF_TYPE_ELEMENT)
@@ -112,8 +118,8 @@ static gboolean follow_reference(GstGpuSideband *self, GError **error) {
 static gboolean settle_disc(GstGpuSideband *self, GError **error) {
   const Settings *settings = self->parent.settings;
   int width = self->width, height = self->height;
-  /* Until one is found, the frames are flat or not finite: any carrier gives the same field. */
-  GfCarrier carrier = self->has_found ? self->found : (GfCarrier){width / 2, height / 2};
+  /* Until one is found no frame is transformed, and only the radius counts. */
+  GfCarrier carrier = self->has_found ? self->found : (GfCarrier){0, 0};
   if (gf_is_set(settings->carrier) && !parse_carrier(settings->carrier, &carrier, error))
     return FALSE;
   if (abs(carrier.x) > width / 2 || abs(carrier.y) > height / 2)
@@ -124,7 +130,11 @@ static gboolean settle_disc(GstGpuSideband *self, GError **error) {
   self->disc = (GfSidebandParameters){
       .carrier = settings->conjugate ? (GfCarrier){-carrier.x, -carrier.y} : carrier,
       .radius = settings->radius > 0 ? settings->radius : gf_usual_radius(carrier, width, height)};
-  return TRUE;
+  return self->disc.radius > 0 || lacks_carrier(self) ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "carrier=%d,%d is its own twin in %dx%d frames: fringes of two pixels hold no "
+                 "phase. Make them wider, or set radius to keep both",
+                 carrier.x, carrier.y, width, height);
 }
 
 static gboolean check_input(const GfFrameInfo *in, GError **error) {
@@ -148,8 +158,11 @@ static GstCaps *configure(GfElement *element, GError **error) {
   GstGpuSideband *self = (GstGpuSideband *)element;
   const Settings *settings = element->settings;
   const GfFrameInfo *in = &element->in.frame;
-  if (!check_input(in, error) || !follow_reference(self, error) || size_awaits_carrier(self) ||
-      !settle_disc(self, error))
+  GfFrameInfo camera = *in;
+  if (!check_input(in, error) ||
+      !gf_frame_info_state_pixel_size(&camera, settings->pixel_size, settings->pixel_size_y, error))
+    return NULL;
+  if (!follow_reference(self, error) || size_awaits_carrier(self) || !settle_disc(self, error))
     return NULL;
   GfSidebandSpec spec = {gf_element_shape(element, settings->precision),
                          settings->crop ? gf_disc_side(self->disc.radius, in->width) : in->width,
@@ -160,11 +173,12 @@ static GstCaps *configure(GfElement *element, GError **error) {
     return NULL;
   self->disc.reference = spec.divides ? self->reference.field->data : NULL;
 
-  self->out = gf_frame_info_derived(in, gf_complex_format(spec.shape.precision), GF_DOMAIN_SPACE);
+  self->out =
+      gf_frame_info_derived(&camera, gf_complex_format(spec.shape.precision), GF_DOMAIN_SPACE);
   self->out.width = spec.field_width;
   self->out.height = spec.field_height;
-  self->out.pixel_size_x *= (double)in->width / spec.field_width;
-  self->out.pixel_size_y *= (double)in->height / spec.field_height;
+  gf_frame_info_scale_pixels(&self->out, (double)in->width / spec.field_width,
+                             (double)in->height / spec.field_height);
   return gf_frame_info_to_caps(&self->out);
 }
 
@@ -173,29 +187,64 @@ static gboolean seek_carrier(GstGpuSideband *self, GfInput *input, GError **erro
   gboolean found = FALSE;
   if (!find_carrier_in_input(&self->parent, input, &carrier, &found, error))
     return FALSE;
-  if (found) {
-    adopt_carrier(self, carrier);
-    return gf_element_configure(&self->parent, error);
-  }
-  if (size_awaits_carrier(self))
-    return gf_fail(error, GF_ERROR_INPUT,
-                   "Frame %" G_GUINT64_FORMAT " is flat or not finite, and so has no carrier to "
-                   "tell crop its size. Set radius, carrier or reference",
-                   input->first_frame);
-  if (!self->warned_of_no_fringes)
+  if (!found)
+    return TRUE;
+  adopt_carrier(self, carrier);
+  return gf_element_configure(&self->parent, error);
+}
+
+static gboolean push_fields_with_no_data(GstGpuSideband *self, GfInput *input, GError **error) {
+  GfElement *element = &self->parent;
+  gsize bytes = input->packing.frames * gf_frame_bytes(&self->out);
+  g_autoptr(GfBlock) block = gf_element_take_output(element, bytes, error);
+  if (!block)
+    return FALSE;
+  /* With all its bits set, a number of either precision is NaN. */
+  g_autofree guint8 *nans = memset(g_malloc(bytes), 0xff, bytes);
+  if (!gf_stream_copy(element->stream, gf_span(block, 0), (GfSpan){NULL, nans}, bytes, error) ||
+      !gf_stream_finish(element->stream, error))
+    return FALSE;
+  GstBuffer *buffer = gf_element_wrap_output(element, g_steal_pointer(&block), bytes, error);
+  if (!buffer)
+    return FALSE;
+  gf_stamp(buffer, input, &element->in.frame, 0, input->packing.frames);
+  return gf_element_push(element, buffer);
+}
+
+/* The shutter may yet open, so the stream goes on. It fails at its end if no fringes came. */
+static gboolean pass_over(GstGpuSideband *self, GfInput *input, GError **error) {
+  gboolean drops = size_awaits_carrier(self);
+  if (self->frames_without_carrier == 0)
     gf_post_warning(self,
-                    "Frame %" G_GUINT64_FORMAT " is flat or not finite, and so has no carrier. It "
-                    "will be found in the first frame with fringes",
-                    input->first_frame);
-  self->warned_of_no_fringes = TRUE;
+                    "Frame %" G_GUINT64_FORMAT " has no carrier: no peak stands out in its "
+                    "spectrum. Until one has, frames %s. If the fringes are faint, set carrier",
+                    input->first_frame, drops ? "are dropped" : "come out as NaN");
+  self->frames_without_carrier += input->packing.frames;
+  if (!drops)
+    return push_fields_with_no_data(self, input, error);
+  self->parent.frames_left_out += input->packing.frames;
   return TRUE;
 }
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuSideband *self = (GstGpuSideband *)element;
-  return (!lacks_carrier(self) || seek_carrier(self, input, error)) &&
-         gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
+  if (lacks_carrier(self) && !seek_carrier(self, input, error))
+    return FALSE;
+  if (lacks_carrier(self))
+    return pass_over(self, input, error);
+  self->frames_without_carrier = 0;
+  return gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
                               &self->disc, sizeof self->disc, error);
+}
+
+static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
+  guint64 frames = ((GstGpuSideband *)element)->frames_without_carrier;
+  return ending != GF_STREAM_ENDS || frames == 0 ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "No carrier was found in %" G_GUINT64_FORMAT " frame%s: no peak stands out in the "
+                 "spectrum. If these are off-axis holograms, set carrier=kx,ky or reference; "
+                 "gpufft ! gpurender shows the spectrum. An in-line hologram needs no gpusideband",
+                 frames, frames == 1 ? "" : "s");
 }
 
 static void release(GfElement *element) {
@@ -204,7 +253,8 @@ static void release(GfElement *element) {
 
 static void restart(GfElement *element) {
   GstGpuSideband *self = (GstGpuSideband *)element;
-  self->has_found = self->warned_of_no_fringes = FALSE;
+  self->has_found = FALSE;
+  self->frames_without_carrier = 0;
 }
 
 static void gst_gpu_sideband_class_init(GstGpuSidebandClass *klass) {
@@ -219,8 +269,10 @@ static void gst_gpu_sideband_class_init(GstGpuSidebandClass *klass) {
   klass->check = check;
   klass->configure = configure;
   klass->process = process;
+  klass->drain = drain;
   klass->release = release;
   klass->restart = restart;
+  klass->left_out_as = "dropped";
 }
 
 static void gst_gpu_sideband_init(GstGpuSideband *self) {}

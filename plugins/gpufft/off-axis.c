@@ -1,23 +1,36 @@
 #include "plugins/gpufft/off-axis.h"
 
-#include "core/operations/carrier.h"
+#include "core/carrier-search.h"
+#include "core/operations/fft.h"
+#include "core/reference-floor.h"
 #include "gst/gpufft/file-frames.h"
+
+/* The rows of one frame's spectrum that the search reads, in the host's memory, or NULL. */
+static void *read_spectrum(GfElement *element, GfShape shape, GfSpan frame, GError **error) {
+  shape.batch = 1;
+  shape.precision = GF_SINGLE;
+  GfFftSpec spec = gf_fft_spec(&shape, GF_LAYOUT_FULL);
+  gsize row_bytes = shape.width * gf_format_size(GF_COMPLEX64);
+  gsize bytes = gf_carrier_rows(shape.height) * row_bytes;
+  g_autoptr(GfBlock) spectrum =
+      gf_block_new(element->device, GF_MEMORY_DEVICE, shape.height * row_bytes, error);
+  if (!spectrum)
+    return NULL;
+  g_autofree void *rows = g_malloc(bytes);
+  GfTask task = {0};
+  gboolean ok =
+      gf_task_prepare(&task, element->device, GF_OP_FFT, &spec, sizeof spec, error) &&
+      gf_task_run(&task, element->stream, frame, gf_span(spectrum, 0), 1, NULL, 0, error) &&
+      gf_stream_read(element->stream, rows, gf_span(spectrum, 0), bytes, error);
+  gf_task_release(&task);
+  return ok ? g_steal_pointer(&rows) : NULL;
+}
 
 static gboolean find_carrier(GfElement *element, GfShape shape, GfSpan frame, GfCarrier *carrier,
                              gboolean *found, GError **error) {
-  shape.batch = 1;
-  shape.precision = GF_SINGLE;
-  GfCarrierPeak peak = {0};
-  GfTask task = {0};
-  g_autoptr(GfBlock) result = gf_block_new(element->device, GF_MEMORY_DEVICE, sizeof peak, error);
-  gboolean ok =
-      result &&
-      gf_task_prepare(&task, element->device, GF_OP_CARRIER, &shape, sizeof shape, error) &&
-      gf_task_run(&task, element->stream, frame, gf_span(result, 0), 1, NULL, 0, error) &&
-      gf_stream_read(element->stream, &peak, gf_span(result, 0), sizeof peak, error);
-  gf_task_release(&task);
-  *found = gf_carrier_of_peak(&peak, shape.width, carrier);
-  return ok;
+  g_autofree void *spectrum = read_spectrum(element, shape, frame, error);
+  *found = spectrum && gf_find_carrier(spectrum, shape.width, shape.height, carrier);
+  return spectrum != NULL;
 }
 
 gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
@@ -55,10 +68,24 @@ gboolean reference_find_carrier(const Reference *reference, GfElement *element, 
   gboolean found = FALSE;
   return find_carrier(element, reference->shape, gf_span(reference->hologram, 0), carrier, &found,
                       error) &&
-         (found || gf_fail(error, GF_ERROR_SETTINGS,
-                           "reference=%s is flat or not finite, and so has no carrier. It must be "
-                           "a hologram with fringes, of no object",
-                           reference->location));
+         (found ||
+          gf_fail(error, GF_ERROR_SETTINGS,
+                  "reference=%s has no carrier: no peak stands out in its spectrum. It must be "
+                  "a hologram with fringes, of no object. If they are faint, set carrier",
+                  reference->location));
+}
+
+static gboolean floor_field(GfElement *element, GfBlock **field, const GfSidebandSpec *spec,
+                            GError **error) {
+  GfFormat format = gf_complex_format(spec->shape.precision);
+  gsize samples = gf_sideband_field_pixels(spec), bytes = samples * gf_format_size(format);
+  g_autofree void *on_host = g_malloc(bytes);
+  if (!gf_stream_read(element->stream, on_host, gf_span(*field, 0), bytes, error))
+    return FALSE;
+  gf_floor_reference(format, on_host, samples);
+  gf_element_drop_table(element, field);
+  *field = gf_element_upload_table(element, on_host, bytes, error);
+  return *field != NULL;
 }
 
 gboolean reference_make_field(Reference *reference, GfElement *element, GfSidebandSpec spec,
@@ -84,7 +111,7 @@ gboolean reference_make_field(Reference *reference, GfElement *element, GfSideba
                   gf_span(reference->field, 0), 1, &disc, sizeof disc, error) &&
       gf_task_finish(&task, element->stream, error);
   gf_task_release(&task);
-  return ok;
+  return ok && floor_field(element, &reference->field, &spec, error);
 }
 
 void reference_clear(Reference *reference, GfElement *element) {

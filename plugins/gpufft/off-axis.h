@@ -5,7 +5,7 @@
 #include "core/operations/sideband.h"
 #include "gst/gpufft/element.h"
 
-/* Looks at the input's frames in turn. `found` is FALSE if each is flat or not finite. */
+/* Looks at the input's frames in turn. `found` is FALSE if no peak stands out in any. */
 gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
                                gboolean *found, GError **error);
 
@@ -25,7 +25,7 @@ gboolean reference_load(Reference *reference, GfElement *element, const char *lo
                         GError **error);
 gboolean reference_find_carrier(const Reference *reference, GfElement *element, GfCarrier *carrier,
                                 GError **error);
-/* Brings `field` up to date, for frames that go through `spec` and `disc`. */
+/* Brings `field` up to date, with its floor, for frames that go through `spec` and `disc`. */
 gboolean reference_make_field(Reference *reference, GfElement *element, GfSidebandSpec spec,
                               GfSidebandParameters disc, GError **error);
 void reference_clear(Reference *reference, GfElement *element);

@@ -207,7 +207,8 @@ static Optics roll_optics(const Array *frames) {
 }
 
 gboolean roll_gpufresnel(const Stream *in, Step *step) {
-  if (in->is_spectrum)
+  /* Resampled frames refuse a pixel size that is made up for them. */
+  if (in->is_spectrum || caps_have(((const Array *)in->arrays->pdata[0])->caps, "resampled"))
     return FALSE;
   const Optics optics = roll_optics(in->frames);
   gboolean is_far = g_str_equal(optics.method, "single-fft");
@@ -254,7 +255,7 @@ gboolean roll_gpusideband(const Stream *in, Step *step) {
   Disc disc = {0};
   disc.x = roll(-width / 2, width / 2);
   disc.y = roll(-height / 2, height / 2);
-  disc.radius = (disc.x || disc.y) && one_in(2) ? 0 : roll_real(0.01, 0.5);
+  disc.radius = usual_radius(in->frames, disc) > 0 && one_in(2) ? 0 : roll_real(0.01, 0.5);
   disc.crop = one_in(2);
   int sign = one_in(3) ? -1 : 1;
   step->element = text("gpusideband carrier=%d,%d conjugate=%d radius=%s crop=%d %s", sign * disc.x,

@@ -6,8 +6,8 @@
 #define FRESNEL "gpufresnel wavelength=500e-9 pixel-size=2e-6 distance=20e-6"
 /* Those that give a buffer for each buffer. */
 #define FILTERS                                                                                    \
-  "gpufft", "gpuifft", FRESNEL, "gpusideband crop=true", "gpuconvert part=unwrapped-phase",        \
-      "gpuconvert scale=2", "gpurender"
+  "gpufft", "gpuifft", FRESNEL, "gpusideband carrier=3,2 crop=true",                               \
+      "gpuconvert part=unwrapped-phase", "gpuconvert scale=2", "gpurender"
 
 static const char *const filters[] = {FILTERS};
 static const char *const collectors[] = {"pixelhist bins=4 min=0 max=65536", "framebatch frames=50",

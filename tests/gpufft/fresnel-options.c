@@ -3,7 +3,7 @@
 
 static const char *const inputs[] = {"field", "intensity"};
 static const char *const outputs[] = {"field", "amplitude", "intensity", "phase"};
-static const char *const paddings[] = {"auto", "none", "edge", "reflect", "mean", "zero"};
+static const char *const paddings[] = {"none", "edge", "reflect", "mean", "zero"};
 
 /* A full buffer and a short one. */
 static void check(const char *format, int height, int width, const Optics *optics) {
@@ -41,7 +41,7 @@ static const struct {
 } margins[] = {{5, 16, 0}, {3, 50, 27}, {1, 9, -1}, {9, 1, 3}, {7, 17, -1}, {2, 13, 2}};
 
 static void pads_to_the_documented_size(int row) {
-  for (gsize padding = 2; padding < G_N_ELEMENTS(paddings); padding++) {
+  for (gsize padding = 1; padding < G_N_ELEMENTS(paddings); padding++) {
     Optics optics = usual_optics(methods[padding % 2]);
     optics.padding = paddings[padding];
     optics.margin = margins[row].margin;

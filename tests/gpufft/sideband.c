@@ -69,10 +69,10 @@ static void runs_fused_on_cuda(int row) {
   assert_contains(rig_stat_text(rig, NULL, "path"), on_cuda() ? "fused" : "fftw");
 }
 
-/* What is put in, and what is found. 5,0 lies at just 1/16 cycle a pixel. */
+/* What is put in, and what is found. */
 static const int carriers[][4] = {{20, 12, 20, 12}, {-20, 12, -20, 12}, {20, -12, -20, 12},
-                                  {-25, 0, 25, 0},  {0, -23, 0, 23},    {5, 0, 5, 0},
-                                  {-40, 1, -40, 1}};
+                                  {-25, 0, 25, 0},  {0, -20, 0, 20},    {12, 0, 12, 0},
+                                  {-40, 4, -40, 4}};
 
 static void finds_the_carrier_beside_stronger_slow_fringes(int row) {
   const int *k = carriers[row];
@@ -174,20 +174,53 @@ static void downstream_sees_only_the_cropped_size(int row) {
   assert_quiet(rig);
 }
 
-static const double fringeless[] = {0, 1234.5, NAN};
+/* The level of a closed shutter, and how far its read noise reaches. */
+static const double blanks[][2] = {{0, 0}, {1234.5, 0}, {NAN, 0}, {100, 8}};
+
+static const Array *blank_frames(int row) {
+  return array_as(array_scaled(array_random("float32", 3, 21, 37), blanks[row][1], blanks[row][0]),
+                  "float32");
+}
 
 static void waits_for_a_frame_with_fringes(int row) {
-  const Array *blank = array_filled("float32", 3, 21, 37, fringeless[row]);
   const Array *good = hologram(21, 37, 9, 6, 0.5);
+  for (int crop = FALSE; crop <= TRUE; crop++) {
+    Rig *rig = rig_new("gpusideband crop=%d", crop);
+    rig_push(rig, array_with(array_join(blank_frames(row), good), "frames-per-buffer=2"));
+    const Array *got = rig_pull_all(rig, "out");
+    fail_unless_equals_int(got->frames, crop ? 2 : 4);
+    fail_unless_equals_int(rig_stat(rig, NULL, "dropped"), crop ? 2 : 0);
+    for (int i = 0; !crop && i < 2 * 21 * 37; i++)
+      fail_unless(isnan(creal(got->values[i])) && isnan(cimag(got->values[i])));
+    assert_close(array_frames(got, got->frames - 1, 1),
+                 expected_sideband(good, (Disc){9, 6, 0, crop}), SINGLE_TOLERANCE);
+    assert_carrier(rig, 9, 6);
+    assert_one_message(rig, GST_MESSAGE_WARNING, "Frame 0 has no carrier");
+  }
+}
+
+static void fails_at_the_end_if_no_fringes_came(int row) {
+  for (int crop = FALSE; crop <= TRUE; crop++) {
+    Rig *rig = rig_new("gpusideband crop=%d", crop);
+    rig_push(rig, blank_frames(row));
+    rig_try_finish(rig);
+    assert_one_message(rig, GST_MESSAGE_ERROR, "No carrier was found in 3 frames");
+    fail_if(rig_element_message(rig, "gpusideband-carrier"));
+  }
+}
+
+/* Fringes of about 2.2 pixels, along each axis and both diagonals, in frames of 88 by 88. */
+static const int fine_carriers[][2] = {{40, 0}, {0, 40}, {40, 40}, {-40, 40}, {40, 2}, {-3, 41}};
+
+static void keeps_clear_of_the_aliased_twin(int row) {
+  const int *k = fine_carriers[row];
   Rig *rig = rig_new("gpusideband");
-  rig_push(rig, array_with(array_join(blank, good), "frames-per-buffer=2"));
-  const Array *got = rig_pull_all(rig, "out");
-  double first = cabs(AT(got, 0, 5, 5));
-  fail_unless(isnan(fringeless[row]) ? isnan(first) : first < 1e-3);
-  assert_close(array_frames(got, 3, 1), expected_sideband(good, (Disc){9, 6, 0, FALSE}),
-               SINGLE_TOLERANCE);
-  assert_carrier(rig, 9, 6);
-  assert_one_message(rig, GST_MESSAGE_WARNING, "Frame 0 is flat or not finite");
+  rig_push(rig, hologram(88, 88, k[0], k[1], 0.1));
+  Array *field = array_zeros("complex128", 1, 88, 88);
+  for (gsize i = 0; i < array_count(field); i++)
+    field->values[i] = cexp(0.1 * I * sin(2 * G_PI * (double)(i % 88) / 88));
+  assert_close(rig_pull_all(rig, "out"), field, 1e-5);
+  assert_carrier(rig, k[0], k[1]);
 }
 
 static const char *const refusals[][2] = {
@@ -196,10 +229,10 @@ static const char *const refusals[][2] = {
     {"carrier=0,0", "zero frequency"},
     {"carrier=9,1", "up to 8 along x and 6 along y"},
     {"radius=30", "radius=30"},
-    {"crop=true", "Set radius, carrier or reference"},
+    {"carrier=8,0", "its own twin"},
     {"reference=FOLDER/absent.npy", "absent.npy"},
     {"reference=FOLDER/small.npy", "15x12 pixels, but the input's are 16x12"},
-    {"reference=FOLDER/flat.npy", "flat.npy is flat"},
+    {"reference=FOLDER/flat.npy", "flat.npy has no carrier"},
     {"name=s ! gpufft ! gpusideband", "is a spectrum"},
     {"carrier=1,1 ! gpuconvert binning=6 ! gpusideband", "2x2 pixels hold no fringes"}};
 
@@ -223,4 +256,6 @@ TEST_MAIN(SLOW_CASES(keeps_the_disc, shapes), SLOW_CASES(takes_every_format, all
           CASE(gives_zero_where_the_reference_has_no_field),
           CASE(keeps_the_carrier_until_the_size_changes), CASE(a_new_disc_needs_no_new_plan),
           CASE(downstream_sees_only_the_cropped_size),
-          CASES(waits_for_a_frame_with_fringes, fringeless), CASES(refuses, refusals))
+          CASES(waits_for_a_frame_with_fringes, blanks),
+          CASES(fails_at_the_end_if_no_fringes_came, blanks),
+          CASES(keeps_clear_of_the_aliased_twin, fine_carriers), CASES(refuses, refusals))

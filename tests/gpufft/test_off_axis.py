@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import tifffile
 
 PIXELS = "video/x-sciframe,pixel-size-x=6.9e-6,pixel-size-y=6.9e-6"
 
@@ -11,6 +12,102 @@ PIXELS = "video/x-sciframe,pixel-size-x=6.9e-6,pixel-size-y=6.9e-6"
 def carriers(result):
     found = re.findall(r"gpusideband-carrier, x=\(int\)(-?\d+), y=\(int\)(-?\d+)", result.output)
     return [(int(x), int(y)) for x, y in found]
+
+
+Y, X = np.indices((512, 512))
+R = np.hypot(X - 240, Y - 270)
+LIGHTS = {
+    "even": np.ones_like(R),
+    "gaussian": np.exp(-((R / 120) ** 2)),
+    "vignetted": 1 / (1 + (R / 300) ** 2) ** 2,
+    "aperture": 1.0 * (R < 200),
+    "slit": 1.0 * (abs(X - 250) < 100),
+    "ramp": X / 512,
+}
+
+
+def counted(intensity):
+    return np.random.default_rng(0).poisson(2000 * intensity).astype("uint16")
+
+
+def fringes(kx, ky, contrast=0.8):
+    return 1 + contrast * np.cos(2 * np.pi * (kx * X + ky * Y) / 512)
+
+
+def assert_no_carrier(launch, path):
+    result = launch(f"stacksrc location={path} ! gpusideband ! fakesink".split(), fails=True)
+    assert "no peak stands out" in result.output and not carriers(result)
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+@pytest.mark.parametrize("carrier", [(20, 16), (20.4, 15.7)])
+def test_wide_fringes_in_uneven_light(run_branches, light, carrier):
+    _, result = run_branches(counted(LIGHTS[light] * fringes(*carrier)), "gpusideband")
+    assert carriers(result) == [(20, 16)]
+
+
+@pytest.mark.parametrize(
+    ("intensity", "carrier"),
+    [
+        (np.minimum(fringes(20, 16), 0.5), (20, 16)),
+        (fringes(-150, 90, 0.1) * fringes(12, 7, 0.3), (-150, 90)),
+        (fringes(-150, 90, 0.1) + fringes(12, 7, 0.3), (-150, 90)),
+        (fringes(20, 16) + fringes(128, 0, 0.02), (20, 16)),
+        (fringes(20, 16, 0.2) + 0.3 * (X % 2), (20, 16)),
+    ],
+    ids=["saturated", "under a window", "beside slow ones", "beside faint ones", "odd columns"],
+)
+def test_other_fringes_do_not_mislead(run_branches, intensity, carrier):
+    _, result = run_branches(counted(intensity), "gpusideband")
+    assert carriers(result) == [carrier]
+
+
+def test_light_alone_has_no_carrier(launch, tmp_path):
+    rows = 1 + 0.05 * np.random.default_rng(1).normal(size=(512, 1)) + 0.05 * (X % 2)
+    np.save(tmp_path / "light.npy", counted(np.array([*LIGHTS.values(), rows])))
+    assert_no_carrier(launch, "light.npy")
+
+
+def test_in_line_holograms_have_no_carrier(launch):
+    line = "frametestsrc num-buffers=4 ! video/x-sciframe,width=320,height=256 ! gpusideband"
+    result = launch([*line.split(), "!", "fakesink"], fails=True)
+    assert "No carrier was found in 4 frames" in result.output
+
+
+def test_the_stray_fringes_of_a_real_in_line_hologram_are_no_carrier(launch, data):
+    assert_no_carrier(launch, data("holograms/inline.tif"))
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_dark_speckles_of_a_reference_leave_amplitudes_bounded(run_branches, tmp_path, precision):
+    random = np.random.default_rng(0)
+    f = np.fft.fftfreq(512)
+    spectrum = random.normal(size=(512, 512)) + 1j * random.normal(size=(512, 512))
+    speckle = np.fft.ifft2(spectrum * (np.hypot(f, f[:, None]) < 0.05))
+    speckle /= speckle.std()
+    tilt = np.exp(2j * np.pi * (130 * X + 110 * Y) / 512)
+    np.save(tmp_path / "empty.npy", 10 + 2 * (speckle * tilt).real)
+    line = f"gpusideband carrier=130,110 reference=empty.npy precision={precision}"
+    (field,), _ = run_branches(10 + 2 * (8 * tilt).real, line)
+    assert (8 / abs(speckle)).max() > 1000
+    np.testing.assert_allclose(abs(field[0]), 8 / np.maximum(abs(speckle), 0.1), rtol=1e-3)
+    assert abs(np.angle(field[0] * speckle)).max() < 0.01
+
+
+def test_a_paramecium_in_speckle(run_branches, data):
+    paths = data("holograms/paramecium.tif"), data("holograms/paramecium_background.tif")
+    ((field,),), result = run_branches(paths[0], f"gpusideband reference={paths[1]}")
+    assert carriers(result) == [(-430, 260)]
+    f = np.hypot(np.fft.fftfreq(1024)[:, None], np.fft.fftfreq(1280))
+    disc = f <= np.hypot(430 / 1280, 260 / 1024) / 3
+    cell, empty = (
+        np.fft.ifft2(np.roll(np.fft.fft2(tifffile.imread(path)), (-260, 430), (0, 1)) * disc)
+        for path in paths
+    )
+    ratio = cell / empty
+    assert abs(field).max() < 20 * np.median(abs(field)) < abs(ratio).max() / 3
+    assert abs(np.angle(field / ratio)).max() < 0.01
+    assert np.isclose(field, ratio, rtol=1e-3).mean() > 0.999
 
 
 def test_phase_of_a_cell(run_branches, data):

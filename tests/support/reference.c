@@ -75,7 +75,7 @@ static gboolean has_only_small_factors(int length) {
 }
 
 static int padded_length(int length, const Optics *optics) {
-  if (g_str_equal(optics->padding, "none") || g_str_equal(optics->padding, "auto"))
+  if (g_str_equal(optics->padding, "none"))
     return length;
   int padded = length + 2 * (optics->margin < 0 ? length / 2 : optics->margin);
   while (padded % 16 != 0 || !has_only_small_factors(padded))
@@ -207,10 +207,19 @@ static int box_side(double radius, int length) {
   return MIN(2 * (int)floor(radius * length + 1e-9) + 1, length);
 }
 
+double usual_radius(const Array *frames, Disc disc) {
+  double fx = 1. * disc.x / frames->width, fy = 1. * disc.y / frames->height;
+  double radius = hypot(fx, fy) / 3;
+  /* The twin lies at -f, and again at every whole cycle a pixel from there. */
+  for (int x = -1; x <= 1; x++)
+    for (int y = -1; y <= 1; y++)
+      radius = fmin(radius, hypot(x - 2 * fx, y - 2 * fy) / 2);
+  return radius;
+}
+
 Array *expected_sideband(const Array *frames, Disc disc) {
   int width = frames->width, height = frames->height;
-  double radius =
-      disc.radius > 0 ? disc.radius : hypot(1. * disc.x / width, 1. * disc.y / height) / 3;
+  double radius = disc.radius > 0 ? disc.radius : usual_radius(frames, disc);
   const Array *spectrum = dft(frames, "xy");
   Array *kept =
       array_zeros("complex128", frames->frames, disc.crop ? box_side(radius, height) : height,

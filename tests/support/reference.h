@@ -40,10 +40,11 @@ void assert_propagated(const Array *got, const Array *frames, const Optics *opti
 
 typedef struct {
   int x, y;
-  double radius; /* 0: a third of the distance */
+  double radius; /* 0: the usual one */
   gboolean crop;
 } Disc;
 
+double usual_radius(const Array *frames, Disc disc);
 Array *expected_sideband(const Array *frames, Disc disc);
 
 double bin_edge(int index, int bins, double min, double max);
