@@ -116,7 +116,8 @@ static Hill first_hill(const Samples *samples) {
 }
 
 /* The fringes of a real hologram are themselves sharp, and often outscore the object. So a hill
- * that has distance 0 high on it counts only where no peak stands out beyond it. */
+ * that has distance 0 high on it, or within a depth of field of its top, counts only where no peak
+ * stands out beyond it. */
 static gboolean drop_hill_at_zero(const GfFocusSearch *search, Samples *samples, GError **error) {
   if (best_of(samples) >= first_hill(samples).foot)
     return TRUE;
@@ -128,8 +129,9 @@ static gboolean drop_hill_at_zero(const GfFocusSearch *search, Samples *samples,
     return FALSE;
   Hill hill = first_hill(samples);
   double foot = sample_at(samples, hill.foot).merit;
-  gboolean holds_zero =
-      sample_at(samples, 0).merit - foot > (sample_at(samples, hill.top).merit - foot) / 3;
+  Sample top = sample_at(samples, hill.top);
+  gboolean holds_zero = sample_at(samples, 0).merit - foot > (top.merit - foot) / 3 ||
+                        top.distance < one_depth_beyond(search, 0);
   g_array_remove_range(samples, 0, holds_zero ? MAX(hill.foot, probes) : probes);
   return TRUE;
 }
@@ -184,7 +186,8 @@ static double farthest_focus(const GfFocusSearch *search) {
 }
 
 gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **error) {
-  /* A real frame looks the same at z and -z. Of the two, z is taken where the range holds it. */
+  /* A real frame looks the same at z and -z. The object lies at -z and its twin, with the opposite
+   * phase, at z. So z is taken only from a range with no negative distance. */
   gboolean is_real = !gf_format_is_complex(search->shape.format);
   double least = is_real ? fmax(0, fmax(search->least, -search->most)) : search->least;
   double most = is_real ? fmax(search->most, -search->least) : search->most;
@@ -208,7 +211,8 @@ gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **err
   if (!refine_top(search, samples, error))
     return FALSE;
   Sample best = sample_at(samples, best_of(samples));
-  focus->distance = best.distance > search->most ? -best.distance : best.distance;
+  focus->distance =
+      is_real && search->least < 0 && best.distance > 0 ? -best.distance : best.distance;
   focus->score = fabs(best.merit);
   return TRUE;
 }

@@ -6,7 +6,7 @@
 #define GF_SIMULATED_PIXEL_SIZE 3.45e-6
 
 typedef enum {
-  /* Small absorbing particles that drift, at 532 nm and 10 mm out of focus. */
+  /* Small absorbing particles that drift, at 532 nm and 10 mm before the camera: at -10 mm. */
   GF_PATTERN_HOLOGRAM,
   /* A Gaussian hill of phase, 2 radians high, on a carrier of (width / 4, height / 4) cycles. */
   GF_PATTERN_OFF_AXIS,

@@ -21,10 +21,15 @@ random = np.random.default_rng()
 def defocus(
     field: Array, distance: float, wavelength: float = WAVELENGTH, pixel_size: float = PIXEL_SIZE
 ) -> Array:
-    """The field that gpufresnel brings back with this distance."""
-    f = np.fft.fftfreq(field.shape[-1], pixel_size)
-    transfer = np.exp(1j * np.pi * wavelength * distance * (f**2 + f[:, None] ** 2))
-    return np.fft.ifft2(np.fft.fft2(field) * transfer)
+    """The field at a camera so far behind it. gpufresnel goes back with the negative distance."""
+    side = field.shape[-1]
+    # Light that passes the camera by is lost, and does not come in again at the other edge.
+    margins = [(0, 0)] * (field.ndim - 2) + [(0, side)] * 2
+    background = np.median(field.real)
+    f = np.fft.fftfreq(2 * side, pixel_size)
+    transfer = np.exp(-1j * np.pi * wavelength * distance * (f**2 + f[:, None] ** 2))
+    scattered = np.fft.ifft2(np.fft.fft2(np.pad(field - background, margins)) * transfer)
+    return np.asarray(background + scattered[..., :side, :side])
 
 
 def counts(intensity: Array) -> Array:
@@ -72,7 +77,7 @@ def far() -> Array:
         shape += disc(x, y, 7)
     r2 = ((X - SIDE // 2) ** 2 + (Y - SIDE // 2) ** 2) * PIXEL_SIZE**2
     source = np.fft.ifftshift(shape) * speckle(SIDE, SIDE)
-    wave = np.fft.fftshift(np.fft.ifft2(source)) * np.exp(-1j * np.pi * r2 / (WAVELENGTH * 0.1))
+    wave = np.fft.fftshift(np.fft.fft2(source)) * np.exp(1j * np.pi * r2 / (WAVELENGTH * 0.1))
     np.save("far.npy", counts(abs(1 + 0.1 * wave / wave.std()) ** 2))
     return shape
 
@@ -100,7 +105,7 @@ def scan() -> Array:
         ]
     )
     wave = np.exp(-2 * np.pi / wavelength * (beta + 1j * delta) * thickness)
-    intensity = abs(defocus(wave, -0.01, wavelength, 1e-6)) ** 2
+    intensity = abs(defocus(wave, 0.01, wavelength, 1e-6)) ** 2
     beam = 5 + 0.5 * np.sin(Y / 9) + random.normal(0, 0.05, Y.shape)
     frames = np.concatenate([np.zeros((4, SIDE, SIDE)), np.ones((16, SIDE, SIDE)), intensity])
     with h5py.File("scan.nxs", "w") as file:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fresnel propagation by a cuFFT callback, with the values of gpufresnel. It needs a GPU.
+"""Fresnel propagation by a cuFFT callback, as gpufresnel padding=none does it. It needs a GPU.
 
 fresnel.py FRAMES.npy FIELDS.npy
 """

@@ -1,6 +1,6 @@
 /* Focusing by hand: plays a pipeline, whose window's arrow keys move its gpufresnel's distance.
  *
- *   viewer               a simulated hologram, which is sharp at 10 mm
+ *   viewer               a simulated hologram, which is sharp at -10 mm
  *   viewer PIPELINE...   as for gst-launch-1.0
  */
 #include "focus-keys.h"
@@ -9,7 +9,7 @@
 
 #define SIMULATION                                                                                 \
   "frametestsrc is-live=true ! video/x-sciframe,width=640,height=480 "                             \
-  "! gpufresnel wavelength=532e-9 distance=8e-3 output=amplitude "                                 \
+  "! gpufresnel wavelength=532e-9 distance=-8e-3 output=amplitude "                                \
   "! gpurender ! videoconvert ! autovideosink sync=false"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* gpufresnel: propagates each frame through free space, to bring a hologram into focus.
  *
  *   gst-launch-1.0 frametestsrc num-buffers=1 \
- *     ! gpufresnel wavelength=532e-9 distance=10e-3 output=amplitude \
+ *     ! gpufresnel wavelength=532e-9 distance=-10e-3 output=amplitude \
  *     ! gpurender ! pngenc ! filesink location=focused.png
  */
 #include "plugins/gpufft/elements.h"
@@ -44,23 +44,21 @@ static GstCaps *configure(GfElement *element, GError **error) {
 }
 
 static gboolean check_distances(GstGpuFresnel *self, GError **error) {
-  const FresnelSettings *settings = self->parent.settings;
-  if (self->spec.method == GF_METHOD_SINGLE_FFT && settings->distance != self->optics.distance)
+  double distance = fresnel_distance(&self->parent);
+  if (self->spec.method == GF_METHOD_SINGLE_FFT && distance != self->optics.distance)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "distance changed from %s to %s while playing, but with method=single-fft the "
                    "pixel size in the caps depends on it. Stop the pipeline first, or use "
                    "method=fresnel",
-                   gf_number(self->optics.distance).text, gf_number(settings->distance).text);
-  return fresnel_check_distance(settings, &self->optics, settings->distance, error) &&
-         fresnel_check_distance(settings, &self->optics,
-                                fresnel_plane_distance(settings, settings->planes - 1), error);
+                   gf_number(self->optics.distance).text, gf_number(distance).text);
+  return fresnel_check_planes(&self->parent, &self->optics, error);
 }
 
 static gboolean propagate(GstGpuFresnel *self, GfSpan in, GfSpan out, int frames, GError **error) {
   GfElement *element = &self->parent;
   const FresnelSettings *settings = element->settings;
   GfOptics optics = self->optics;
-  optics.distance = settings->distance;
+  optics.distance = fresnel_distance(element);
   if (!check_distances(self, error))
     return FALSE;
   fresnel_remark(element, &self->spec, &optics, &self->remarks);
@@ -69,7 +67,7 @@ static gboolean propagate(GstGpuFresnel *self, GfSpan in, GfSpan out, int frames
                        error);
   g_autofree double *distances = g_new(double, settings->planes);
   for (int i = 0; i < settings->planes; i++)
-    distances[i] = fresnel_plane_distance(settings, i);
+    distances[i] = fresnel_plane_distance(element, i);
   GfPlanesParameters stack = {
       .optics = optics, .step = settings->step, .distances = distances, .count = settings->planes};
   return gf_task_run(&element->task, element->stream, in, out, frames, &stack,
@@ -120,6 +118,12 @@ static void add_stats(GfElement *element, GstStructure *stats) {
   gf_stats_add(stats, "plan-misses", element->task.misses + scoring->misses);
 }
 
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  G_OBJECT_CLASS(gst_gpu_fresnel_parent_class)->get_property(object, id, value, spec);
+  if (g_str_equal(spec->name, "distance") && g_value_get_double(value) == FRESNEL_NO_DISTANCE)
+    g_value_set_double(value, 0);
+}
+
 static void gst_gpu_fresnel_class_init(GstGpuFresnelClass *klass) {
   static const GfElementDetails details = {
       .title = "Wave propagation",
@@ -130,6 +134,7 @@ static void gst_gpu_fresnel_class_init(GstGpuFresnelClass *klass) {
       .properties = fresnel_properties,
       .settings_size = sizeof(FresnelSettings)};
   gf_element_class_describe(klass, &details);
+  G_OBJECT_CLASS(klass)->get_property = get_property;
   klass->check = check;
   klass->configure = configure;
   klass->process = process;
@@ -138,4 +143,6 @@ static void gst_gpu_fresnel_class_init(GstGpuFresnelClass *klass) {
   klass->add_stats = add_stats;
 }
 
-static void gst_gpu_fresnel_init(GstGpuFresnel *self) {}
+static void gst_gpu_fresnel_init(GstGpuFresnel *self) {
+  g_object_set(self, "distance", FRESNEL_NO_DISTANCE, NULL);
+}

@@ -6,8 +6,10 @@ from expected import assert_close
 
 
 def propagated(frames):
-    f2 = np.fft.fftfreq(64, 3.45e-6)[:, None] ** 2 + np.fft.fftfreq(96, 3.45e-6) ** 2
-    return np.fft.ifft2(np.fft.fft2(frames) * np.exp(-1j * np.pi * 532e-9 * 5e-4 * f2))
+    padded = np.pad(frames, ((0, 0), (32, 32), (48, 48)), "edge")
+    f2 = np.fft.fftfreq(128, 3.45e-6)[:, None] ** 2 + np.fft.fftfreq(192, 3.45e-6) ** 2
+    fields = np.fft.ifft2(np.fft.fft2(padded) * np.exp(-1j * np.pi * 532e-9 * 5e-4 * f2))
+    return fields[:, 32:-32, 48:-48]
 
 
 def counted(frames):

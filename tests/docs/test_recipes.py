@@ -27,14 +27,14 @@ def focus_in(output):
 
 
 def in_line(output):
-    assert focus_in(output) == pytest.approx(4e-3, abs=0.05e-3)
+    assert focus_in(output) == pytest.approx(-4e-3, abs=0.05e-3)
     picture, opacity = grey("inline.png"), np.load("inline-truth.npy")
     assert picture[opacity == 1].max() < 80 and np.mean(picture[opacity == 0] > 100) > 0.99
     assert_shown("inline.png")
 
 
 def off_axis(output):
-    assert focus_in(output) == pytest.approx(3e-3, abs=0.3e-3)
+    assert focus_in(output) == pytest.approx(-3e-3, abs=0.3e-3)
     error = np.load("phase.npy")[0] - np.load("cells-truth.npy")
     assert error.std() < 0.05 and np.abs(error - error.mean()).max() < 0.3
     assert_shown("cells.png")
@@ -70,7 +70,7 @@ def x_rays(output):
 
 def doppler(output):
     picture, vessels = grey("flow.png")[::2, ::2], np.load("flow-truth.npy")
-    assert np.mean((picture > 128) == vessels) > 0.995
+    assert np.mean((picture > 32) == vessels) > 0.995
     assert_shown("flow.png")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-FRESNEL = "gpufresnel wavelength=532e-9 pixel-size=3e-6 distance=2e-4"
+FRESNEL = "gpufresnel wavelength=532e-9 pixel-size=3e-6 distance=2e-4 padding=none"
 HISTOGRAM = "pixelhist bins=8 min=0 max=64"
 
 

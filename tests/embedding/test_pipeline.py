@@ -63,7 +63,7 @@ def test_files_whose_names_look_like_a_pipeline(frames, tmp_path):
 
 def test_caps_at_either_end_and_pictures_with_padded_rows(frames):
     line = "video/x-sciframe,pixel-size-x=3e-6 ! gpufresnel wavelength=532e-9 distance=2e-4"
-    assert_close(gstgpufft.run(line, frames), propagated(frames))
+    assert_close(gstgpufft.run(f"{line} padding=none", frames), propagated(frames))
     narrow = frames[:2, :, :37].copy()
     for name, expected in (("GRAY8", narrow), ("RGB", np.stack([narrow] * 3, axis=-1))):
         line = f"gpurender min=0 max=255 stretch=linear ! video/x-raw,format={name}"

@@ -195,10 +195,8 @@ static void searches_again_after_a_restart(int row) {
  * is 4 mm wide. */
 static const struct {
   double least, most, focus;
-} ranges[] = {{5e-3, 15e-3, 10e-3},
-              {0, 1, 10e-3},
-              {0.5e-3, 0.04, 10e-3},
-              {-0.05, 0.02, 10e-3},
+} ranges[] = {{5e-3, 15e-3, 10e-3},  {0, 1, 10e-3},           {0.5e-3, 0.04, 10e-3},
+              {-0.05, 0.02, -10e-3}, {-15e-3, -5e-3, -10e-3}, {-5e-3, 0.02, -10e-3},
               {-0.3, 5e-3, -10e-3}};
 
 static void finds_an_in_line_hologram_from_any_range(int row) {
@@ -208,6 +206,43 @@ static void finds_an_in_line_hologram_from_any_range(int row) {
            process(NULL, "frametestsrc num-buffers=1 ! video/x-sciframe,width=256,height=192"));
   assert_quiet(rig);
   assert_focus(rig, ranges[row].focus, 0.4e-3);
+}
+
+/* A speck that delays the light as well as absorbs it. Its fringes score best just beside 0. */
+static void a_real_hologram_gives_the_phase_of_the_object(int row) {
+  Optics optics = usual_optics("fresnel");
+  Array *object = array_zeros("complex128", 1, 80, 96);
+  for (int y = 0; y < 80; y++)
+    for (int x = 0; x < 96; x++)
+      AT(object, 0, y, x) = cexp((-2 + 1.5 * I) * exp(-pow(hypot(x - 50, y - 40), 2) / 2));
+  optics.distance = FOCUS;
+  const Array *intensity = array_part(expected_field(object, &optics), "intensity");
+  Array *hologram = array_uniform("float32", 1, 80, 96, -0.03, 0.03);
+  for (gsize i = 0; i < array_count(hologram); i++)
+    hologram->values[i] += intensity->values[i];
+  const char *settings = "padding=auto input=intensity output=phase";
+  Rig *rig = usual_rig(text("%s focus-min=-1e-3", settings));
+  rig_push(rig, hologram);
+  assert_focus(rig, -FOCUS, 5 * NEAR_ENOUGH);
+  const Array *got = rig_pull(rig);
+  double phase = creal(AT(got, 0, 40, 51));
+  fail_unless(phase > 0.02, "the phase is %g", phase);
+  fail_unless_equals_string(rig_messages(rig, GST_MESSAGE_INFO), "");
+
+  Rig *forwards = usual_rig(settings);
+  rig_push(forwards, hologram);
+  got = rig_pull(forwards);
+  fail_unless(fabs(creal(AT(got, 0, 40, 51)) + phase) < 1e-4);
+  assert_one_message(forwards, GST_MESSAGE_INFO, "twin image");
+}
+
+static void warns_of_the_far_end_on_either_side_of_a_real_frame(int row) {
+  Rig *rig =
+      rig_new("gpufresnel wavelength=532e-9 autofocus=amplitude focus-min=-1e-3 focus-max=9e-3");
+  rig_push(rig,
+           process(NULL, "frametestsrc num-buffers=1 ! video/x-sciframe,width=256,height=192"));
+  assert_focus(rig, -9e-3, 0);
+  assert_one_message(rig, GST_MESSAGE_WARNING, "focus-max=0.009");
 }
 
 static void a_sharp_real_picture_stays_where_it_is(int row) {
@@ -227,4 +262,6 @@ TEST_MAIN(SLOW_CASES(finds_the_focus_and_outputs_that_plane, setups),
           CASES(waits_for_a_frame_with_something_in_it, blanks),
           CASE(searches_again_after_a_restart),
           SLOW_CASES(finds_an_in_line_hologram_from_any_range, ranges),
+          SLOW_CASE(a_real_hologram_gives_the_phase_of_the_object),
+          SLOW_CASE(warns_of_the_far_end_on_either_side_of_a_real_frame),
           SLOW_CASE(a_sharp_real_picture_stays_where_it_is))

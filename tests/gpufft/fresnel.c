@@ -133,7 +133,7 @@ static void matches_nrefocus(int row) {
                                       "nrefocus/ramp_angular_spectrum.npy"};
   assert_close(process(npy_read(data_path("nrefocus/ramp.npy")),
                        "gpufresnel method=%s wavelength=8.25e-6 pixel-size=1e-6 "
-                       "refractive-index=1.533 distance=2.13e-6",
+                       "refractive-index=1.533 distance=2.13e-6 padding=none",
                        methods[row]),
                npy_read(data_path(files[row])), 1e-9);
 }
@@ -156,12 +156,14 @@ static void warns_once_of_a_slip_of_units(int row) {
 static void tells_once_where_detail_wraps(int row) {
   /* 16 * (2e-6)^2 / 500e-9 is 128 µm, and padding doubles it. */
   const char *optics = "wavelength=500e-9 pixel-size=2e-6";
-  Rig *far = run_with(text("%s distance=-130e-6", optics));
+  Rig *far = run_with(text("%s distance=-130e-6 padding=none", optics));
   assert_one_message(far, GST_MESSAGE_INFO, "128");
   assert_one_message(far, GST_MESSAGE_INFO, "padding");
   assert_quiet(far);
-  Rig *near = run_with(text("%s distance=126e-6", optics));
-  Rig *padded = run_with(text("%s distance=250e-6 padding=edge", optics));
+  assert_one_message(run_with(text("%s distance=260e-6", optics)), GST_MESSAGE_INFO,
+                     "shows, raise margin");
+  Rig *near = run_with(text("%s distance=126e-6 padding=none", optics));
+  Rig *padded = run_with(text("%s distance=250e-6", optics));
   fail_unless_equals_string(rig_messages(near, GST_MESSAGE_INFO), "");
   fail_unless_equals_string(rig_messages(padded, GST_MESSAGE_INFO), "");
 }

@@ -1,5 +1,6 @@
 foreach name : ['callbacks', 'convert', 'correct-playing', 'elements', 'errors', 'fft', 'framebatch',
-                'frame-rates', 'frametestsrc', 'fresnel', 'fresnel-focus', 'fresnel-given-transfer',
+                'frame-rates', 'frametestsrc', 'fresnel', 'fresnel-defaults', 'fresnel-focus',
+                'fresnel-given-transfer',
                 'fresnel-options', 'fresnel-paganin', 'fresnel-planes', 'fresnel-playing',
                 'fresnel-single-fft', 'fresnel-sizes', 'growth', 'histogram', 'histogram-playing',
                 'ifft', 'memory', 'pixelstats-playing', 'plan-cache', 'render', 'sideband',

@@ -62,6 +62,7 @@ def test_inline_hologram(run_branches, data, backend, width, method):
     path = data("holograms/inline.tif")
     hologram = tifffile.imread(path)[None, :, :width]
     line = f"gpufresnel method={method} wavelength=630e-9 pixel-size=1e-6 distance=13e-3"
+    line += " padding=none"
     (got,), result = run_branches(path if width == 1280 else hologram, f"{line} output=amplitude")
     expected = abs(propagate(hologram, 630e-9, 1e-6, 13e-3, method))
     assert got.dtype == np.float32

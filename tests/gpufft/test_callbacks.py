@@ -117,7 +117,7 @@ def test_the_example_equals_gpufresnel(launch, tmp_path):
     frames = np.random.default_rng(2).integers(0, 4096, (3, 1080, 1920), np.uint16)
     np.save(tmp_path / "my frames.npy", frames)
     subprocess.run([sys.executable, EXAMPLE, "my frames.npy", "got.npy"], cwd=tmp_path, check=True)
-    optics = "gpufresnel wavelength=532e-9 pixel-size=3.45e-6 distance=5e-3"
+    optics = "gpufresnel wavelength=532e-9 pixel-size=3.45e-6 distance=5e-3 padding=none"
     launch(
         ["stacksrc", "location=my frames.npy", *f"! {optics} ! stacksink location=e.npy".split()]
     )

@@ -20,10 +20,18 @@ def focus(launch, data):
 
 
 # The hologram's own fringes score best, at 0, and there is a lesser peak at 5.7 mm.
-@pytest.mark.parametrize("limits", [(12e-3, 16e-3), (0, 1), (-20e-3, 20e-3)])
+@pytest.mark.parametrize("limits", [(12e-3, 16e-3), (-1, 0), (-20e-3, 20e-3)])
 def test_focus_of_paramecia(focus, limits):
     settings = "wavelength=630e-9 pixel-size=1e-6 autofocus=amplitude focus-roi=400,430,500,350"
-    assert focus("holograms/inline.tif", settings, *limits) == pytest.approx(13e-3, abs=0.2e-3)
+    found = focus("holograms/inline.tif", settings, *limits)
+    assert found == pytest.approx(np.copysign(13e-3, limits[0]), abs=0.2e-3)
+
+
+def test_a_paramecium_at_the_right_edge_leaves_no_ghost_at_the_left(run_branches, data):
+    line = "gpufresnel wavelength=630e-9 pixel-size=1e-6 distance=-13e-3 output=amplitude"
+    pictures, _ = run_branches(data("holograms/inline.tif"), line, f"{line} padding=none")
+    usual, periodic = (p[0, 355:395, :20].mean() / p[0, 420:520, :20].mean() for p in pictures)
+    assert usual == pytest.approx(1, abs=0.1) and periodic < 0.8
 
 
 @pytest.mark.parametrize("limits", [(-1e-6, 0), (-5e-6, 5e-6), (-1e-4, 3e-4), (-1, 1)])

@@ -7,9 +7,10 @@ from PIL import Image
 
 (hologram,) = np.load(sys.argv[1])
 picture = np.asarray(Image.open(sys.argv[2]).convert("L"), float)
-fy, fx = (np.fft.fftfreq(side, 3.45e-6) for side in hologram.shape)
-transfer = np.exp(-1j * np.pi * 532e-9 * 10e-3 * (fy[:, None] ** 2 + fx**2))
-amplitude = np.abs(np.fft.ifft2(np.fft.fft2(hologram) * transfer))
+padded = np.pad(hologram, 512, "edge")
+fy, fx = (np.fft.fftfreq(side, 3.45e-6) for side in padded.shape)
+transfer = np.exp(-1j * np.pi * 532e-9 * -10e-3 * (fy[:, None] ** 2 + fx**2))
+amplitude = np.abs(np.fft.ifft2(np.fft.fft2(padded) * transfer))[512:-512, 512:-512]
 # gpurender chooses its own range, which leaves out a few pixels at either end.
 in_range = (picture > 0) & (picture < 255)
 line = np.polyfit(amplitude[in_range], picture[in_range], 1)

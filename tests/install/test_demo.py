@@ -11,7 +11,7 @@ import tifffile
 from PIL import Image
 
 DEMO = Path(__file__).resolve().parents[2] / "scripts" / "demo"
-OPTICS = ["wavelength=500e-9", "pixel-size=2e-6", "distance=6e-4"]
+OPTICS = ["wavelength=500e-9", "pixel-size=2e-6", "distance=-6e-4"]
 SPECK = (40, 70)
 
 
@@ -50,7 +50,7 @@ def save_hologram(path):
     y, x = np.ogrid[:96, :128]
     field = 1 - np.exp(-((y - SPECK[0]) ** 2 + (x - SPECK[1]) ** 2) / 8)
     f2 = np.fft.fftfreq(96, 2e-6)[:, None] ** 2 + np.fft.fftfreq(128, 2e-6) ** 2
-    field = np.fft.ifft2(np.fft.fft2(field) * np.exp(1j * np.pi * 500e-9 * 6e-4 * f2))
+    field = np.fft.ifft2(np.fft.fft2(field) * np.exp(-1j * np.pi * 500e-9 * 6e-4 * f2))
     hologram = (150 * np.abs(field) ** 2).astype(np.uint8)
     path.parent.mkdir(exist_ok=True)
     if path.suffix == ".npy":

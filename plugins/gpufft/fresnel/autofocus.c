@@ -97,8 +97,12 @@ static gboolean score(gpointer data, const double *distances, int count, GfGradi
 /* A warning is not repeated while its cause lasts. */
 static void warn(Autofocus *self, GfElement *element, const GfFocus *focus, guint64 frame) {
   const GfFocusSearch *search = &self->search;
-  gboolean at_least = focus->distance == search->least;
-  gboolean at_end = focus->found && (at_least || focus->distance == search->most);
+  /* A real frame is searched on both sides of 0, as far as the range reaches on either. */
+  gboolean is_mirrored =
+      !gf_format_is_complex(search->shape.format) && search->most > -search->least;
+  double place = is_mirrored ? fabs(focus->distance) : focus->distance;
+  gboolean at_least = place == search->least;
+  gboolean at_end = focus->found && (at_least || place == search->most);
   if (!focus->found && !self->warned_of_blank)
     gf_post_warning(element,
                     "autofocus found nothing to focus on in frame %" G_GUINT64_FORMAT
@@ -109,7 +113,7 @@ static void warn(Autofocus *self, GfElement *element, const GfFocus *focus, guin
     gf_post_warning(element,
                     "The sharpest plane of frame %" G_GUINT64_FORMAT " is at the end of the range, "
                     "%s=%s, so the focus may lie outside it. Widen the range",
-                    frame, at_least ? "focus-min" : "focus-max", gf_number(focus->distance).text);
+                    frame, at_least ? "focus-min" : "focus-max", gf_number(place).text);
   self->warned_of_blank = !focus->found;
   self->warned_of_end = at_end;
 }

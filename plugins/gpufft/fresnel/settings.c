@@ -1,6 +1,7 @@
 #include "plugins/gpufft/fresnel/settings.h"
 
 #define MOST_PLANES 65536
+#define MOST_PARTS_FOR_A_MARGIN 64
 
 typedef FresnelSettings Settings;
 
@@ -22,8 +23,9 @@ const GfProperty fresnel_properties[] = {
     GF_NUMBER("pixel-size", pixel_size, "In metres; required unless the caps give it", GF_POSITIVE),
     GF_NUMBER("pixel-size-y", pixel_size_y, "In metres, where it differs from pixel-size",
               GF_POSITIVE),
-    GF_NUMBER("distance", distance, "In metres, of either sign", GF_FINITE,
-              .flags = GST_PARAM_CONTROLLABLE),
+    GF_NUMBER("distance", distance,
+              "In metres; negative goes back to the object. Until it is set, the caps give it",
+              GF_FINITE, .flags = GST_PARAM_CONTROLLABLE),
     GF_NUMBER("refractive-index", refractive_index, "Of the medium", GF_POSITIVE, .initial = 1),
     GF_NUMBER("delta-beta", delta_beta, "The material's delta over its beta; paganin requires it",
               GF_POSITIVE),
@@ -31,7 +33,8 @@ const GfProperty fresnel_properties[] = {
               .names = input_names),
     GF_CHOICE("output", output, "What to output of the propagated field", .names = output_names),
     GF_AUTO_CHOICE("padding", padding,
-                   "What lies round the frame; auto is edge for paganin, else none (periodic)",
+                   "What lies round the frame; auto is edge for real frames, and none (periodic) "
+                   "for complex ones, transfer-function and single-fft",
                    .names = padding_names),
     GF_INT("margin", margin, "The least padding on each side, in pixels (-1: half the side)",
            .initial = -1, .min = 0, .max = GF_MAX_SIDE),
@@ -56,10 +59,27 @@ static GfMethod method_of(const Settings *settings) {
   return gf_is_set(settings->transfer_function) ? GF_METHOD_GIVEN : (GfMethod)settings->method;
 }
 
-static GfPadding padding_of(const Settings *settings) {
+/* A camera sees a part of a wider wave, whose left edge does not go on at its right. */
+static GfPadding padding_of(const Settings *settings, GfFormat format) {
   if (settings->padding != GF_UNSTATED)
     return settings->padding;
-  return settings->method == GF_METHOD_PAGANIN ? GF_PADDING_EDGE : GF_PADDING_NONE;
+  GfMethod method = method_of(settings);
+  gboolean is_periodic =
+      gf_format_is_complex(format) || method == GF_METHOD_GIVEN || method == GF_METHOD_SINGLE_FFT;
+  return is_periodic ? GF_PADDING_NONE : GF_PADDING_EDGE;
+}
+
+static gboolean has_distance(const Settings *settings) {
+  return settings->distance != FRESNEL_NO_DISTANCE;
+}
+
+/* The caps measure from the sample to the detector, as paganin does. The others go back. */
+double fresnel_distance(const GfElement *element) {
+  const Settings *settings = element->settings;
+  double stated = element->in.frame.distance;
+  if (has_distance(settings))
+    return settings->distance;
+  return settings->method == GF_METHOD_PAGANIN || stated == 0 ? stated : -stated;
 }
 
 static gboolean check_given_transfer(const Settings *settings, GError **error) {
@@ -85,18 +105,30 @@ static gboolean check_light(const Settings *settings, GError **error) {
                  "For X-rays, energy=20e3 (in electronvolts) does as well");
 }
 
+static gboolean check_paganin_distance(const Settings *settings, double distance, GError **error) {
+  double least = fmin(distance, distance + (settings->planes - 1) * settings->step);
+  return least >= 0 ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "method=paganin takes the distance from the sample to the detector, which is 0 "
+                 "or more, but %s=%s",
+                 distance < 0 ? "distance" : "the last of the planes has distance",
+                 gf_number(least).text);
+}
+
+static gboolean check_far_distance(double distance, GError **error) {
+  return distance != 0 ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "method=single-fft is for long distances, and has no result at distance=0. Set "
+                 "distance, or use method=fresnel");
+}
+
 static gboolean check_paganin(const Settings *settings, GError **error) {
-  double least = fmin(settings->distance, fresnel_plane_distance(settings, settings->planes - 1));
   if (settings->delta_beta == 0)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "method=paganin needs delta-beta, the material's delta over its beta: "
                    "delta-beta=1000 suits soft tissue at 20 keV");
-  if (least < 0)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "method=paganin takes the distance from the sample to the detector, which is 0 "
-                   "or more, but %s=%s",
-                   settings->distance < 0 ? "distance" : "the last of the planes has distance",
-                   gf_number(least).text);
+  if (has_distance(settings) && !check_paganin_distance(settings, settings->distance, error))
+    return FALSE;
   return settings->autofocus == GF_FOCUS_OFF ||
          gf_fail(error, GF_ERROR_SETTINGS,
                  "method=paganin only smooths, so autofocus has nothing to find. Set distance, or "
@@ -104,20 +136,17 @@ static gboolean check_paganin(const Settings *settings, GError **error) {
 }
 
 static gboolean check_single_fft(const Settings *settings, GError **error) {
-  const char *refused = settings->planes > 1                      ? "planes"
-                        : settings->autofocus != GF_FOCUS_OFF     ? "autofocus"
-                        : padding_of(settings) != GF_PADDING_NONE ? "padding"
-                                                                  : NULL;
+  const char *refused = settings->planes > 1                  ? "planes"
+                        : settings->autofocus != GF_FOCUS_OFF ? "autofocus"
+                        : settings->padding > GF_PADDING_NONE ? "padding"
+                                                              : NULL;
   if (refused)
     return gf_fail(
         error, GF_ERROR_SETTINGS,
         "method=single-fft does not go with %s, since its output's pixel size depends on "
         "the distance and the frame's size. Leave %s out, or use method=fresnel",
         refused, refused);
-  return settings->distance != 0 ||
-         gf_fail(error, GF_ERROR_SETTINGS,
-                 "method=single-fft is for long distances, and has no result at distance=0. Set "
-                 "distance, or use method=fresnel");
+  return check_far_distance(settings->distance, error);
 }
 
 gboolean fresnel_check_settings(const Settings *settings, GError **error) {
@@ -134,7 +163,7 @@ gboolean fresnel_check_settings(const Settings *settings, GError **error) {
   return settings->autofocus == GF_FOCUS_OFF || settings->focus_min < settings->focus_max ||
          gf_fail(error, GF_ERROR_SETTINGS,
                  "autofocus needs a range to search, in metres, but focus-min=%s is not under "
-                 "focus-max=%s. Try focus-min=1e-3 focus-max=30e-3",
+                 "focus-max=%s. Try focus-min=-30e-3 focus-max=-1e-3",
                  gf_number(settings->focus_min).text, gf_number(settings->focus_max).text);
 }
 
@@ -151,6 +180,20 @@ gboolean fresnel_check_distance(const Settings *settings, const GfOptics *optics
                  "Lengths are in metres",
                  gf_number(optics->wavelength * settings->refractive_index).text,
                  gf_number(distance).text, gf_number(finest).text);
+}
+
+gboolean fresnel_check_planes(const GfElement *element, const GfOptics *optics, GError **error) {
+  const Settings *settings = element->settings;
+  double first = fresnel_distance(element);
+  if (settings->method == GF_METHOD_PAGANIN && !has_distance(settings) && first == 0)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "method=paganin needs distance, from the sample to the detector and in metres, "
+                   "since the caps state none: distance=0.1, say");
+  if (settings->method == GF_METHOD_PAGANIN && !check_paganin_distance(settings, first, error))
+    return FALSE;
+  return fresnel_check_distance(settings, optics, first, error) &&
+         fresnel_check_distance(settings, optics,
+                                fresnel_plane_distance(element, settings->planes - 1), error);
 }
 
 static gboolean check_input(const GfFrameInfo *in, const Settings *settings, GError **error) {
@@ -171,30 +214,45 @@ static gboolean check_input(const GfFrameInfo *in, const Settings *settings, GEr
 }
 
 static gboolean settle_pixel_size(const Settings *settings, GfFrameInfo *out, GError **error) {
-  if (settings->pixel_size > 0)
-    out->pixel_size_x = out->pixel_size_y = settings->pixel_size;
-  if (settings->pixel_size_y > 0)
-    out->pixel_size_y = settings->pixel_size_y;
-  if (out->pixel_size_y == 0)
-    out->pixel_size_y = out->pixel_size_x;
-  return out->pixel_size_x > 0 || method_of(settings) == GF_METHOD_GIVEN ||
-         gf_fail(error, GF_ERROR_SETTINGS,
+  if (!gf_frame_info_state_pixel_size(out, settings->pixel_size, settings->pixel_size_y, error))
+    return FALSE;
+  if (out->pixel_size_x > 0 || method_of(settings) == GF_METHOD_GIVEN)
+    return TRUE;
+  if (out->resampled)
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "The caps state no pixel size, and crop or binning has changed the pixels. "
+                   "So " GF_STATE_PIXEL_SIZE_FIRST);
+  return gf_fail(error, GF_ERROR_SETTINGS,
                  "pixel-size is required, in metres and above 0, since the caps state none: "
                  "pixel-size=3.45e-6, say");
 }
 
-static int padded_side(const Settings *settings, int side) {
-  int margin = settings->margin < 0 ? side / 2 : settings->margin;
-  return padding_of(settings) == GF_PADDING_NONE ? side
-                                                 : (int)gf_smooth_length(side + 2LL * margin);
+static int padded_side(int side, int margin, int parts) {
+  return (int)gf_smooth_length(side + 2LL * (margin < 0 ? side / parts : margin));
+}
+
+/* The usual margin is half of each side, or a smaller part of it where that is over the limits. */
+static gboolean settle_padded_size(int margin, GfPropagateSpec *spec, GError **error) {
+  for (int parts = 2; parts <= MOST_PARTS_FOR_A_MARGIN; parts *= 2) {
+    spec->padded_width = padded_side(spec->shape.width, margin, parts);
+    spec->padded_height = padded_side(spec->shape.height, margin, parts);
+    if (gf_check_frame_size(spec->padded_width, spec->padded_height, NULL))
+      return TRUE;
+  }
+  gf_check_frame_size(spec->padded_width, spec->padded_height, error);
+  g_prefix_error(error,
+                 "padding=%s with margin=%d makes the frame too large; lower the margin, or set "
+                 "padding=none. ",
+                 padding_names[spec->padding], margin);
+  return FALSE;
 }
 
 static gboolean settle_spec(const GfElement *element, GfPropagateSpec *spec, GError **error) {
   const Settings *settings = element->settings;
   *spec = (GfPropagateSpec){.shape = gf_element_shape(element, settings->precision),
-                            .padded_width = padded_side(settings, element->in.frame.width),
-                            .padded_height = padded_side(settings, element->in.frame.height),
-                            .padding = padding_of(settings),
+                            .padded_width = element->in.frame.width,
+                            .padded_height = element->in.frame.height,
+                            .padding = padding_of(settings, element->in.frame.format),
                             .method = method_of(settings),
                             .input = settings->input,
                             .output = settings->output};
@@ -202,11 +260,7 @@ static gboolean settle_spec(const GfElement *element, GfPropagateSpec *spec, GEr
     spec->input = GF_INPUT_FIELD;
     spec->output = spec->output == GF_PART_ALL ? GF_PART_INTENSITY : spec->output;
   }
-  if (gf_check_frame_size(spec->padded_width, spec->padded_height, error))
-    return TRUE;
-  g_prefix_error(error, "padding=%s with margin=%d makes the frame too large; lower the margin. ",
-                 padding_names[spec->padding], settings->margin);
-  return FALSE;
+  return spec->padding == GF_PADDING_NONE || settle_padded_size(settings->margin, spec, error);
 }
 
 /* Each plane is a frame of the output. */
@@ -216,11 +270,7 @@ static gboolean count_planes(int planes, GfFrameInfo *out, GError **error) {
                    "planes=%d for each of %d frames a buffer are too many. Lower one of them",
                    planes, out->frames_per_buffer);
   out->frames_per_buffer *= planes;
-  if (!gst_util_fraction_multiply(out->rate_numerator, out->rate_denominator, planes, 1,
-                                  &out->rate_numerator, &out->rate_denominator)) {
-    out->rate_numerator = 0;
-    out->rate_denominator = 1;
-  }
+  gf_frame_info_scale_rate(out, planes, 1);
   return TRUE;
 }
 
@@ -231,11 +281,12 @@ gboolean fresnel_describe(const GfElement *element, GfPropagateSpec *spec, GfOpt
   if (!check_input(in, settings, error) || !settle_spec(element, spec, error))
     return FALSE;
   *out = gf_frame_info_derived(in, gf_propagate_output_format(spec), GF_DOMAIN_SPACE);
+  out->distance = 0; /* The frames no longer lie at the detector. */
   if (!settle_pixel_size(settings, out, error))
     return FALSE;
   double in_vacuum =
       settings->energy > 0 ? gf_wavelength_of(settings->energy) : settings->wavelength;
-  *optics = (GfOptics){.distance = settings->distance,
+  *optics = (GfOptics){.distance = fresnel_distance(element),
                        .wavelength = in_vacuum / settings->refractive_index,
                        .pixel_size_x = out->pixel_size_x,
                        .pixel_size_y = out->pixel_size_y,
@@ -244,5 +295,7 @@ gboolean fresnel_describe(const GfElement *element, GfPropagateSpec *spec, GfOpt
     return count_planes(settings->planes, out, error);
   out->pixel_size_x = gf_far_pixel_size(optics, out->width, optics->pixel_size_x);
   out->pixel_size_y = gf_far_pixel_size(optics, out->height, optics->pixel_size_y);
-  return fresnel_check_distance(settings, optics, settings->distance, error);
+  out->resampled = TRUE;
+  return check_far_distance(optics->distance, error) &&
+         fresnel_check_distance(settings, optics, optics->distance, error);
 }

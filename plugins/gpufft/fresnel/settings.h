@@ -4,6 +4,9 @@
 #include "core/focus-search.h"
 #include "gst/gpufft/element.h"
 
+/* What the settings hold for `distance` until it is set. The property then reads as 0. */
+#define FRESNEL_NO_DISTANCE (-G_MAXDOUBLE)
+
 typedef struct {
   double wavelength, energy, pixel_size, pixel_size_y, distance, refractive_index, delta_beta;
   int method, input, output, padding, margin, precision;
@@ -28,6 +31,12 @@ gboolean fresnel_describe(const GfElement *element, GfPropagateSpec *spec, GfOpt
 gboolean fresnel_check_distance(const FresnelSettings *settings, const GfOptics *optics,
                                 double distance, GError **error);
 
-static inline double fresnel_plane_distance(const FresnelSettings *settings, int plane) {
-  return settings->distance + plane * settings->step;
+/* The property's distance, or else the one that the caps give, or else 0. */
+double fresnel_distance(const GfElement *element);
+
+static inline double fresnel_plane_distance(const GfElement *element, int plane) {
+  return fresnel_distance(element) + plane * ((const FresnelSettings *)element->settings)->step;
 }
+
+/* Refuses distances that the method cannot take. They may change with every buffer. */
+gboolean fresnel_check_planes(const GfElement *element, const GfOptics *optics, GError **error);
