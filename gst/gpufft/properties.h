@@ -20,12 +20,12 @@ typedef enum {
 typedef struct {
   const char *name; /* NULL ends a table */
   const char *blurb;
-  GfPropertyKind kind;
   gsize offset;
   double initial;           /* always allowed, so it can stand for "not set" */
   const char *initial_text; /* of a string */
   double min, max;          /* of a number */
   const char *const *names; /* of a choice; NULL ends them, and "" leaves a value out */
+  GfPropertyKind kind;
   gboolean has_auto;
   gboolean names_input; /* a string that names a file to read, which no sink may then replace */
   GParamFlags flags;    /* GST_PARAM_MUTABLE_*, GST_PARAM_CONTROLLABLE */

@@ -35,7 +35,7 @@ struct _GstStackSink {
   Settings requested; /* under the object lock */
   Settings active;
 
-  char *location; /* in use: `active` has another if that was refused */
+  char *location; /* in use: after a refusal, `active` has another */
   GfLocationClaim *claim;
   GfRecordIntake intake;
   GfWriter *writer;
@@ -108,13 +108,18 @@ static gboolean apply_settings(GstStackSink *self, GError **error) {
   return TRUE;
 }
 
-static gboolean refuse_new_caps(GstStackSink *self, GError **error) {
+/* The run fails, but the buffer may be the result of hours, so it goes to a file of its own. */
+static void refuse_new_caps(GstStackSink *self, GError **refusal) {
   g_autofree char *before = gst_caps_to_string(self->saved_content);
   g_autofree char *after = gst_caps_to_string(self->intake.content);
-  return gf_fail(error, GF_ERROR_INPUT,
-                 "%s: The caps changed from %s to %s, and a file holds one kind of array. Put %%d "
-                 "in location to start the next file on new caps",
-                 self->writer->path, before, after);
+  g_clear_error(refusal);
+  g_set_error(refusal, GF_ERROR, GF_ERROR_INPUT,
+              "%s: The caps changed from %s to %s, and a file holds one kind of array. Put %%d "
+              "in location to start the next file on new caps",
+              self->writer->path, before, after);
+  g_autofree char *beside = gf_path_beside(self->writer->path);
+  g_free(self->location);
+  self->location = gf_numbered_path_escape(beside);
 }
 
 static gboolean start_next_file(GstStackSink *self, GError **error) {
@@ -140,17 +145,21 @@ static void warn_of_stricter_marks(GstStackSink *self) {
   self->has_told_of_marks = TRUE;
 }
 
-static gboolean prepare_writer(GstStackSink *self, const GfInput *input, GError **error) {
+static gboolean prepare_writer(GstStackSink *self, const GfInput *input, GError **refusal,
+                               GError **error) {
   if (!self->writer)
     return start_next_file(self, error);
   gboolean has_new_caps = !gst_caps_is_equal(self->intake.content, self->saved_content);
   gboolean has_new_marks =
       self->writer->format->holds_metadata && gf_record_intake_marks_change(&self->intake, input);
-  if ((has_new_caps || has_new_marks) && gf_path_is_numbered(self->location))
+  gboolean is_numbered = gf_path_is_numbered(self->location);
+  if (has_new_caps && !is_numbered)
+    refuse_new_caps(self, refusal);
+  if (has_new_caps || (has_new_marks && is_numbered))
     return start_next_file(self, error);
-  if (has_new_marks && !has_new_caps)
+  if (has_new_marks)
     warn_of_stricter_marks(self);
-  return !has_new_caps || refuse_new_caps(self, error);
+  return TRUE;
 }
 
 static void tell_what_the_file_lacks(GstStackSink *self, const GfInput *input) {
@@ -166,10 +175,13 @@ static void tell_what_the_file_lacks(GstStackSink *self, const GfInput *input) {
                   untold & GF_IS_INCOMPLETE ? " which frames are incomplete," : "");
 }
 
-static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **error) {
+/* A `refusal` of the location or the caps ends the run, but what is on its way is still saved. */
+static gboolean save_buffer(GstStackSink *self, GstBuffer *buffer, GError **refusal,
+                            GError **error) {
   GfInput input = {.buffer = buffer};
+  apply_settings(self, refusal);
   if (!gf_record_intake_check(&self->intake, &input, error) ||
-      !prepare_writer(self, &input, error) ||
+      !prepare_writer(self, &input, refusal, error) ||
       !gf_record_intake_save(&self->intake, &input, self->writer, error))
     return FALSE;
   tell_what_the_file_lacks(self, &input);
@@ -188,13 +200,11 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   if (self->has_failed)
     return GST_FLOW_ERROR;
   self->has_had_buffer = TRUE;
-  /* A refused location ends the run, but what is on its way is still saved. */
-  apply_settings(self, &refusal);
-  if (!save_buffer(self, buffer, &error)) {
+  if (!save_buffer(self, buffer, &refusal, &error)) {
     report(self, error);
   } else if (refusal) {
     g_autoptr(GError) told =
-        g_error_new(refusal->domain, refusal->code, "%s. The output stays in %s", refusal->message,
+        g_error_new(refusal->domain, refusal->code, "%s. The rest is saved in %s", refusal->message,
                     self->writer->path);
     gf_post_error(self, told);
   }

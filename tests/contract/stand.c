@@ -1,6 +1,7 @@
 #include "tests/contract/stand.h"
 
 #include "core/plan-cache.h"
+#include "gst/gpufft/graph.h"
 #include "tests/contract/detector.h"
 
 #define MOST_PARTS 2
@@ -259,17 +260,12 @@ void stand_settle(Stand *stand) {
               rig_messages(stand->rig, GST_MESSAGE_ERROR));
 }
 
-static gboolean has_had_eos(GstPad *pad) {
-  g_autoptr(GstEvent) eos = gst_pad_get_sticky_event(pad, GST_EVENT_EOS, 0);
-  return eos != NULL;
-}
-
 void stand_wait_for_eos_at_the_sink(Stand *stand) {
   GstPad *inlet = rig_element(stand->rig, "tail0")->sinkpads->data;
   gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
-  while (!has_had_eos(inlet) && g_get_monotonic_time() < deadline)
+  while (!gf_pad_has_had(inlet, GST_EVENT_EOS) && g_get_monotonic_time() < deadline)
     g_usleep(100);
-  fail_unless(has_had_eos(inlet), "%s does not end: %s", stand->subject->line,
+  fail_unless(gf_pad_has_had(inlet, GST_EVENT_EOS), "%s does not end: %s", stand->subject->line,
               rig_messages(stand->rig, GST_MESSAGE_ERROR));
 }
 

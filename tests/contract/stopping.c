@@ -1,4 +1,5 @@
 /* A stop without EOS saves all that the pipeline holds, and never hangs. */
+#include "gst/gpufft/graph.h"
 #include "tests/contract/stand.h"
 
 /* No interval or batch of a subject divides it, so each has frames in hand at the end. */
@@ -199,9 +200,8 @@ static void goes_on_when_just_the_sink_is_restarted(int row) {
 }
 
 static GstPadProbeReturn wait_for_eos_at(GstPad *pad, GstPadProbeInfo *info, gpointer other) {
-  for (GstEvent *eos = NULL; !eos; g_usleep(200))
-    if ((eos = gst_pad_get_sticky_event(other, GST_EVENT_EOS, 0)))
-      gst_event_unref(eos);
+  while (!gf_pad_has_had(other, GST_EVENT_EOS))
+    g_usleep(200);
   return GST_PAD_PROBE_OK;
 }
 

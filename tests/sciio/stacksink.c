@@ -150,6 +150,13 @@ static void needs_a_location(int row) {
   assert_does_not_start(rig_new_whole("identity ! stacksink"), "location is not set");
 }
 
+/* Of the file that the error says was written in place of f.npy. */
+static const char *name_beside(Rig *rig) {
+  const char *path = strstr(rig_messages(rig, GST_MESSAGE_ERROR), "/f-");
+  fail_unless(path != NULL);
+  return text("%.*s", (int)strlen("f-12345678.npy"), path + 1);
+}
+
 static void spares_a_file_that_appears_after_the_start(int row) {
   const Array *ours = array_random("uint8", 1, 2, 2);
   Rig *rig = sink_rig("f.npy", "");
@@ -158,8 +165,7 @@ static void spares_a_file_that_appears_after_the_start(int row) {
   fail_unless_equals_int(rig_try_push(rig, ours), GST_FLOW_ERROR);
   assert_one_message(rig, GST_MESSAGE_ERROR, "has appeared since the start");
   assert_holds("f.npy", some_frames());
-  const char *kept = strstr(rig_messages(rig, GST_MESSAGE_ERROR), "/f-");
-  assert_holds(text("%.*s", (int)strlen("f-XXXXXX.npy"), kept + 1), ours);
+  assert_holds(name_beside(rig), ours);
 }
 
 static const struct {
@@ -218,6 +224,7 @@ static void refuses_new_caps_without_a_number(int row) {
   rig_push(rig, array_with(some_frames(), "frames-per-buffer=3, framerate=5/1"));
   fail_unless_equals_int(rig_try_push(rig, array_zeros("uint16", 1, 5, 4)), GST_FLOW_ERROR);
   assert_one_message(rig, GST_MESSAGE_ERROR, "Put %d in location");
+  assert_holds(name_beside(rig), array_zeros("uint16", 1, 5, 4));
   assert_holds("f.npy", array_join(some_frames(), some_frames()));
 }
 

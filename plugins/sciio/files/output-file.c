@@ -22,6 +22,13 @@ char *gf_follow_links(const char *path) {
   return target;
 }
 
+char *gf_path_beside(const char *path) {
+  const char *ending = strrchr(path, '.');
+  int stem =
+      (int)(ending && !strchr(ending, G_DIR_SEPARATOR) ? ending - path : (gssize)strlen(path));
+  return g_strdup_printf("%.*s-%08x%s", stem, path, g_random_int(), path + stem);
+}
+
 static gboolean refuse_path(GError **error) {
   return gf_fail(error, GF_ERROR_WRITE, "The file cannot be written (%s). Choose another location",
                  g_strerror(errno));
@@ -102,11 +109,7 @@ static int rename_unless_taken(const char *from, const char *to) {
 
 /* The records may be the result of hours. */
 static gboolean keep_beside_target(GfOutputFile *file, GError **error) {
-  const char *random_part = strrchr(file->temporary, '-'), *ending = strrchr(file->target, '.');
-  int stem = (int)(ending && !strchr(ending, G_DIR_SEPARATOR) ? (gsize)(ending - file->target)
-                                                              : strlen(file->target));
-  g_autofree char *beside =
-      g_strdup_printf("%.*s%s%s", stem, file->target, random_part, file->target + stem);
+  g_autofree char *beside = gf_path_beside(file->target);
   g_autofree char *temporary = g_steal_pointer(&file->temporary);
   return gf_fail(error, GF_ERROR_WRITE,
                  "The file has appeared since the start, and only overwrite=true would replace it. "

@@ -13,6 +13,9 @@ typedef struct {
 /* Unlike realpath, this also follows a link to a file that is yet to be made. */
 char *gf_follow_links(const char *path);
 
+/* With a random part before its ending, for output that cannot go where it was meant to. */
+char *gf_path_beside(const char *path);
+
 /* Refuses a path that cannot or may not be written, and touches nothing. */
 gboolean gf_output_path_check(const char *path, gboolean overwrite, GError **error);
 
