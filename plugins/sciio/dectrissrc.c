@@ -1,6 +1,6 @@
 /* dectrissrc: the live stream of a DECTRIS detector (EIGER, PILATUS4).
  *
- *   gst-launch-1.0 -e dectrissrc host=localhost num-series=1 ! stacksink location=series.npy
+ *   gst-launch-1.0 dectrissrc host=localhost num-series=1 ! stacksink location=series.npy
  */
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/streams/live-source.h"

@@ -37,7 +37,6 @@ sciio_sources = files(
   'files/sls/reader.c',
   'files/tiff/writer.c',
   'files/writer.c',
-  'late-error.c',
   'location-claim.c',
   'numbered-path.c',
   'pipeline.c',

@@ -1,6 +1,6 @@
 /* slssrc: the live stream of an slsDetector (Jungfrau, Eiger, Mythen3), from its slsReceiver.
  *
- *   gst-launch-1.0 -e slssrc host=localhost ports=2 num-series=1 ! stacksink location=series.npy
+ *   gst-launch-1.0 slssrc host=localhost ports=2 num-series=1 ! stacksink location=series.npy
  */
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/streams/live-source.h"

@@ -4,11 +4,11 @@
  */
 #include "gst/gpufft/caps.h"
 #include "gst/gpufft/endpoint.h"
+#include "gst/gpufft/late-error.h"
 #include "gst/gpufft/messages.h"
 #include "plugins/sciio/detectors.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/file-caps.h"
-#include "plugins/sciio/late-error.h"
 #include "plugins/sciio/playhead.h"
 
 typedef struct {
@@ -57,7 +57,6 @@ struct _GstStackSrc {
 
   Settings active;
   GfPlayhead playhead;
-  GfLateError *late_error;
 };
 
 G_DEFINE_TYPE(GstStackSrc, gst_stack_src, GST_TYPE_PUSH_SRC)
@@ -132,7 +131,6 @@ static gboolean open_file(GstElement *element, GError **error) {
 
 static void close_file(GstElement *element) {
   GstStackSrc *self = GST_STACK_SRC(element);
-  g_clear_pointer(&self->late_error, gf_late_error_end);
   gf_playhead_clear(&self->playhead);
   GST_OBJECT_LOCK(self);
   g_clear_pointer(&self->other_files, g_ptr_array_unref);
@@ -189,7 +187,7 @@ static gboolean do_seek(GstBaseSrc *source, GstSegment *segment) {
   GstStackSrc *self = GST_STACK_SRC(source);
   if (!self->playhead.reader)
     return FALSE;
-  g_clear_pointer(&self->late_error, gf_late_error_end);
+  gf_settle_late_error(self);
   guint64 frame =
       gf_playhead_seek(&self->playhead, gf_timeline_frame_at(&self->timeline, segment->position));
   GST_OBJECT_LOCK(self);
@@ -296,11 +294,12 @@ static gboolean take_frames(GstStackSrc *self, GstBuffer **buffer, GError **erro
 
 /* GstBaseSrc answers GST_FLOW_ERROR with EOS too, and adds a second, vague error. */
 static GstFlowReturn end_with_error(GstStackSrc *self, const GError *error) {
-  g_clear_pointer(&self->late_error, gf_late_error_end);
-  self->late_error = gf_late_error_new(GST_BASE_SRC_PAD(self), error);
-  /* After a segment seek, no EOS follows. */
-  if (GST_BASE_SRC(self)->segment.flags & GST_SEGMENT_FLAG_SEGMENT)
-    g_clear_pointer(&self->late_error, gf_late_error_end);
+  /* No EOS follows a segment seek. And a run that has failed goes on only if the application wants
+   * it to, as after a seek, so it must hear of this too. */
+  if (GST_BASE_SRC(self)->segment.flags & GST_SEGMENT_FLAG_SEGMENT || gf_run_has_failed(self))
+    gf_post_error(self, error);
+  else
+    gf_post_error_at_end(self, error);
   return GST_FLOW_EOS;
 }
 
@@ -337,9 +336,8 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
 static GstPadProbeReturn check_at_eos(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   GstStackSrc *self = data;
   g_autoptr(GError) error = NULL;
-  if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS && !self->late_error &&
-      !check_losses(self, &error))
-    end_with_error(self, error);
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS && !check_losses(self, &error))
+    gf_post_error_at_end(self, error);
   return GST_PAD_PROBE_OK;
 }
 

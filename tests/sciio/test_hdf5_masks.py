@@ -80,6 +80,13 @@ def test_a_mask_that_is_of_no_use_is_told_of(read, h5, mask, cause):
     assert_frames(read(h5, *AS_FLOATS, warns=cause), FRAMES)
 
 
+def test_a_recording_keeps_the_samples_and_the_mask(read, launch, h5):
+    write_masked(h5)
+    launch(f"stacksrc location={h5} ! stacksink location=copy.h5".split())
+    assert_frames(read("copy.h5", "pixel-mask=false"), FRAMES)
+    assert_frames(read("copy.h5", *AS_FLOATS), without(DIAGONAL))
+
+
 def test_the_selector_needs_no_data_files(read, watch, h5):
     more = {f"{DETECTOR}/pixel_mask": np.where(DIAGONAL, MASK, REMARK)}
     master = write_dectris(h5.parent, [FRAMES], **more, **{f"{DETECTOR}/saturation_value": 2})

@@ -1,7 +1,7 @@
 """What was never written to an HDF5 file is not data, whatever its fill value."""
 
 import pytest
-from stack_files import assert_frames, buffers_in
+from stack_files import assert_frames, buffers_in, caps_in, sample
 from test_hdf5_virtual import FRAMES, SPLITS, write_split, write_virtual
 from test_nexus import write
 
@@ -171,3 +171,12 @@ def test_holes_in_a_source_that_is_reshaped_are_refused(read, h5):
     write_parts(h5.parent / "0.h5", flat, [np.s_[:5]])
     write_virtual(h5, [(np.s_[:], h5py.VirtualSource("0.h5", "data", flat.shape))])
     assert "fill-unwritten=true" in read(h5, fails=True)
+
+
+def test_incomplete_frames_of_a_recording(read, watch, launch, h5):
+    frames = sample((4, 6, 7))
+    write_parts(h5, frames, [np.s_[:2], np.s_[2, :3], np.s_[3]], chunks=(1, 3, 7))
+    launch(f"stacksrc location={h5} incomplete=keep ! stacksink location=kept.h5".split())
+    output = watch("kept.h5", "frames-per-buffer=8")
+    assert buffers_in(output) == [(0, 2, DISCONT), (2, 3, {"corrupted"}), (3, 4, set())]
+    assert caps_in(output)["max-valid"] == "65534"

@@ -61,7 +61,9 @@ class Process:
 
     @property
     def warnings(self):
-        return re.findall(r"^WARNING: from element \S+ (.*)", self.output, re.M)
+        """But for the sink's, that .npy holds no mask or max-valid."""
+        found = re.findall(r"^WARNING: from element \S+ (.*)", self.output, re.M)
+        return [text for text in found if "This format cannot hold" not in text]
 
     @property
     def errors(self):

@@ -67,13 +67,15 @@ def test_timeout(sender, receive):
     np.testing.assert_array_equal(run.saved(), frames)
 
 
-def test_an_interrupt_keeps_what_was_received(sender, receive):
+@pytest.mark.parametrize("options", ["-m", "-me"])
+def test_an_interrupt_keeps_what_was_received(options, sender, receive):
     frames = noise(3)
-    run = receive("dectrissrc frames-per-buffer=8", options="-me")
+    run = receive("dectrissrc frames-per-buffer=8", options=options)
     sender().send(V2.start(9), *(V2.image(i, frame) for i, frame in enumerate(frames)), [b"last"])
     run.wait_for("Skipped a malformed message")
-    assert run.interrupt().series == [(3, 0, 0, 1)]
-    np.testing.assert_array_equal(run.saved(), frames)
+    np.testing.assert_array_equal(run.interrupt().saved(), frames)
+    if options == "-me":  # otherwise gst-launch-1.0 has stopped printing messages
+        assert run.series == [(3, 0, 0, 1)]
 
 
 @pytest.mark.parametrize("source", ["dectrissrc", "slssrc ports=2"])

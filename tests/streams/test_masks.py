@@ -83,3 +83,13 @@ def test_the_saturation_value_is_max_valid(wire, field, sender, receive):
         detector.send(wire.start(1, **{field: value}), wire.image(0, frame), wire.end())
     output = run.finish().output
     assert 0 < output.find("max-valid=(double)300") < output.find("max-valid=(double)65534")
+
+
+def test_a_new_saturation_value_does_not_end_a_recording(sender, receive):
+    """The first series is joined late, so its value is unknown."""
+    run = receive("dectrissrc num-series=2", BRANCHES)
+    second = [V2.start(1, 2, saturation_value=300), V2.image(0, FRAMES[1], series=2), V2.end(2)]
+    sender().send(V2.image(5, FRAMES[0]), V2.end(), *second)
+    np.testing.assert_array_equal(run.finish().saved("raw.npy"), FRAMES)
+    expected = [FRAMES[0], np.where(FRAMES[1] > 300, np.nan, FRAMES[1])]
+    np.testing.assert_array_equal(run.saved(), expected)

@@ -47,7 +47,8 @@ def test_the_documented_lines(manual, live_sources, port, tmp_path):
     page.run(port=port)
     photons = np.load(tmp_path / "photons.npy")
     np.testing.assert_array_equal(page.load("module.npy"), photons)
-    np.testing.assert_array_equal(page.load("series.npy"), np.tile(photons, (10, 1, 1)))
+    with pytest.importorskip("h5py").File(tmp_path / "series.h5") as file:
+        np.testing.assert_array_equal(file["entry/data/data"], np.tile(photons, (10, 1, 1)))
     spectrum = page.load("spectra.npy").sum(axis=(0, 1))
     expected, _ = np.histogram(photons[photons < 7000], 200, (3000, 7000))
     assert expected.sum() > 0.9 * photons.size

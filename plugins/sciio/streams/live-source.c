@@ -1,5 +1,6 @@
 #include "plugins/sciio/streams/live-source.h"
 
+#include "gst/gpufft/late-error.h"
 #include "gst/gpufft/mask-meta.h"
 #include "gst/gpufft/messages.h"
 
@@ -43,11 +44,8 @@ static void disconnect(GstElement *element) {
   if (unsent > 0 && !self->run.has_ended && GST_BASE_SRC(self)->num_buffers < 0)
     gf_post_warning(self,
                     "Stopped with %" G_GUINT64_FORMAT " frames received and not passed on. To keep "
-                    "them, send EOS first (gst-launch-1.0 -e)",
+                    "them, send EOS first",
                     unsent);
-  g_clear_pointer(&self->late_error, gf_late_error_end);
-  if (self->failure)
-    gf_post_error(self, self->failure);
   g_clear_error(&self->failure);
 }
 
@@ -339,12 +337,12 @@ static gboolean send_event(GstElement *element, GstEvent *event) {
 /* GstBaseSrc also ends the stream without asking us: after num-buffers, or if downstream wants. */
 static GstPadProbeReturn fail_after_eos(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   GfLiveSource *self = data;
-  if (GST_EVENT_TYPE(info->data) != GST_EVENT_EOS || self->late_error)
+  if (GST_EVENT_TYPE(info->data) != GST_EVENT_EOS)
     return GST_PAD_PROBE_OK;
   check_losses(self);
   g_autoptr(GError) failure = g_steal_pointer(&self->failure);
   if (failure)
-    self->late_error = gf_late_error_new(pad, failure);
+    gf_post_error_at_end(self, failure);
   return GST_PAD_PROBE_OK;
 }
 

@@ -6,7 +6,6 @@
 
 #include "gst/gpufft/caps.h"
 #include "gst/gpufft/endpoint.h"
-#include "plugins/sciio/late-error.h"
 #include "plugins/sciio/streams/batcher.h"
 #include "plugins/sciio/streams/ledger.h"
 #include "plugins/sciio/streams/receiver.h"
@@ -50,7 +49,6 @@ typedef struct {
   GfBatcher *batcher;
   GstBuffer *offered; /* to the base class, which has not yet taken it for good */
   GError *failure;    /* the first reason why the run has not succeeded */
-  GfLateError *late_error;
   struct GfLiveRun {
     GfFrameInfo info; /* of the caps; no width until the first frame */
     gint64 next_number;

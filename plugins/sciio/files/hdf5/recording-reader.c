@@ -72,7 +72,8 @@ gboolean gf_recording_read(GfRecording *recording, hid_t file, const char *path,
   guint64 records = stack->grid.frames / MAX(recording->histogram.height, 1);
   recording->numbers = read_column(group, GF_RECORDING_NUMBERS, H5T_NATIVE_UINT64, records);
   recording->ends = read_column(group, GF_RECORDING_ENDS, H5T_NATIVE_UINT64, records);
-  recording->are_incomplete = read_column(group, "frame_incomplete", H5T_NATIVE_UINT8, records);
+  recording->are_incomplete =
+      read_column(group, GF_RECORDING_INCOMPLETE, H5T_NATIVE_UINT8, records);
   return TRUE;
 }
 
