@@ -12,6 +12,7 @@ hdf5_dep = dependency('hdf5', method: 'pkg-config', version: '>= 1.10.7', includ
 sciio_sources = files(
   'detectors.c',
   'file-caps.c',
+  'files/channels.c',
   'files/foreign.c',
   'files/hdf5/byte-shuffle.c',
   'files/hdf5/chunk-tree.c',
@@ -60,10 +61,12 @@ if tiff_dep.found()
 endif
 if hdf5_dep.found()
   sciio_sources += files(
+    'files/hdf5/axes.c',
     'files/hdf5/chunks.c',
     'files/hdf5/coverage.c',
     'files/hdf5/filters.c',
     'files/hdf5/grid.c',
+    'files/hdf5/images.c',
     'files/hdf5/library.c',
     'files/hdf5/lzf.c',
     'files/hdf5/masks.c',

@@ -42,7 +42,7 @@ static const char *find_among_data_files(GHashTable *outputs, GstElement *elemen
       GST_IS_STACK_SRC(element) ? gst_stack_src_ref_other_files(GST_STACK_SRC(element)) : NULL;
   if (known)
     return find_output(outputs, known);
-  g_autoptr(GfReader) reader = gf_reader_open(text, &(GfReadRequest){.channel = GF_UNSTATED}, NULL);
+  g_autoptr(GfReader) reader = gf_reader_open(text, &(GfReadRequest){0}, NULL);
   return reader ? find_output(outputs, reader->other_files) : NULL;
 }
 

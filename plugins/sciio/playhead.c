@@ -14,7 +14,8 @@ gboolean gf_playhead_has_open(const GfPlayhead *self, const char *location,
   if (!has_same_start(self, location, request))
     return FALSE;
   const GfReadRequest *open = &self->reader->request;
-  return open->channel == request->channel && open->keeps_incomplete == request->keeps_incomplete &&
+  return g_strcmp0(self->channel, request->channel) == 0 &&
+         open->keeps_incomplete == request->keeps_incomplete &&
          open->ignores_mask == request->ignores_mask &&
          open->fills_unwritten == request->fills_unwritten;
 }
@@ -32,6 +33,8 @@ gboolean gf_playhead_open(GfPlayhead *self, const char *location, const GfReadRe
   self->reader = reader;
   g_free(self->location);
   self->location = g_strdup(location);
+  g_free(self->channel);
+  self->channel = g_strdup(request->channel);
   return TRUE;
 }
 
@@ -50,6 +53,7 @@ void gf_playhead_clear(GfPlayhead *self) {
   g_clear_pointer(&self->read_mask, gf_pixel_mask_unref);
   g_clear_pointer(&self->mask, gf_pixel_mask_unref);
   g_free(self->location);
+  g_free(self->channel);
   *self = (GfPlayhead){0};
 }
 

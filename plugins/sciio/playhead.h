@@ -9,7 +9,7 @@
 /* Start it as {0}. */
 typedef struct {
   GfReader *reader;
-  char *location;
+  char *location, *channel; /* as they were asked for */
   GfAllocator *allocator;
   int step, frames_per_buffer;
   gboolean loops;

@@ -12,8 +12,8 @@
 #include "plugins/sciio/playhead.h"
 
 typedef struct {
-  char *location;
-  int channel, start, count, step;
+  char *location, *channel;
+  int start, count, step;
   gboolean loop;
   int frames_per_buffer;
   int incomplete, max_missing;
@@ -23,8 +23,9 @@ typedef struct {
 static const GfProperty properties[] = {
     GF_STRING("location", location,
               "A " GF_READABLE_FORMATS " file, or a glob; file::dataset picks a dataset"),
-    GF_INT("channel", channel, "The channel of a colour image, from 0 (-1: all must be equal)",
-           .initial = GF_UNSTATED, .max = G_MAXINT),
+    GF_STRING(
+        "channel", channel,
+        "A channel's name, or its index from 0 (unset: the file's default, or equal colours)"),
     GF_INT("start", start, "The first frame to read, from 0", .max = G_MAXINT),
     GF_INT("count", count, "How many frames to read (0: all)", .max = G_MAXINT),
     GF_INT("step", step, "Read every so many frames", .initial = 1, .min = 1, .max = G_MAXINT),
@@ -66,7 +67,8 @@ static gboolean open_reader(GstStackSrc *self, GError **error) {
   if (!active->location || !*active->location)
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "location is not set. Set it to a " GF_READABLE_FORMATS " file");
-  GfReadRequest request = {.channel = active->channel,
+  gboolean has_channel = active->channel && *active->channel && !g_str_equal(active->channel, "-1");
+  GfReadRequest request = {.channel = has_channel ? active->channel : NULL,
                            .first = active->start,
                            .keeps_incomplete = active->incomplete == GF_INCOMPLETE_KEEP,
                            .ignores_mask = !active->pixel_mask,

@@ -67,7 +67,7 @@ static void read_frames(GfReader *reader, guint64 index, guint64 count) {
   check_outcome(gf_reader_read(reader, index, count, frames, &error), &error);
 }
 
-void read_stack(const char *path, int channel, gboolean keeps_incomplete) {
+void read_stack(const char *path, const char *channel, gboolean keeps_incomplete) {
   GError *error = NULL;
   GfReadRequest request = {.channel = channel, .keeps_incomplete = keeps_incomplete};
   g_autoptr(GfReader) reader = gf_reader_open_file(path, NULL, &request, &error);

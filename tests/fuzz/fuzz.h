@@ -19,4 +19,4 @@ char *write_file(const char *name, const void *data, gsize size);
 
 /* Opens a file as stacksrc does, and reads its first frames and its last. Each step must succeed or
  * give an error, and never both. */
-void read_stack(const char *path, int channel, gboolean keeps_incomplete);
+void read_stack(const char *path, const char *channel, gboolean keeps_incomplete);

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *name = g_strdup_printf("run_d%u_f%u_0.raw", i % PORTS, i / PORTS);
     g_free(write_piece(name, pieces, 1 + i));
   }
-  read_stack(master, GF_UNSTATED, FALSE);
-  read_stack(master, GF_UNSTATED, TRUE);
+  read_stack(master, NULL, FALSE);
+  read_stack(master, NULL, TRUE);
   return 0;
 }

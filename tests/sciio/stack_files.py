@@ -30,6 +30,18 @@ def load(path):
     return np.load(path) if path.suffix == ".npy" else pytest.importorskip("tifffile").imread(path)
 
 
+def write_hdf5(path, members):
+    """A name with @ in it is an attribute's."""
+    with pytest.importorskip("h5py").File(path, "w") as file:
+        for name, value in members.items():
+            owner, _, attribute = name.partition("@")
+            if not attribute:
+                file[name] = value
+            else:
+                holder = file[owner] if owner in file else file.create_group(owner)
+                holder.attrs[attribute] = value
+
+
 def skip_if_built_out(output):
     if "built without" in output:
         pytest.skip(output[output.index("built without") :].split(".")[0])

@@ -49,6 +49,7 @@ static const struct {
     {"start=3 step=2 count=3 loop=true frames-per-buffer=2 num-buffers=4", "3 5|7 3|5 7|3 5"},
     {"count=1 loop=true frames-per-buffer=3 num-buffers=2", "0 0 0|0 0 0"},
     {"channel=0 count=1", "0"},
+    {"channel=-1 count=1", "0"},
 };
 
 static void selects_and_numbers_frames(int row) {

@@ -2,6 +2,7 @@
 
 import pytest
 from stack_files import assert_count_reads, assert_frames, caps_in, sample
+from stack_files import write_hdf5 as write
 
 np = pytest.importorskip("numpy")
 h5py = pytest.importorskip("h5py")
@@ -10,19 +11,6 @@ hdf5plugin = pytest.importorskip("hdf5plugin")
 FRAMES = sample((9, 4, 5))
 OTHER = sample((2, 6, 7), seed=2)
 KEYS = np.array([2, 2, 1, 0, 0, 3, 0, 1, 0])
-
-
-def write(path, members):
-    """A name with @ in it is an attribute's."""
-    with h5py.File(path, "w") as file:
-        for name, value in members.items():
-            owner, _, attribute = name.partition("@")
-            if not attribute:
-                file[name] = value
-            else:
-                (file[owner] if owner in file else file.create_group(owner)).attrs[attribute] = (
-                    value
-                )
 
 
 @pytest.mark.parametrize(
@@ -59,6 +47,80 @@ def test_a_choice_is_listed(read, h5):
     assert "::flat needs NXtomo's image_key" in read(f"{h5}::a::flat", fails=True)
     for name, array in ("/a/one", FRAMES), ("a/one", FRAMES), ("b/", OTHER), ("dark", OTHER[0]):
         assert_frames(read(f"{h5}::{name}"), array)
+
+
+def scan(name, plot, **cameras):
+    """An entry as BLISS writes it, whose default plot is a counter."""
+    members = {
+        f"{name}/plot/diode": plot,
+        f"{name}/plot@signal": "diode",
+        f"{name}@default": "plot",
+    }
+    members[f"{name}/instrument/mca/data"] = np.ones((9, 30))
+    members[f"{name}/instrument/mca/data@interpretation"] = "spectrum"
+    for camera, frames in cameras.items():
+        members[f"{name}/instrument/{camera}/data"] = frames
+        members[f"{name}/instrument/{camera}/data@interpretation"] = "image"
+        members[f"{name}/measurement/{camera}"] = h5py.SoftLink(f"/{name}/instrument/{camera}/data")
+    return members | {"/@default": name}
+
+
+@pytest.mark.parametrize("points", [(9,), (3, 3)], ids=["line", "mesh"])
+def test_a_camera_comes_before_the_default_counter(read, h5, points):
+    diode = np.linspace(1, 2, 9).reshape(points)
+    write(h5, scan("1.1", [1, 2], eiger=OTHER) | scan("2.1", diode, eiger=FRAMES))
+    assert_frames(read(h5), FRAMES)
+    assert_frames(read(f"{h5}::1.1"), OTHER)
+    assert_frames(read(f"{h5}::2.1/plot/diode"), diode)
+    write(h5, scan("1.1", diode, eiger=FRAMES, basler=FRAMES))
+    assert "basler/data (9, 4, 5), ::/1.1/instrument/eiger/data (9" in read(h5, fails=True)
+
+
+def test_a_default_with_no_camera_beside_it(read, h5):
+    write(h5, scan("1.1", [1, 2], eiger=OTHER) | scan("2.1", [3, 4]))
+    assert "no image. Add one of these to location: ::/1.1/instrument/eiger" in read(h5, fails=True)
+    write(h5, scan("2.1", [3, 4]))
+    assert read(h5).tolist() == [[[3, 4]]]
+
+
+def test_a_default_image_is_kept(read, h5):
+    write(h5, scan("1.1", OTHER[0], eiger=FRAMES))
+    assert_frames(read(h5), OTHER[0])
+
+
+def test_a_dataset_for_each_frame(read, h5):
+    frames = sample((40, 4, 5))
+    write(h5, {f"scan/image_{i}": frame for i, frame in enumerate(frames)} | {"scan/x": OTHER})
+    assert "::/scan/image_* reads those that match as one stack" in read(h5, fails=True)
+    assert_frames(read(f"{h5}::/scan/image_*", "frames-per-buffer=7"), frames)
+    assert_frames(read(f"{h5}::s*/image_[12]?", "start=3"), frames[13:30])
+    assert_count_reads(read, f"{h5}::/scan/*", frames, "/scan/x differ in size")
+    assert "no dataset /scan/frame_*" in read(f"{h5}::/scan/frame_*", fails=True)
+
+
+def test_a_group_for_each_frame(read, h5):
+    write(h5, {f"shot{i + 5}/camera/data": frame for i, frame in enumerate(FRAMES)})
+    assert_frames(read(f"{h5}::shot*/camera/data"), FRAMES)
+    assert_frames(read(f"{h5}::shot*"), FRAMES)
+
+
+def test_data_exchange(read, h5):
+    images = {"data": FRAMES, "data_dark": FRAMES[:2] + 1, "data_white": FRAMES[:3] + 2}
+    write(h5, {f"exchange/{name}": array for name, array in images.items()} | {"a/data": OTHER})
+    assert_frames(read(h5), FRAMES)
+    assert_frames(read(f"{h5}::dark"), images["data_dark"])
+    assert_frames(read(f"{h5}::exchange::flat"), images["data_white"])
+    assert "Data Exchange's data_white" in read(f"{h5}::a::flat", fails=True)
+
+
+@pytest.mark.parametrize("key", ["data", "instrument/detector"])
+def test_alignment_frames_are_no_projections(read, h5, key):
+    control = np.where(np.arange(9) == 8, -1, KEYS)
+    keys = {f"entry/{key}/image_key": KEYS, "entry/instrument/detector/image_key_control": control}
+    write(h5, {"entry/data/data": FRAMES} | keys)
+    assert_frames(read(h5), FRAMES[[3, 4, 6]])
+    assert_frames(read(f"{h5}::flat"), FRAMES[[2, 7]])
+    assert_frames(read(f"{h5}::all"), FRAMES)
 
 
 def test_a_mask_does_not_stand_in_for_lost_frames(read, h5):
@@ -118,6 +180,16 @@ def test_dectris_master(read, watch, h5, signal):
     assert caps_in(watch(master))["max-valid"] == "65534"
     h5.symlink_to(master)
     assert_frames(read(h5), FRAMES)
+
+
+@pytest.mark.parametrize("signal", ["data", "data_000000"])
+def test_data_files_that_are_numbered_from_0(read, h5, signal):
+    parts = {f"entry/data/data_{i:06}": part for i, part in enumerate(np.split(FRAMES, 3))}
+    write(h5, parts | {"entry/data@signal": signal})
+    assert_frames(read(h5), FRAMES)
+    del parts["entry/data/data_000001"]
+    write(h5, parts)
+    assert_count_reads(read, h5, FRAMES[:3], "data_000001 is missing")
 
 
 def test_more_data_files_than_stay_open(read, h5):

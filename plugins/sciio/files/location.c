@@ -3,6 +3,8 @@
 #include <glob.h>
 #include <string.h>
 
+#define CHANNEL_MARK "::channel="
+
 gboolean gf_is_glob(const char *text) {
   return strpbrk(text, "*?[") != NULL;
 }
@@ -31,6 +33,10 @@ static int compare_naturally(gconstpointer left, gconstpointer right) {
   return *a == *b ? plain_order : (guchar)*a - (guchar)*b;
 }
 
+void gf_sort_naturally(GPtrArray *names) {
+  g_ptr_array_sort(names, compare_naturally);
+}
+
 /* Folders that exist under their very names, such as run[1], are no pattern. */
 static char *escape_existing_folders(const char *pattern) {
   gsize literal = 0;
@@ -56,12 +62,20 @@ static void add_matches(GPtrArray *paths, const char *pattern) {
       if (!g_str_has_suffix(matches.gl_pathv[i], "/"))
         g_ptr_array_add(paths, g_strdup(matches.gl_pathv[i]));
   globfree(&matches);
-  g_ptr_array_sort(paths, compare_naturally);
+  gf_sort_naturally(paths);
 }
 
 static void add_existing(GPtrArray *paths, const char *path) {
   if (g_file_test(path, G_FILE_TEST_EXISTS))
     g_ptr_array_add(paths, g_strdup(path));
+}
+
+/* `suffix` is all that follows the file's name. */
+static void split_suffix(GfLocation *location, const char *suffix) {
+  const char *channel = strstr(suffix, CHANNEL_MARK);
+  location->channel = channel ? g_strdup(channel + strlen(CHANNEL_MARK)) : NULL;
+  gsize length = channel ? (gsize)(channel - suffix) : strlen(suffix);
+  location->dataset = length >= 2 ? g_strndup(suffix + 2, length - 2) : NULL;
 }
 
 /* Tries the whole text as the name, and then what lies before each ::, the longest first. */
@@ -71,7 +85,7 @@ static gboolean try_splits(GfLocation *location, const char *text,
     g_autofree char *name = g_strndup(text, end - text);
     add(location->paths, name);
     if (location->paths->len > 0) {
-      location->dataset = *end ? g_strdup(end + 2) : NULL;
+      split_suffix(location, end);
       return TRUE;
     }
   }
@@ -87,4 +101,5 @@ void gf_location_resolve(GfLocation *location, const char *text) {
 void gf_location_clear(GfLocation *location) {
   g_clear_pointer(&location->paths, g_ptr_array_unref);
   g_clear_pointer(&location->dataset, g_free);
+  g_clear_pointer(&location->channel, g_free);
 }

@@ -2,6 +2,7 @@
 
 #include "core/host-memory.h"
 #include "gst/gpufft/caps.h"
+#include "plugins/sciio/files/channels.h"
 #include "plugins/sciio/files/foreign.h"
 #include "plugins/sciio/files/sequence-reader.h"
 
@@ -42,6 +43,7 @@ GfReader *gf_reader_new(const GfReaderFormat *format, const char *path, const ch
                        .file = {.descriptor = -1},
                        .request = *request,
                        .other_files = g_ptr_array_new_with_free_func(g_free)};
+  reader->request.channel = g_strdup(request->channel);
   return reader;
 }
 
@@ -88,9 +90,17 @@ GfReader *gf_reader_open(const char *location, const GfReadRequest *request, GEr
     g_set_error(error, GF_ERROR, GF_ERROR_READ, "%s: No file matches. Check location", path);
     return NULL;
   }
+  if (found.channel && request->channel && !g_str_equal(found.channel, request->channel)) {
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+                "%s: channel=%s names another channel. Leave one of them out", location,
+                request->channel);
+    return NULL;
+  }
+  GfReadRequest whole = *request;
+  whole.channel = found.channel ? found.channel : request->channel;
   g_autoptr(GfReader) reader = found.paths->len > 1
-                                   ? gf_sequence_reader_open(location, &found, request, error)
-                                   : gf_reader_open_file(path, found.dataset, request, error);
+                                   ? gf_sequence_reader_open(location, &found, &whole, error)
+                                   : gf_reader_open_file(path, found.dataset, &whole, error);
   return reader && try_first_frame(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
@@ -130,6 +140,7 @@ void gf_reader_free(GfReader *reader) {
   reader->format->close(reader);
   gf_input_file_close(&reader->file);
   g_clear_pointer(&reader->other_files, g_ptr_array_unref);
+  g_free((char *)reader->request.channel);
   g_free(reader->notice);
   g_free(reader->obstacle);
   g_free(reader->dataset);
@@ -152,15 +163,7 @@ GstCaps *gf_reader_caps(const GfReader *reader) {
 }
 
 gboolean gf_reader_check_channel(const GfReader *reader, int channels, GError **error) {
-  if (reader->request.channel < channels)
-    return TRUE;
-  if (channels == 1)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "channel=%d is out of range: the frames have one channel. Leave it unset",
-                   reader->request.channel);
-  return gf_fail(error, GF_ERROR_SETTINGS,
-                 "channel=%d is out of range: the frames have channels 0 to %d",
-                 reader->request.channel, channels - 1);
+  return gf_channels_pick(&(GfChannels){.count = channels}, reader->request.channel, error);
 }
 
 void gf_reader_set_whole_frames(GfReader *reader, guint64 whole, guint64 promised) {

@@ -13,7 +13,7 @@
 typedef struct GfReaderFormat GfReaderFormat;
 
 typedef struct {
-  int channel;               /* GF_UNSTATED: none was picked */
+  const char *channel;       /* an index or a name; NULL: none was picked */
   guint64 first;             /* no frame before it will be read */
   gboolean keeps_incomplete; /* frames that lack some of their samples are wanted too */
   gboolean ignores_mask;
@@ -26,7 +26,7 @@ typedef struct {
   char *path;
   char *dataset; /* NULL: none was named */
   GfInputFile file;
-  GfReadRequest request;
+  GfReadRequest request; /* its `channel` is the reader's own copy */
 
   /* Set by the format. */
   guint64 end;               /* frames from `first` up to this can be read */
@@ -84,7 +84,7 @@ gsize gf_reader_record_bytes(const GfReader *reader);
 /* All that the file says of its content, but the frame rate. */
 GstCaps *gf_reader_caps(const GfReader *reader);
 
-/* For formats: refuses a `channel` that is not among `channels`. */
+/* For formats: refuses a `channel` that is not among `channels`, which have no names. */
 gboolean gf_reader_check_channel(const GfReader *reader, int channels, GError **error);
 /* For formats: sets `end` to `whole`, and the obstacle if the file promised more. */
 void gf_reader_set_whole_frames(GfReader *reader, guint64 whole, guint64 promised);

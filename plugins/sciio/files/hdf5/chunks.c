@@ -162,6 +162,10 @@ static void read_chunk(gpointer data, gsize index, int worker_index) {
   gsize size = reading->chunks->sample_bytes;
   for (gsize i = group[0]; i < group[1]; i++) {
     find_tile(reading, reading->members[i].frame, index % reading->tiles, &tile);
+    if (grid->chunk_width == grid->width) {
+      memcpy(tile.to, chunk + tile.chunk_offset, tile.rows * grid->width * size);
+      continue;
+    }
     for (gsize row = 0; row < tile.rows; row++)
       memcpy(tile.to + row * grid->width * size,
              chunk + tile.chunk_offset + row * grid->chunk_width * size, tile.columns * size);

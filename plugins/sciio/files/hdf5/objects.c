@@ -106,6 +106,19 @@ char *gf_hdf5_join(const char *group, const char *name) {
   return g_build_path("/", name[0] == '/' ? "/" : group, name, NULL);
 }
 
+char *gf_hdf5_find_near(hid_t file, const char *path, const char *name) {
+  static const char *const places[] = {"", "instrument/detector", "instrument"};
+  g_autofree char *group = g_path_get_dirname(path);
+  if (g_str_equal(group, path))
+    return NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS(places); i++) {
+    g_autofree char *near = g_build_path("/", group, places[i], name, NULL);
+    if (gf_hdf5_has(file, near))
+      return g_steal_pointer(&near);
+  }
+  return gf_hdf5_find_near(file, group, name);
+}
+
 gboolean gf_hdf5_is_dataset(hid_t object) {
   return H5Iget_type(object) == H5I_DATASET;
 }

@@ -15,6 +15,9 @@ GfHid gf_hdf5_open(hid_t group, const char *path, GError **error);
 /* The names in a group, sorted; with `deep`, the paths of all that is under it. */
 GPtrArray *gf_hdf5_list(hid_t group, gboolean deep);
 char *gf_hdf5_join(const char *group, const char *name);
+/* The path of `name` in the nearest group around `path` that has it: in that group itself, or in
+ * its instrument/detector or instrument. Else NULL. */
+char *gf_hdf5_find_near(hid_t file, const char *path, const char *name);
 
 gboolean gf_hdf5_is_dataset(hid_t object);
 /* The file that holds the object. */

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LONGEST_TEXT 65536
+#define MOST_TEXT_BYTES ((gsize)1 << 20)
 
 static GfHid open_single_attribute(hid_t object, const char *name) {
   g_auto(GfHid) attribute = H5Aopen(object, name, H5P_DEFAULT);
@@ -15,20 +15,55 @@ static GfHid open_single_attribute(hid_t object, const char *name) {
   return H5Sget_simple_extent_npoints(space) == 1 ? gf_hid_steal(&attribute) : H5I_INVALID_HID;
 }
 
-char *gf_hdf5_text_attribute(hid_t object, const char *name) {
-  g_auto(GfHid) attribute = open_single_attribute(object, name);
-  g_auto(GfHid) type = H5Aget_type(attribute);
-  if (H5Tget_class(type) != H5T_STRING || H5Tget_size(type) > LONGEST_TEXT)
+static herr_t read_all(hid_t object, hid_t type, void *to) {
+  return H5Iget_type(object) == H5I_ATTR ? H5Aread(object, type, to)
+                                         : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
+}
+
+/* Of an attribute or a dataset. */
+static GStrv read_texts(hid_t object, hid_t type, hid_t space) {
+  hssize_t count = H5Sget_simple_extent_npoints(space);
+  gsize size = H5Tget_size(type);
+  if (H5Tget_class(type) != H5T_STRING || count < 1 || size == 0 ||
+      (gsize)count > MOST_TEXT_BYTES / size)
     return NULL;
-  if (H5Tis_variable_str(type) <= 0) {
-    g_autofree char *text = g_malloc0(H5Tget_size(type) + 1);
-    return H5Aread(attribute, type, text) >= 0 ? g_strchomp(g_steal_pointer(&text)) : NULL;
+  g_autofree void *stored = g_malloc0(count * size);
+  if (read_all(object, type, stored) < 0)
+    return NULL;
+  GStrv texts = g_new0(char *, count + 1);
+  for (hssize_t i = 0; i < count; i++) {
+    if (H5Tis_variable_str(type) <= 0) {
+      texts[i] = g_strchomp(g_strndup((char *)stored + i * size, size));
+      continue;
+    }
+    char *text = ((char **)stored)[i];
+    texts[i] = g_strdup(text ? text : "");
+    H5free_memory(text);
   }
-  char *stored = NULL;
-  H5Aread(attribute, type, &stored);
-  char *text = g_strdup(stored);
-  H5free_memory(stored);
-  return text;
+  return texts;
+}
+
+GStrv gf_hdf5_texts_attribute(hid_t object, const char *name) {
+  g_auto(GfHid) attribute = H5Aopen(object, name, H5P_DEFAULT);
+  g_auto(GfHid) type = H5Aget_type(attribute);
+  g_auto(GfHid) space = H5Aget_space(attribute);
+  return read_texts(attribute, type, space);
+}
+
+GStrv gf_hdf5_texts(hid_t dataset) {
+  g_auto(GfHid) type = H5Dget_type(dataset);
+  g_auto(GfHid) space = H5Dget_space(dataset);
+  return read_texts(dataset, type, space);
+}
+
+char *gf_hdf5_text_attribute(hid_t object, const char *name) {
+  g_auto(GStrv) texts = gf_hdf5_texts_attribute(object, name);
+  return texts && !texts[1] ? g_strdup(texts[0]) : NULL;
+}
+
+gboolean gf_hdf5_attribute_is(hid_t object, const char *name, const char *text) {
+  g_autofree char *stored = gf_hdf5_text_attribute(object, name);
+  return g_strcmp0(stored, text) == 0;
 }
 
 double gf_hdf5_number_attribute(hid_t object, const char *name) {

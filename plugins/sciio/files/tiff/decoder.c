@@ -68,10 +68,10 @@ static void extract_channel(const Job *job, const guint8 *row, int channel, gsiz
 }
 
 static gboolean refuse_colour(const GfTiffPage *page, GError **error) {
-  return gf_fail(error, GF_ERROR_INPUT,
-                 "The image is in colour: its channels differ. Pick one with channel=0 to "
-                 "channel=%d%s",
-                 page->channels - 1,
+  g_auto(GfChannels) channels = gf_tiff_page_channels(page);
+  g_autoptr(GError) cause = NULL;
+  gf_channels_refuse_colour(&channels, &cause);
+  return gf_fail(error, GF_ERROR_INPUT, "%s%s", cause->message,
                  page->is_planar ? ". If they are frames, save them with photometric='minisblack': "
                                    "tifffile takes a stack of 3 or 4 for colour"
                                  : "");
@@ -118,13 +118,13 @@ static gboolean lend_scratch(GfTiffDecoder *self, Job *job, GError **error) {
 
 gboolean gf_tiff_decode(GfTiffDecoder *self, const GfTiffPage *page, guint64 shift, guint8 *frame,
                         GError **error) {
-  gboolean is_picked = self->channel != GF_UNSTATED;
+  gboolean is_picked = page->picked != GF_UNSTATED;
   Job job = {.handle = self->handle,
              .page = page,
              .shift = shift,
              .sample_bytes = gf_sample_bytes(&page->type),
-             .first_channel = is_picked ? self->channel : 0,
-             .last_channel = is_picked ? self->channel : page->colours - 1,
+             .first_channel = is_picked ? page->picked : 0,
+             .last_channel = is_picked ? page->picked : page->colours - 1,
              .frame = frame};
   gboolean strips_are_rows = !page->is_tiled && page->channels == 1 && page->bits % 8 == 0;
   if (!strips_are_rows && !lend_scratch(self, &job, error))

@@ -5,7 +5,6 @@
 
 typedef struct {
   GfTiff *handle;
-  int channel; /* GF_UNSTATED: the colours must be equal */
   guint8 *scratch;
   gsize scratch_bytes;
 } GfTiffDecoder;

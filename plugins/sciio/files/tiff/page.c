@@ -39,10 +39,11 @@ static gboolean describe_samples(GfTiffPage *page, TIFF *tiff, GError **error) {
 static void describe_channels(GfTiffPage *page, TIFF *tiff) {
   page->channels = page->colours = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
   page->is_planar = short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  page->is_rgb = short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_RGB;
   guint16 extras = 0, *meanings = NULL;
   TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &meanings);
   /* RGB's fourth channel may be padding; grey's second, unless it is called alpha, is data. */
-  if (short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_RGB && page->channels == 4)
+  if (page->is_rgb && page->channels == 4)
     page->colours = 3;
   else if (extras > 0 && page->channels > 1 && meanings[extras - 1] != EXTRASAMPLE_UNSPECIFIED)
     page->colours--;
@@ -113,6 +114,19 @@ gboolean gf_tiff_page_describe(GfTiffPage *page, GfTiff *handle, GError **error)
   return gf_check_frame_size(page->width, page->height, error) &&
          describe_samples(page, tiff, error) && prepare_codec(page, tiff, error) &&
          describe_blocks(page, tiff, error) && check_compression(page, tiff, error);
+}
+
+GfChannels gf_tiff_page_channels(const GfTiffPage *page) {
+  if (page->is_rgb && page->colours == 3 && page->channels <= 4)
+    return gf_colour_channels(page->channels);
+  return (GfChannels){.count = page->channels, .colours = page->colours};
+}
+
+gboolean gf_tiff_page_pick_channel(GfTiffPage *page, const char *wanted, GError **error) {
+  g_auto(GfChannels) channels = gf_tiff_page_channels(page);
+  gboolean is_there = gf_channels_pick(&channels, wanted, error);
+  page->picked = channels.picked;
+  return is_there;
 }
 
 gsize gf_tiff_page_block_bytes(const GfTiffPage *page, guint32 block) {

@@ -1,6 +1,7 @@
 /* How the samples of libtiff's current directory are stored. */
 #pragma once
 
+#include "plugins/sciio/files/channels.h"
 #include "plugins/sciio/files/samples.h"
 #include "plugins/sciio/files/tiff/handle.h"
 
@@ -11,7 +12,9 @@ typedef struct {
   GfFormat format;   /* what `type` widens to */
   int bits;          /* of a stored sample */
   int channels;
-  int colours;        /* the channels before alpha */
+  int colours; /* the channels before alpha */
+  int picked;  /* GF_UNSTATED: the colours must be equal */
+  gboolean is_rgb;
   gboolean is_planar; /* each channel has blocks of its own */
   gboolean is_tiled, is_compressed;
   guint32 block_width, block_height;
@@ -20,6 +23,10 @@ typedef struct {
 
 /* Refuses what cannot be decoded, or is over the limits. */
 gboolean gf_tiff_page_describe(GfTiffPage *page, GfTiff *handle, GError **error);
+
+GfChannels gf_tiff_page_channels(const GfTiffPage *page);
+/* Sets `picked`, from an index, a name or NULL. */
+gboolean gf_tiff_page_pick_channel(GfTiffPage *page, const char *wanted, GError **error);
 
 /* The bytes that a block decodes to: the last strip of a plane may be short. */
 gsize gf_tiff_page_block_bytes(const GfTiffPage *page, guint32 block);

@@ -21,7 +21,7 @@ static gboolean is_thumbnail_or_mask(TIFF *tiff) {
 static gboolean describe_page(TiffReader *self, guint64 index, GfTiffPage *page, GError **error) {
   GfFrameInfo *info = &self->reader.info;
   if (!gf_tiff_page_describe(page, &self->handle, error) ||
-      !gf_reader_check_channel(&self->reader, page->channels, error))
+      !gf_tiff_page_pick_channel(page, self->reader.request.channel, error))
     return FALSE;
   GfFrameInfo own = gf_frame_info(page->format, (int)page->width, (int)page->height);
   if (info->width == 0)
@@ -129,7 +129,7 @@ static gboolean use_stack(TiffReader *self, const Stack *stack, GError **error) 
 static gboolean open_tiff(GfReader *reader, GError **error) {
   TiffReader *self = (TiffReader *)reader;
   self->directories = g_array_new(FALSE, FALSE, sizeof(guint64));
-  self->decoder = (GfTiffDecoder){.handle = &self->handle, .channel = reader->request.channel};
+  self->decoder = (GfTiffDecoder){.handle = &self->handle};
   if (!gf_tiff_open(&self->handle, &reader->file, error))
     return FALSE;
 
