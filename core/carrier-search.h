@@ -10,6 +10,6 @@ static inline int gf_carrier_rows(int height) {
   return height / 2 + 1;
 }
 
-/* `spectrum` is complex64, laid out as numpy.fft.fft2's. FALSE where no peak stands out, as in
+/* `samples` are complex64, laid out as numpy.fft.fft2's. FALSE where no peak stands out, as in
  * noise, in an in-line hologram, and in a frame that is flat or not finite. */
-gboolean gf_find_carrier(const void *spectrum, int width, int height, GfCarrier *carrier);
+gboolean gf_find_carrier(const void *samples, int width, int height, GfCarrier *carrier);
