@@ -17,7 +17,10 @@ from .timer import Mark
 # The detector repeats so many frames: a prime, so that no buffer size hides a frame out of place.
 CYCLE = 31
 WAVELENGTH, PIXEL_SIZE, DISTANCE = 532e-9, 3.45e-6, 5e-3
-OPTICS = f"wavelength={WAVELENGTH} pixel-size={PIXEL_SIZE} distance={DISTANCE} output=amplitude"
+OPTICS = (
+    f"wavelength={WAVELENGTH} pixel-size={PIXEL_SIZE} distance={DISTANCE} output=amplitude "
+    "padding=none"
+)
 BINS, BIN_WIDTH = 32, 8
 BINNING = f"bins={BINS} min=0 max={BINS * BIN_WIDTH}"
 MOST_ERROR = 2e-6

@@ -74,8 +74,7 @@ static GstMessage *pass_warnings_on_until_the_end(const Reading *reading) {
       return g_steal_pointer(&message);
     g_autoptr(GError) warning = NULL;
     gst_message_parse_warning(message, &warning, NULL);
-    if (reading->element)
-      gf_post_warning(reading->element, "%s: %s", reading->property, warning->message);
+    gf_post_warning(reading->element, "%s: %s", reading->property, warning->message);
   }
 }
 
@@ -166,10 +165,10 @@ static gboolean append_frame(const GfFrameInfo *info, const void *frame, gpointe
   return TRUE;
 }
 
-gboolean gf_file_read_frames(const char *property, const char *location, GfFileFrames *frames,
-                             GError **error) {
+gboolean gf_file_read_frames(gpointer element, const char *property, const char *location,
+                             GfFileFrames *frames, GError **error) {
   *frames = (GfFileFrames){0};
-  if (gf_file_visit_frames(NULL, property, location, append_frame, frames, error))
+  if (gf_file_visit_frames(element, property, location, append_frame, frames, error))
     return TRUE;
   gf_file_frames_clear(frames);
   return FALSE;

@@ -21,10 +21,11 @@ typedef struct {
   guint8 *data;
 } GfFileFrames;
 
-gboolean gf_file_read_frames(const char *property, const char *location, GfFileFrames *frames,
-                             GError **error);
-/* One frame, the mean of them all, as float64 or complex128. */
-gboolean gf_file_read_mean(const char *property, const char *location, GfFileFrames *mean,
-                           GError **error);
+gboolean gf_file_read_frames(gpointer element, const char *property, const char *location,
+                             GfFileFrames *frames, GError **error);
+/* One frame of float64 or complex128: the mean of each pixel's samples that have data, or NaN.
+ * `max_valid` holds beside the file's own. */
+gboolean gf_file_read_mean(gpointer element, const char *property, const char *location,
+                           double max_valid, GfFileFrames *mean, GError **error);
 void gf_file_frames_clear(GfFileFrames *frames);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfFileFrames, gf_file_frames_clear)

@@ -1,35 +1,44 @@
 #include "gst/gpufft/file-frames.h"
 
 #define GF_IN_DOUBLE 1
-#include "core/formulas/sample.h"
+#include "core/formulas/gaps.h"
 #include "core/host-memory.h"
+
+typedef struct {
+  double max_valid;
+  GfFrameInfo info;
+  GfDataSum *sums;
+} Summing;
 
 static gboolean add_frame(const GfFrameInfo *info, const void *frame, gpointer data,
                           GError **error) {
-  GfFileFrames *sum = data;
-  if (sum->count++ == 0) {
-    sum->info = *info;
-    sum->info.format = gf_format_is_complex(info->format) ? GF_COMPLEX128 : GF_FLOAT64;
-    if (!gf_host_memory_check(gf_frame_bytes(&sum->info), error))
+  Summing *summing = data;
+  gsize pixels = (gsize)info->width * info->height;
+  if (!summing->sums) {
+    if (!gf_host_memory_check(pixels * (sizeof(GfDataSum) + sizeof(GfComplex)), error))
       return FALSE;
-    sum->data = g_malloc0(gf_frame_bytes(&sum->info));
+    summing->info = *info;
+    summing->sums = g_new0(GfDataSum, pixels);
   }
-  GfFormat format = sum->info.format;
-  for (gsize i = 0; i < (gsize)info->width * info->height; i++)
-    gf_store(format, sum->data, i,
-             gf_add(gf_load(format, sum->data, i), gf_load(info->format, frame, i)));
+  GfLimit limit = gf_limit(fmin(info->max_valid, summing->max_valid));
+  for (gsize i = 0; i < pixels; i++) {
+    GfComplex z = gf_load_data(info->format, frame, i, &limit);
+    summing->sums[i] = gf_data_sum_add(summing->sums[i], z, !gf_is_gap(z));
+  }
   return TRUE;
 }
 
-gboolean gf_file_read_mean(const char *property, const char *location, GfFileFrames *mean,
-                           GError **error) {
-  *mean = (GfFileFrames){0};
-  if (!gf_file_visit_frames(NULL, property, location, add_frame, mean, error)) {
-    gf_file_frames_clear(mean);
+gboolean gf_file_read_mean(gpointer element, const char *property, const char *location,
+                           double max_valid, GfFileFrames *mean, GError **error) {
+  Summing summing = {.max_valid = max_valid};
+  gboolean ok = gf_file_visit_frames(element, property, location, add_frame, &summing, error);
+  g_autofree GfDataSum *sums = summing.sums;
+  if (!ok)
     return FALSE;
-  }
-  for (gsize i = 0; i < gf_frame_bytes(&mean->info) / sizeof(double); i++)
-    ((double *)mean->data)[i] /= (double)mean->count;
-  mean->count = 1;
+  GfFormat format = gf_format_is_complex(summing.info.format) ? GF_COMPLEX128 : GF_FLOAT64;
+  *mean = (GfFileFrames){gf_frame_info_revalued(&summing.info, format), 1, NULL};
+  mean->data = g_malloc(gf_frame_bytes(&mean->info));
+  for (gsize i = 0; i < (gsize)mean->info.width * mean->info.height; i++)
+    gf_store(format, mean->data, i, gf_data_mean(sums[i]));
   return TRUE;
 }

@@ -133,7 +133,7 @@ static gboolean fetch_data(GfElement *element, int callback, GfSpan *span, GErro
     return !settings->buffer || fetch_buffer(element, settings->buffer, span, error);
   g_autofree char *property = g_strconcat(gf_callback_property(callback), "-data", NULL);
   g_auto(GfFileFrames) frames = {0};
-  return gf_file_read_frames(property, settings->data, &frames, error) &&
+  return gf_file_read_frames(element, property, settings->data, &frames, error) &&
          upload(element, frames.data, frames.count * gf_frame_bytes(&frames.info), span, error);
 }
 

@@ -82,8 +82,8 @@ static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFra
                       (width != out->width || height != out->height);
   if (is_piece)
     gf_frame_info_forget_layout(out);
-  out->pixel_size_x *= is_piece ? 0 : spec->binning;
-  out->pixel_size_y *= is_piece ? 0 : spec->binning;
+  int growth = is_piece ? 0 : spec->binning;
+  gf_frame_info_scale_pixels(out, growth, growth);
   out->width = width;
   out->height = height;
   return TRUE;

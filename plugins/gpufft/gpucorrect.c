@@ -216,10 +216,13 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
                               &parameters, 0, error);
 }
 
-static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
-  if (ending == GF_STREAM_ENDS)
-    warn_of_unfinished_learning((GstGpuCorrect *)element, "The stream ended");
-  return TRUE;
+static gboolean check_ending(GfElement *element, GError **error) {
+  const GfPedestal *pedestal = &((GstGpuCorrect *)element)->pedestal;
+  return !gf_pedestal_is_learning(pedestal) || pedestal->frames == 0 ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "The stream ended after %d of pedestal-frames=%d, so no frame was corrected. "
+                 "Lower pedestal-frames, or take more frames",
+                 pedestal->frames, pedestal->frames_wanted);
 }
 
 /* After a seek the last frames are others, but the detector is the same. */
@@ -295,7 +298,7 @@ static void gst_gpu_correct_class_init(GstGpuCorrectClass *klass) {
   klass->check = check;
   klass->configure = configure;
   klass->process = process;
-  klass->drain = drain;
+  klass->check_ending = check_ending;
   klass->discard = discard;
   klass->release = release;
   klass->restart = restart;

@@ -26,11 +26,14 @@ static gboolean check(GfElement *element, GError **error) {
 }
 
 static gboolean prepare_task(GfElement *element, const GfPropagateSpec *spec, GError **error) {
-  GfPlanesSpec stack = {*spec, ((const FresnelSettings *)element->settings)->planes, FALSE};
+  const FresnelSettings *settings = element->settings;
+  const GfFrameInfo *to_fill = frames_to_fill(element, settings->fill);
+  GfPlanesSpec stack = {*spec, settings->planes, FALSE};
   GfTask *task = &element->task;
-  return stack.planes > 1
-             ? gf_task_prepare(task, element->device, GF_OP_PLANES, &stack, sizeof stack, error)
-             : gf_task_prepare(task, element->device, GF_OP_PROPAGATE, spec, sizeof *spec, error);
+  return stack.planes > 1 ? gf_task_prepare_filling(task, element->device, to_fill, GF_OP_PLANES,
+                                                    &stack, sizeof stack, error)
+                          : gf_task_prepare_filling(task, element->device, to_fill, GF_OP_PROPAGATE,
+                                                    spec, sizeof *spec, error);
 }
 
 static GstCaps *configure(GfElement *element, GError **error) {
@@ -114,6 +117,7 @@ static void restart(GfElement *element) {
 
 static void add_stats(GfElement *element, GstStructure *stats) {
   const GfTask *scoring = &((GstGpuFresnel *)element)->autofocus.task;
+  add_filled_to_stats(element, stats);
   gf_stats_add(stats, "plan-hits", element->task.hits + scoring->hits);
   gf_stats_add(stats, "plan-misses", element->task.misses + scoring->misses);
 }

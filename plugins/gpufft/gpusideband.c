@@ -12,7 +12,7 @@
 typedef struct {
   char *carrier, *reference;
   double radius, pixel_size, pixel_size_y;
-  gboolean conjugate, crop;
+  gboolean conjugate, crop, fill;
   int precision;
 } Settings;
 
@@ -35,6 +35,7 @@ static const GfProperty properties[] = {
               GF_POSITIVE),
     GF_NUMBER("pixel-size-y", pixel_size_y, "In metres, where it differs from pixel-size",
               GF_POSITIVE),
+    GF_FILL_PROPERTY,
     GF_PRECISION_PROPERTY,
     {0}};
 
@@ -98,7 +99,8 @@ static gboolean follow_reference(GstGpuSideband *self, GError **error) {
   const char *location = gf_is_set(settings->reference) ? settings->reference : NULL;
   const GfFrameInfo *in = &element->in.frame;
   if (in->width != self->width || in->height != self->height ||
-      g_strcmp0(location, self->reference.location) != 0) {
+      g_strcmp0(location, self->reference.location) != 0 ||
+      (location && in->max_valid != self->reference.max_valid)) {
     self->width = in->width;
     self->height = in->height;
     self->has_found = FALSE;
@@ -169,7 +171,9 @@ static GstCaps *configure(GfElement *element, GError **error) {
                          settings->crop ? gf_disc_side(self->disc.radius, in->height) : in->height,
                          gf_is_set(settings->reference)};
   if ((spec.divides && !reference_make_field(&self->reference, element, spec, self->disc, error)) ||
-      !gf_task_prepare(&element->task, element->device, GF_OP_SIDEBAND, &spec, sizeof spec, error))
+      !gf_task_prepare_filling(&element->task, element->device,
+                               frames_to_fill(element, settings->fill), GF_OP_SIDEBAND, &spec,
+                               sizeof spec, error))
     return NULL;
   self->disc.reference = spec.divides ? self->reference.field->data : NULL;
 
@@ -185,7 +189,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
 static gboolean seek_carrier(GstGpuSideband *self, GfInput *input, GError **error) {
   GfCarrier carrier;
   gboolean found = FALSE;
-  if (!find_carrier_in_input(&self->parent, input, &carrier, &found, error))
+  if (!find_carrier_in_input(&self->parent, input, ((const Settings *)self->parent.settings)->fill,
+                             &carrier, &found, error))
     return FALSE;
   if (!found)
     return TRUE;
@@ -272,6 +277,7 @@ static void gst_gpu_sideband_class_init(GstGpuSidebandClass *klass) {
   klass->drain = drain;
   klass->release = release;
   klass->restart = restart;
+  klass->add_stats = add_filled_to_stats;
   klass->left_out_as = "dropped";
 }
 

@@ -5,8 +5,12 @@
 #include "core/reference-floor.h"
 #include "gst/gpufft/file-frames.h"
 
+#define GF_IN_DOUBLE 1
+#include "core/formulas/gaps.h"
+
 /* The rows of one frame's spectrum that the search reads, in the host's memory, or NULL. */
-static void *read_spectrum(GfElement *element, GfShape shape, GfSpan frame, GError **error) {
+static void *read_spectrum(GfElement *element, GfShape shape, const GfFrameInfo *to_fill,
+                           GfSpan frame, GError **error) {
   shape.batch = 1;
   shape.precision = GF_SINGLE;
   GfFftSpec spec = gf_fft_spec(&shape, GF_LAYOUT_FULL);
@@ -19,37 +23,50 @@ static void *read_spectrum(GfElement *element, GfShape shape, GfSpan frame, GErr
   g_autofree void *rows = g_malloc(bytes);
   GfTask task = {0};
   gboolean ok =
-      gf_task_prepare(&task, element->device, GF_OP_FFT, &spec, sizeof spec, error) &&
+      gf_task_prepare_filling(&task, element->device, to_fill, GF_OP_FFT, &spec, sizeof spec,
+                              error) &&
       gf_task_run(&task, element->stream, frame, gf_span(spectrum, 0), 1, NULL, 0, error) &&
       gf_stream_read(element->stream, rows, gf_span(spectrum, 0), bytes, error);
   gf_task_release(&task);
   return ok ? g_steal_pointer(&rows) : NULL;
 }
 
-static gboolean find_carrier(GfElement *element, GfShape shape, GfSpan frame, GfCarrier *carrier,
-                             gboolean *found, GError **error) {
-  g_autofree void *spectrum = read_spectrum(element, shape, frame, error);
+static gboolean find_carrier(GfElement *element, GfShape shape, const GfFrameInfo *to_fill,
+                             GfSpan frame, GfCarrier *carrier, gboolean *found, GError **error) {
+  g_autofree void *spectrum = read_spectrum(element, shape, to_fill, frame, error);
   *found = spectrum && gf_find_carrier(spectrum, shape.width, shape.height, carrier);
   return spectrum != NULL;
 }
 
-gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
-                               gboolean *found, GError **error) {
+gboolean find_carrier_in_input(GfElement *element, GfInput *input, gboolean fill,
+                               GfCarrier *carrier, gboolean *found, GError **error) {
   *found = FALSE;
   for (int i = 0; i < input->packing.frames && !*found; i++) {
     GfSpan frame;
     if (!gf_intake_fetch(element->intake, input, i, 1, &frame, error) ||
-        !find_carrier(element, gf_element_shape(element, GF_SINGLE), frame, carrier, found, error))
+        !find_carrier(element, gf_element_shape(element, GF_SINGLE), frames_to_fill(element, fill),
+                      frame, carrier, found, error))
       return FALSE;
   }
   return TRUE;
+}
+
+static gboolean has_gaps(const GfFileFrames *mean) {
+  for (gsize i = 0; i < (gsize)mean->info.width * mean->info.height; i++)
+    if (gf_is_gap(gf_load(mean->info.format, mean->data, i)))
+      return TRUE;
+  return FALSE;
+}
+
+static const GfFrameInfo *reference_to_fill(const Reference *reference) {
+  return reference->has_gaps ? &reference->info : NULL;
 }
 
 gboolean reference_load(Reference *reference, GfElement *element, const char *location,
                         GError **error) {
   const GfFrameInfo *in = &element->in.frame;
   g_auto(GfFileFrames) mean = {0};
-  if (!gf_file_read_mean("reference", location, &mean, error))
+  if (!gf_file_read_mean(element, "reference", location, in->max_valid, &mean, error))
     return FALSE;
   if (mean.info.width != in->width || mean.info.height != in->height)
     return gf_fail(error, GF_ERROR_SETTINGS,
@@ -57,6 +74,9 @@ gboolean reference_load(Reference *reference, GfElement *element, const char *lo
                    "with the same region and binning",
                    location, mean.info.width, mean.info.height, in->width, in->height);
   reference->location = g_strdup(location);
+  reference->max_valid = in->max_valid;
+  reference->info = mean.info;
+  reference->has_gaps = has_gaps(&mean);
   reference->shape = (GfShape){mean.info.format, in->width, in->height, 1, GF_DOUBLE, GF_GAPS_NONE};
   reference->hologram =
       gf_element_upload_table(element, mean.data, gf_frame_bytes(&mean.info), error);
@@ -66,8 +86,8 @@ gboolean reference_load(Reference *reference, GfElement *element, const char *lo
 gboolean reference_find_carrier(const Reference *reference, GfElement *element, GfCarrier *carrier,
                                 GError **error) {
   gboolean found = FALSE;
-  return find_carrier(element, reference->shape, gf_span(reference->hologram, 0), carrier, &found,
-                      error) &&
+  return find_carrier(element, reference->shape, reference_to_fill(reference),
+                      gf_span(reference->hologram, 0), carrier, &found, error) &&
          (found ||
           gf_fail(error, GF_ERROR_SETTINGS,
                   "reference=%s has no carrier: no peak stands out in its spectrum. It must be "
@@ -104,12 +124,12 @@ gboolean reference_make_field(Reference *reference, GfElement *element, GfSideba
       gf_sideband_field_pixels(&spec) * gf_format_size(gf_complex_format(spec.shape.precision));
   reference->field = gf_block_new(element->device, GF_MEMORY_DEVICE, bytes, error);
   GfTask task = {0};
-  gboolean ok =
-      reference->field &&
-      gf_task_prepare(&task, element->device, GF_OP_SIDEBAND, &spec, sizeof spec, error) &&
-      gf_task_run(&task, element->stream, gf_span(reference->hologram, 0),
-                  gf_span(reference->field, 0), 1, &disc, sizeof disc, error) &&
-      gf_task_finish(&task, element->stream, error);
+  gboolean ok = reference->field &&
+                gf_task_prepare_filling(&task, element->device, reference_to_fill(reference),
+                                        GF_OP_SIDEBAND, &spec, sizeof spec, error) &&
+                gf_task_run(&task, element->stream, gf_span(reference->hologram, 0),
+                            gf_span(reference->field, 0), 1, &disc, sizeof disc, error) &&
+                gf_task_finish(&task, element->stream, error);
   gf_task_release(&task);
   return ok && floor_field(element, &reference->field, &spec, error);
 }

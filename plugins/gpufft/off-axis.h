@@ -3,17 +3,20 @@
 #pragma once
 
 #include "core/operations/sideband.h"
-#include "gst/gpufft/element.h"
+#include "plugins/gpufft/gap-filling.h"
 
 /* Looks at the input's frames in turn. `found` is FALSE if no peak stands out in any. */
-gboolean find_carrier_in_input(GfElement *element, GfInput *input, GfCarrier *carrier,
-                               gboolean *found, GError **error);
+gboolean find_carrier_in_input(GfElement *element, GfInput *input, gboolean fill,
+                               GfCarrier *carrier, gboolean *found, GError **error);
 
 /* An empty hologram. Start it as {0}. */
 typedef struct {
   char *location;
+  double max_valid; /* of the input, when the file was read */
   GfShape shape;
   GfBlock *hologram; /* the mean of the file's frames */
+  GfFrameInfo info;
+  gboolean has_gaps;
   GfBlock *field;
   /* What the field was made with. */
   GfSidebandSpec spec;

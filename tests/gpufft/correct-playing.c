@@ -87,11 +87,11 @@ static void numbers_and_times_the_frames_after_the_learned_ones(int row) {
   fail_if(caps_have(got->caps, "max-valid"));
 }
 
-static void warns_of_a_stream_too_short_to_learn_from(int row) {
+static void fails_on_a_stream_too_short_to_learn_from(int row) {
   Rig *rig = rig_new("gpucorrect pedestal-frames=1000");
   rig_push(rig, SAMPLES(1, 2, 3));
-  rig_finish(rig);
-  assert_one_message(rig, GST_MESSAGE_WARNING, "3 of pedestal-frames=1000");
+  rig_try_finish(rig);
+  assert_one_message(rig, GST_MESSAGE_ERROR, "3 of pedestal-frames=1000");
 }
 
 static void the_background_outlasts_a_setting_but_not_a_flush(int row) {
@@ -143,7 +143,7 @@ static void a_wrong_shape_gives_both(int row) {
 TEST_MAIN(CASE(gives_the_maps_once_they_are_learned),
           CASE(other_settings_and_a_flush_keep_the_pedestal), CASE(learns_anew_for_other_frames),
           CASE(numbers_and_times_the_frames_after_the_learned_ones),
-          CASE(warns_of_a_stream_too_short_to_learn_from),
+          CASE(fails_on_a_stream_too_short_to_learn_from),
           CASE(the_background_outlasts_a_setting_but_not_a_flush),
           CASE(reads_a_file_anew_at_each_start),
           CASES(refuses_settings_before_any_frame, bad_settings), CASE(a_wrong_shape_gives_both))

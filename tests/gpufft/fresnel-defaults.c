@@ -110,6 +110,7 @@ static const struct {
   double size;
 } resamplings[] = {{CROP " pixel-size=2e-6", 12.8e-6},
                    {CAMERA " ! " CROP, 12.8e-6},
+                   {CAMERA " ! gpuconvert binning=2", 4e-6},
                    {CAMERA " ! " CROP " pixel-size=1e-6", 6.4e-6},
                    {FRESNEL " method=single-fft pixel-size=2e-6", 0.78125e-6}};
 
@@ -129,8 +130,9 @@ static void resampled_frames_keep_the_pixel_size_of_their_caps(int row) {
 }
 
 static const char *const unknown_sizes[] = {
-    CROP " ! " FRESNEL " pixel-size=2e-6", CROP " ! " FRESNEL,
-    CROP " ! gpufft ! gpuifft ! " FRESNEL " pixel-size=2e-6"};
+    "gpuconvert binning=2 ! " FRESNEL " pixel-size=2e-6",
+    "gpuconvert binning=2 ! gpusideband pixel-size=2e-6", CROP " ! " FRESNEL " pixel-size=2e-6",
+    CROP " ! " FRESNEL, CROP " ! gpufft ! gpuifft ! " FRESNEL " pixel-size=2e-6"};
 
 static void a_size_that_is_stated_too_late_is_an_error(int row) {
   Rig *rig = rig_new("%s", unknown_sizes[row]);

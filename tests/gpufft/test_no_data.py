@@ -222,3 +222,25 @@ def test_gaps_are_filled_after_a_long_clean_run(run_branches, dtype, width):
     for i, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
         assert_close(got[-len(wanted) :], wanted)
         assert int(result.stats(f"e{i}")["filled"]) == 2 * gaps[:2].sum(), lines[i]
+
+
+def test_gaps_spoil_neither_the_carrier_nor_the_reference_nor_the_focus(run_branches, tmp_path):
+    y, x = np.mgrid[:128, :128]
+    fringes = 2 * np.pi * (30 * x + 25 * y) / 128
+    hill = np.exp(-((x - 64) ** 2 + (y - 64) ** 2) / 300)
+    empty = np.tile(2000 + 1000 * np.cos(fringes), (2, 1, 1)).astype("uint32")
+    hologram = (2000 + 1000 * np.cos(fringes + hill)).astype("uint32")
+    empty[0, 30:50], empty[:, 9, 9], hologram[100, 20] = GAP, GAP, GAP
+    np.save(tmp_path / "empty.npy", empty)
+    lines = ["gpusideband", "gpusideband reference=empty.npy"]
+    lines = [f"{DETECTOR} ! {line} ! gpuconvert part=phase" for line in lines]
+    for phase in run_branches(hologram, *lines)[0]:
+        assert np.std(phase[0] - hill) < 0.005
+
+    f2 = np.fft.fftfreq(128, 2e-6)[:, None] ** 2 + np.fft.fftfreq(128, 2e-6) ** 2
+    specks = 1 - 0.8 * (np.hypot(x % 50 - 35, y % 60 - 40) < 3)
+    field = np.fft.ifft2(np.fft.fft2(specks) * np.exp(1j * np.pi * 500e-9 * 4e-4 * f2))
+    field[70, 70] = np.nan
+    line = f"{FRESNEL} autofocus=amplitude focus-min=1e-4 focus-max=9e-4 output=amplitude"
+    (sharp,), _ = run_branches(field.astype("complex64"), line)
+    assert np.std(sharp[0] - specks) < 0.02

@@ -65,8 +65,9 @@ gboolean autofocus_configure(Autofocus *self, GfElement *element, const GfPropag
   if (!self->sums)
     self->sums = gf_block_new(element->device, GF_MEMORY_DEVICE,
                               SUMS_AT_ONCE * sizeof(GfGradientSums), error);
-  return self->sums &&
-         gf_task_prepare(&self->task, element->device, GF_OP_PLANES, &planes, sizeof planes, error);
+  return self->sums && gf_task_prepare_filling(&self->task, element->device,
+                                               frames_to_fill(element, settings->fill),
+                                               GF_OP_PLANES, &planes, sizeof planes, error);
 }
 
 typedef struct {

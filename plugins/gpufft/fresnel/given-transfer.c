@@ -39,7 +39,7 @@ static gboolean check_finite(const char *location, const GfFileFrames *file, GEr
 static gboolean load(GivenTransfer *self, GfElement *element, const GfPropagateSpec *spec,
                      const char *location, GError **error) {
   g_auto(GfFileFrames) file = {0};
-  if (!gf_file_read_frames(PROPERTY, location, &file, error) ||
+  if (!gf_file_read_frames(element, PROPERTY, location, &file, error) ||
       !check_shape(location, file.count, &file.info, spec, error) ||
       !check_finite(location, &file, error))
     return FALSE;

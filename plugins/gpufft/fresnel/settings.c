@@ -52,6 +52,7 @@ const GfProperty fresnel_properties[] = {
     GF_STRING("focus-roi", focus_roi, "The region that autofocus looks at, as x,y,width,height"),
     GF_INT("focus-interval", focus_interval, "Focus on every so many frames (0: the first only)",
            .min = 0, .max = G_MAXINT),
+    GF_FILL_PROPERTY,
     GF_PRECISION_PROPERTY,
     {0}};
 

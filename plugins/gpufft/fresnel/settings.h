@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/focus-search.h"
-#include "gst/gpufft/element.h"
+#include "plugins/gpufft/gap-filling.h"
 
 /* What the settings hold for `distance` until it is set. The property then reads as 0. */
 #define FRESNEL_NO_DISTANCE (-G_MAXDOUBLE)
@@ -11,7 +11,7 @@ typedef struct {
   double wavelength, energy, pixel_size, pixel_size_y, distance, refractive_index, delta_beta;
   int method, input, output, padding, margin, precision;
   char *transfer_function;
-  gboolean conjugate;
+  gboolean conjugate, fill;
   int planes;
   double step;
   int autofocus, focus_interval;
