@@ -93,6 +93,7 @@ install_build_tools() {
   want libfftw3-dev has_library fftw3 fftw3f
   want libcairo2-dev has_library cairo
   want libtiff-dev has_library libtiff-4
+  want libexpat1-dev has_library expat
   want libhdf5-dev has_library hdf5
   want zlib1g-dev has_library zlib
   want liblz4-dev has_library liblz4

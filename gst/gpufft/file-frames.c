@@ -128,8 +128,11 @@ gboolean gf_file_visit_frames(gpointer element, const char *property, const char
 
 /* A file that exists under the very name wins over any other reading of it, as in stacksrc. */
 static gboolean names_whole_files(const char *location) {
-  return g_file_test(location, G_FILE_TEST_EXISTS) ||
-         (strpbrk(location, "*?[") && !strstr(location, "::"));
+  const char *channel = strstr(location, "::channel=");
+  gboolean ends_in_channel = channel && !strstr(channel + 2, "::");
+  g_autofree char *files =
+      ends_in_channel ? g_strndup(location, channel - location) : g_strdup(location);
+  return g_file_test(files, G_FILE_TEST_EXISTS) || (strpbrk(files, "*?[") && !strstr(files, "::"));
 }
 
 gboolean gf_file_visit_mask(gpointer element, const char *property, const char *location,

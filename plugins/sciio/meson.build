@@ -1,10 +1,13 @@
-# 4.5 is the first with error handlers for one file rather than the whole process.
-tiff_dep = dependency('libtiff-4', version: '>= 4.5', required: get_option('tiff'))
 lz4_dep = dependency('liblz4', required: get_option('lz4'))
 json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('json-glib'))
 zmq_dep = dependency('libzmq', version: '>= 4.2', required: get_option('zmq'))
 cbor_dep = dependency('libcbor', version: '>= 0.8', required: get_option('cbor'))
 zlib_dep = dependency('zlib', required: get_option('zlib'))
+expat_dep = dependency('expat', required: get_option('tiff'))
+# 4.5 is the first with error handlers for one file rather than the whole process.
+tiff_dep = dependency('libtiff-4', version: '>= 4.5',
+  required: get_option('tiff').require(expat_dep.found() and zlib_dep.found(),
+                                       error_message: 'it needs Expat and the option zlib too'))
 hdf5_dep = dependency('hdf5', method: 'pkg-config', version: '>= 1.10.7', include_type: 'system',
   required: get_option('hdf5').require(lz4_dep.found() and zlib_dep.found(),
                                        error_message: 'it needs the options lz4 and zlib too'))
@@ -52,8 +55,14 @@ sciio_sources = files(
 sciio_arguments = []
 if tiff_dep.found()
   sciio_sources += files(
+    'files/tiff/checksum.c',
     'files/tiff/decoder.c',
+    'files/tiff/description.c',
+    'files/tiff/frame.c',
     'files/tiff/handle.c',
+    'files/tiff/ome-planes.c',
+    'files/tiff/ome-reader.c',
+    'files/tiff/ome-xml.c',
     'files/tiff/page.c',
     'files/tiff/reader.c',
   )
@@ -107,9 +116,10 @@ endif
 
 subdir('streams')
 
+sciio_deps = [gpufft_dep, streams_dep, codecs_dep, expat_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep]
 sciio_plugin = shared_library('gstsciio', sciio_sources,
   c_args: sciio_arguments,
-  dependencies: [gpufft_dep, streams_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
+  dependencies: sciio_deps,
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

@@ -7,7 +7,7 @@ endif
 foreach name : ['codecs', 'file', 'sls-files', 'stream']
   executable('fuzz-' + name, name + '.c', 'fuzz.c',
     objects: sciio_plugin.extract_all_objects(recursive: false),
-    dependencies: [gpufft_dep, streams_dep, codecs_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep],
+    dependencies: sciio_deps,
     link_args: '-fsanitize=fuzzer',
     build_by_default: get_option('fuzzers'))
 endforeach

@@ -20,6 +20,12 @@ import wire
 MARK = b"\n--\n"
 HAS_MORE = 4
 NUMBERS = [0, -1, 65535, 65536, 65537, 2**28, 2**31, 2**32 - 1, 2**60 - 1, 2**63 - 1, 2**64, 1e300]
+OME_IN_PARTS = (
+    '<OME UUID="a"><Image><Pixels DimensionOrder="XYTCZ" SizeC="3" SizeZ="2" SizeT="2">'
+    '<Channel SamplesPerPixel="3"/><TiffData IFD="0"><UUID FileName="input">a</UUID></TiffData>'
+    '<TiffData FirstT="1" FirstZ="1" PlaneCount="1"><UUID FileName="b">b</UUID></TiffData>'
+    '</Pixels></Image><BinaryOnly MetadataFil="input"/></OME>'
+)
 
 
 def small(count, dtype="uint16", height=4, width=6):
@@ -42,6 +48,7 @@ def tiff():
     import tifffile
 
     grey, colour = small(3, height=20), small(3, "uint8").reshape(4, 6, 3)
+    planes = small(4).reshape(2, 2, 4, 6)
     for array, options in [
         (grey, {"rowsperstrip": 7, "byteorder": ">"}),
         (grey.astype("f2"), {"tile": (16, 16), "compression": "zlib", "bigtiff": True}),
@@ -49,6 +56,11 @@ def tiff():
         (grey, {"imagej": True, "truncate": True}),
         (grey.astype("c8"), {"truncate": True}),
         (grey > 2, {}),
+        (planes, {"imagej": True, "metadata": {"axes": "TCYX"}}),
+        (planes, {"metadata": {"axes": "CTYX"}}),
+        (planes, {"ome": True, "metadata": {"axes": "ZCYX", "Channel": {"Name": ["a", "b"]}}}),
+        (grey[0], {"description": OME_IN_PARTS, "metadata": None}),
+        (grey, {"truncate": True, "extratags": [(33629, 5, 3, (1,) * 6, True)]}),
         (colour, {"photometric": "rgb"}),
         (colour.T, {"photometric": "rgb", "planarconfig": "separate"}),
     ]:

@@ -46,3 +46,12 @@ def h5(read, tmp_path):
     assert "truncated or damaged" in read(path, fails=True)
     path.unlink()
     return path
+
+
+@pytest.fixture
+def tif(read, tmp_path):
+    """A path for a TIFF. Skips the test if the build cannot read one."""
+    path = tmp_path / "in.tif"
+    path.write_bytes(b"II*\0")
+    assert "truncated or damaged" in read(path, fails=True)
+    return path

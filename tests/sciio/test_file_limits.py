@@ -138,6 +138,23 @@ def test_a_tiff_piece_that_its_bytes_cannot_hold(refusal, tmp_path, tags, piece,
     assert f"a {piece} of 8 bytes claims to hold {4 * samples}." in error
 
 
+@pytest.mark.parametrize(
+    ("sizes", "cause"),
+    [
+        ('SizeT="2000000000"', LIMITS),
+        ('SizeT="2000000000" SizeZ="2000000000"', LIMITS),
+        ('SizeC="65537"', LIMITS),
+        ('SizeT="99999999999"', "out of range"),
+        ('SizeT="1000000"', "truncated"),
+    ],
+)
+def test_ome_planes_that_are_only_claimed(refusal, tmp_path, sizes, cause):
+    pixels = f'<Pixels DimensionOrder="XYCZT" {sizes}><TiffData/></Pixels>'
+    options = {"description": f"<OME><Image>{pixels}</Image></OME>", "metadata": None}
+    pytest.importorskip("tifffile").imwrite(tmp_path / "in.tif", [[1]], **options)
+    assert cause in refusal(tmp_path / "in.tif")
+
+
 def test_an_hdf5_chunk_far_larger_than_its_frame(refusal, tmp_path):
     with pytest.importorskip("h5py").File(tmp_path / "in.h5", "w") as file:
         options = {"maxshape": (None,) * 3, "chunks": (3, 32768, 32768), "compression": "gzip"}

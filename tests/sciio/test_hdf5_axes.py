@@ -63,6 +63,9 @@ def test_each_threshold_has_its_mask(read, h5):
     assert_frames(read(f"{h5}::mask::channel=1"), masks[1])
     got = read(h5, "channel=1", "!", "gpuconvert", "format=float32")
     assert_frames(got, np.where(masks[1], np.nan, THRESHOLDS[:, 1]))
+    correct = ["!", "gpucorrect", f"mask={h5}::channel=1", "masked=nan"]
+    got = read(h5, "pixel-mask=false", *correct)
+    assert_frames(got, np.where(masks[1], np.nan, THRESHOLDS[:, 0]))
 
 
 def test_a_threshold_that_was_not_written(read, h5):

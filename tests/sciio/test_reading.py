@@ -1,9 +1,11 @@
 """stacksrc on the files that NumPy and tifffile write."""
 
+import contextlib
 import re
 import shlex
 import struct
 import subprocess
+import zlib
 
 import pytest
 from stack_files import DTYPES, WIDENED, assert_count_reads, assert_frames, sample, truncate
@@ -12,15 +14,6 @@ np = pytest.importorskip("numpy")
 tifffile = pytest.importorskip("tifffile")
 
 GREY = {"photometric": "minisblack"}
-
-
-@pytest.fixture
-def tif(read, tmp_path):
-    """A path for a TIFF. Skips the test if the build cannot read one."""
-    path = tmp_path / "in.tif"
-    path.write_bytes(b"II*\0")
-    assert "truncated or damaged" in read(path, fails=True)
-    return path
 
 
 @pytest.fixture
@@ -171,6 +164,28 @@ def test_a_tile_of_288_mib_that_is_nearly_all_padding(read, tif):
     array = sample((20, 21), "u2")
     tifffile.imwrite(tif, array, tile=(12288, 12288), compression="zlib")
     assert_frames(read(tif), array)
+
+
+@pytest.mark.parametrize("options", [{}, {"predictor": True, "tile": (32, 32)}], ids=str)
+def test_deflate_with_a_flipped_bit(launch, tif, options):
+    """Each page has another bit flipped. Some then inflate to more than a page."""
+    frame, pages = sample((30, 30)) // 20, 60
+    tifffile.imwrite(tif, np.stack([frame] * pages), compression="zlib", **options)
+    content, overlong = bytearray(tif.read_bytes()), []
+    with tifffile.TiffFile(tif) as file:
+        blocks = [(page.dataoffsets[0], page.databytecounts[0]) for page in file.pages]
+    for page, (start, size) in enumerate(blocks):
+        whole = len(zlib.decompress(content[start : start + size]))
+        content[start + 2 + page * (size - 7) // pages] ^= 1 << page % 8
+        with contextlib.suppress(zlib.error):
+            if len(zlib.decompressobj(-15).decompress(content[start + 2 : start + size])) > whole:
+                overlong.append(page)
+    tif.write_bytes(content)
+    # libtiff finds the others itself.
+    assert len(overlong) > 3
+    for page in overlong:
+        line = f"stacksrc location=in.tif start={page} count=1 ! fakesink"
+        assert "The page is damaged" in launch(line.split(), fails=True).output
 
 
 def test_thumbnails_are_skipped(read, tif):

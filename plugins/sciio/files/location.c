@@ -72,10 +72,15 @@ static void add_existing(GPtrArray *paths, const char *path) {
 
 /* `suffix` is all that follows the file's name. */
 static void split_suffix(GfLocation *location, const char *suffix) {
-  const char *channel = strstr(suffix, CHANNEL_MARK);
-  location->channel = channel ? g_strdup(channel + strlen(CHANNEL_MARK)) : NULL;
-  gsize length = channel ? (gsize)(channel - suffix) : strlen(suffix);
-  location->dataset = length >= 2 ? g_strndup(suffix + 2, length - 2) : NULL;
+  g_autoptr(GString) rest = g_string_new(suffix);
+  const char *mark = strstr(suffix, CHANNEL_MARK);
+  if (mark) {
+    const char *name = mark + strlen(CHANNEL_MARK), *next = strstr(name, "::");
+    const char *end = next ? next : name + strlen(name);
+    location->channel = g_strndup(name, end - name);
+    g_string_erase(rest, mark - suffix, end - mark);
+  }
+  location->dataset = rest->len >= 2 ? g_strdup(rest->str + 2) : NULL;
 }
 
 /* Tries the whole text as the name, and then what lies before each ::, the longest first. */

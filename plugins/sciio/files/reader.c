@@ -53,9 +53,7 @@ static GfReader *open_reader(const char *path, const char *dataset, const GfRead
   if (!gf_input_file_open(&file, path, error))
     return NULL;
   const GfReaderFormat *format = recognise(&file, path, error);
-  if (!format || (dataset && !format->has_datasets &&
-                  !gf_fail(error, GF_ERROR_SETTINGS,
-                           "Only HDF5 files have datasets. Take ::%s off location", dataset))) {
+  if (!format || (dataset && !format->has_datasets && !gf_reader_refuse_dataset(dataset, error))) {
     gf_input_file_close(&file);
     return NULL;
   }
@@ -164,6 +162,11 @@ GstCaps *gf_reader_caps(const GfReader *reader) {
 
 gboolean gf_reader_check_channel(const GfReader *reader, int channels, GError **error) {
   return gf_channels_pick(&(GfChannels){.count = channels}, reader->request.channel, error);
+}
+
+gboolean gf_reader_refuse_dataset(const char *dataset, GError **error) {
+  return gf_fail(error, GF_ERROR_SETTINGS, "Only HDF5 files have datasets. Take ::%s off location",
+                 dataset);
 }
 
 void gf_reader_set_whole_frames(GfReader *reader, guint64 whole, guint64 promised) {

@@ -39,6 +39,7 @@ typedef struct {
   gboolean has_masks;     /* whether `ref_mask` has */
   guint64 missing;        /* frames that the detector took, and that the file lacks */
   GPtrArray *other_files; /* the paths that are read beside `path` */
+  guint parts;            /* the first so many of those would each give these same frames */
 } GfReader;
 
 typedef struct {
@@ -86,6 +87,8 @@ GstCaps *gf_reader_caps(const GfReader *reader);
 
 /* For formats: refuses a `channel` that is not among `channels`, which have no names. */
 gboolean gf_reader_check_channel(const GfReader *reader, int channels, GError **error);
+/* For formats that have none. Is FALSE. */
+gboolean gf_reader_refuse_dataset(const char *dataset, GError **error);
 /* For formats: sets `end` to `whole`, and the obstacle if the file promised more. */
 void gf_reader_set_whole_frames(GfReader *reader, guint64 whole, guint64 promised);
 

@@ -11,7 +11,8 @@ typedef struct {
 typedef struct {
   GfReader reader;
   GArray *members;
-  GstCaps *caps; /* NULL until the file with the first frame is met */
+  GHashTable *parts; /* the files whose frames a member gives */
+  GstCaps *caps;     /* NULL until the file with the first frame is met */
   const Member *current;
   GfReader *current_reader;
 } SequenceReader;
@@ -39,9 +40,14 @@ static gboolean refuse_unlike(const SequenceReader *self, const GfReader *member
 /* The error is the obstacle. */
 static gboolean add_member(SequenceReader *self, const char *path, GError **error) {
   GfReader *reader = &self->reader;
+  g_autofree char *full_path = g_canonicalize_filename(path, NULL);
+  if (g_hash_table_contains(self->parts, full_path))
+    return TRUE;
   g_autoptr(GfReader) member = open_member(self, path, error);
   if (!member)
     return FALSE;
+  for (guint i = 0; i < member->parts; i++)
+    g_hash_table_add(self->parts, g_canonicalize_filename(member->other_files->pdata[i], NULL));
   g_ptr_array_extend_and_steal(reader->other_files, g_steal_pointer(&member->other_files));
   Member entry = {.first = reader->end, .end = reader->end + MIN(member->end, G_MAXUINT32)};
   if (entry.end > MAX(entry.first, reader->request.first)) {
@@ -130,6 +136,7 @@ static void close_sequence(GfReader *reader) {
   for (guint i = 0; i < self->members->len; i++)
     g_free(g_array_index(self->members, Member, i).path);
   g_array_unref(self->members);
+  g_hash_table_unref(self->parts);
 }
 
 GfReader *gf_sequence_reader_open(const char *name, const GfLocation *location,
@@ -142,6 +149,7 @@ GfReader *gf_sequence_reader_open(const char *name, const GfLocation *location,
   g_autoptr(GfReader) reader = gf_reader_new(&format, name, location->dataset, request);
   SequenceReader *self = (SequenceReader *)reader;
   self->members = g_array_new(FALSE, FALSE, sizeof(Member));
+  self->parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GError) obstacle = NULL;
   for (guint i = 0; i < location->paths->len; i++) {
     g_ptr_array_add(reader->other_files, g_strdup(location->paths->pdata[i]));

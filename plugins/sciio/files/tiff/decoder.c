@@ -1,6 +1,7 @@
 #include "plugins/sciio/files/tiff/decoder.h"
 
 #include "core/host-memory.h"
+#include "plugins/sciio/files/tiff/checksum.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,8 @@ static gboolean read_block(const Job *job, guint32 x, guint32 y, int channel, gu
   gf_tiff_forget(job->handle);
   tmsize_t decoded = job->page->is_tiled ? TIFFReadEncodedTile(tiff, block, to, bytes)
                                          : TIFFReadEncodedStrip(tiff, block, to, bytes);
-  if (decoded == bytes && !job->handle->complaint)
+  if (decoded == bytes && !job->handle->complaint &&
+      gf_tiff_check_deflate(job->handle, block, to, bytes, gf_tiff_page_block_bytes(job->page, 0)))
     return TRUE;
   return gf_fail(error, GF_ERROR_INPUT,
                  "The page is damaged in %s %u (%s). Copy the file again, or leave the frame out "

@@ -45,6 +45,15 @@ gboolean gf_tiff_open(GfTiff *self, const GfInputFile *file, GError **error) {
                  gf_tiff_complaint(self));
 }
 
+gboolean gf_tiff_go_to(GfTiff *self, guint64 directory, GError **error) {
+  gf_tiff_forget(self);
+  return TIFFSetSubDirectory(self->tiff, directory) ||
+         gf_fail(error, GF_ERROR_READ,
+                 "The file has changed since it was opened (%s). Read it once its writer has "
+                 "finished",
+                 gf_tiff_complaint(self));
+}
+
 void gf_tiff_forget(GfTiff *self) {
   g_clear_pointer(&self->complaint, g_free);
 }

@@ -14,6 +14,8 @@ typedef struct {
 
 /* Reads the first directory too. */
 gboolean gf_tiff_open(GfTiff *self, const GfInputFile *file, GError **error);
+/* To a directory that was there when the file was opened, by its offset. */
+gboolean gf_tiff_go_to(GfTiff *self, guint64 directory, GError **error);
 void gf_tiff_forget(GfTiff *self);
 /* Never NULL. */
 const char *gf_tiff_complaint(const GfTiff *self);
