@@ -78,6 +78,38 @@ def test_a_scan_of_parts_of_a_virtual_dataset(read, h5):
     assert_count_reads(read, h5, FRAMES[1:2], "2.h5 is missing")
 
 
+@pytest.mark.parametrize("dtype", ["u2", ">i4", "u1", "f8"])
+@pytest.mark.parametrize("seed", range(4))
+def test_many_mappings_that_overlap(read, h5, seed, dtype):
+    """Boxes and whole frames, with steps, from sources of two types. h5py is the reference."""
+    random, shape = np.random.default_rng(seed), (60, 8, 10)
+    arrays = [sample(shape) * 3, sample((70, 9, 12), "i2"), sample(shape, seed=2)]
+    for i, array in enumerate(arrays):
+        write_source(h5.parent / f"{i}.h5", array)
+
+    def box(counts, sides):
+        steps = [
+            random.integers(1, side // count + 1) for count, side in zip(counts, sides, strict=True)
+        ]
+        spans = [(count - 1) * step + 1 for count, step in zip(counts, steps, strict=True)]
+        starts = random.integers(0, np.subtract(sides, spans) + 1)
+        return tuple(map(slice, starts, starts + spans, steps))
+
+    sources = []
+    for i in random.integers(0, 3, 40):
+        counts = [random.integers(1, 9), *(random.integers(1, 9, 2) if i else shape[1:])]
+        source = h5py.VirtualSource(f"{i}.h5", "data", arrays[i].shape)
+        sources.append((box(counts, shape), source[box(counts, arrays[i].shape)]))
+    write_virtual(h5, sources, shape, dtype)
+    expected = np.full(shape, 7, dtype)
+    with h5py.File(h5) as file:
+        # libhdf5 fills nothing where overlapping mappings add up to as many samples as are read.
+        file["data"].read_direct(expected)
+    for frames_per_buffer in 1, 25:
+        settings = ["fill-unwritten=true", f"frames-per-buffer={frames_per_buffer}"]
+        assert_frames(read(h5, *settings), expected)
+
+
 def test_a_dataset_that_is_its_own_source(read, h5):
     write_virtual(h5, [(np.s_[:], h5py.VirtualSource(".", "data", FRAMES.shape))])
     assert "refers to itself" in read(h5, fails=True)

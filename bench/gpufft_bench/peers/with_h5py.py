@@ -23,6 +23,7 @@ DATASET = "entry/data/data"
 MEAN_COUNT = 0.5
 DISTINCT_FRAMES = 3
 PROCESS_SECONDS = 0.7
+FRAMES_A_MAPPING = 5
 
 # Reads the ith batch of the file.
 Reader = Callable[[int], Array]
@@ -40,6 +41,32 @@ def write_frames(path: Path, work: Work) -> float:
         for i in range(count):
             frames[i] = distinct[i % DISTINCT_FRAMES].astype(work.format)
     return count * work.frame_bytes / path.stat().st_size
+
+
+def write_virtual(path: Path, work: Work, count: int, has_many_files: bool) -> None:
+    """A mapping for every few frames, each from a file of its own or all from one."""
+    shape = (count, work.height, work.width)
+    frames = np.random.default_rng(0).poisson(MEAN_COUNT, shape).astype(work.format)
+    layout = h5py.VirtualLayout(shape, work.format)
+    in_a_file = FRAMES_A_MAPPING if has_many_files else count
+    for first in range(0, count, in_a_file):
+        with h5py.File(path.with_name(f"source_{first}.h5"), "w") as file:
+            stored = file.create_dataset(DATASET, data=frames[first : first + in_a_file])
+            source = h5py.VirtualSource(stored)
+        for at in range(0, in_a_file, FRAMES_A_MAPPING):
+            end = at + FRAMES_A_MAPPING
+            layout[first + at : first + end] = source[at:end]
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset(DATASET, layout)
+
+
+def read_all(path: Path) -> Array:
+    with h5py.File(path) as file:
+        return file[DATASET][...]
+
+
+def agrees(path: Path, our_samples: Array) -> bool:
+    return bool(np.array_equal(read_all(path).ravel(), our_samples))
 
 
 def new_reader(path: Path, work: Work, variant: str) -> Reader:
@@ -86,11 +113,10 @@ def seconds_on_all_cores(path: Path, work: Work, variant: str) -> float:
 
 
 def attempts(path: Path, work: Work, our_samples: Array) -> list[Attempt]:
-    with h5py.File(path) as file:
-        agrees = bool(np.array_equal(file[DATASET][...].ravel(), our_samples))
+    is_same = agrees(path, our_samples)
 
     def attempt(peer: str, variant: str, seconds: float) -> Attempt:
-        return Attempt(peer, variant, seconds * 1e6 / work.batch, float(not agrees), agrees)
+        return Attempt(peer, variant, seconds * 1e6 / work.batch, float(not is_same), is_same)
 
     alone = [
         attempt("h5py", variant, seconds_a_step(new_reader(path, work, variant), lambda: None))

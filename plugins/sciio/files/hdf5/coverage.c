@@ -1,6 +1,7 @@
 #include "plugins/sciio/files/hdf5/coverage.h"
 
 #include "core/host-memory.h"
+#include "plugins/sciio/files/hdf5/mapping-index.h"
 #include "plugins/sciio/files/hdf5/written-chunks.h"
 
 #include <stdlib.h>
@@ -17,7 +18,8 @@ struct GfHdf5Coverage {
   gboolean may_have_holes, may_have_gaps;
   GArray *chunks;  /* those written, where the dataset holds its own samples and lacks some */
   GArray *patches; /* where it is made of others. Of those that overlap, the last counts */
-  guint8 *mapped;  /* once it has been asked for */
+  GfHdf5MappingIndex *patch_index;
+  guint8 *mapped; /* once it has been asked for */
 };
 
 static void clear_patch(gpointer data) {
@@ -30,11 +32,13 @@ GfHdf5Coverage *gf_hdf5_coverage_new(const GfHdf5Grid *grid) {
   GfHdf5Coverage *self = g_new(GfHdf5Coverage, 1);
   *self = (GfHdf5Coverage){.grid = grid, .patches = g_array_new(FALSE, FALSE, sizeof(Patch))};
   g_array_set_clear_func(self->patches, clear_patch);
+  self->patch_index = gf_hdf5_mapping_index_new();
   return self;
 }
 
 void gf_hdf5_coverage_free(GfHdf5Coverage *self) {
   g_clear_pointer(&self->chunks, g_array_unref);
+  gf_hdf5_mapping_index_free(self->patch_index);
   g_array_unref(self->patches);
   free(self->mapped);
   g_free(self);
@@ -55,6 +59,7 @@ void gf_hdf5_coverage_map(GfHdf5Coverage *self, const GfHdf5Selection *to, GfHdf
     patch.from = gf_hdf5_selection_copy(from);
   }
   g_array_append_val(self->patches, patch);
+  gf_hdf5_mapping_index_add(self->patch_index, patch.to);
 }
 
 static gboolean takes_whole_frames(const GfHdf5Selection *selection, const GfHdf5Coverage *of) {
@@ -66,24 +71,25 @@ static gboolean has_gaps_of_its_source(const Patch *patch) {
   return patch->source && patch->source->may_have_gaps;
 }
 
-/* The same text for patches that fill the same pixels. */
-static char *name_pixels(const Patch *patch) {
+/* The same bytes for patches that fill the same pixels. */
+static GBytes *name_pixels(const Patch *patch) {
   GString *name = g_string_new(NULL);
   gf_hdf5_describe_pixels(patch->to, name);
   if (has_gaps_of_its_source(patch)) {
     g_string_append_printf(name, "from %p ", (void *)patch->source);
     gf_hdf5_describe_pixels(patch->from, name);
   }
-  return g_string_free(name, FALSE);
+  return g_string_free_to_bytes(name);
 }
 
 /* Most stacks have each of their modules in every frame, and then no frame need be looked at. */
 void gf_hdf5_coverage_conclude(GfHdf5Coverage *self) {
-  g_autoptr(GHashTable) frames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) frames =
+      g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
   self->may_have_gaps = self->patches->len > 0;
   for (guint i = 0; i < self->patches->len; i++) {
     Patch *patch = &g_array_index(self->patches, Patch, i);
-    g_autofree char *name = name_pixels(patch);
+    g_autoptr(GBytes) name = name_pixels(patch);
     guint64 *count = g_hash_table_lookup(frames, name);
     patch->is_repeated = count != NULL;
     if (!count) {
@@ -166,15 +172,13 @@ static void paint_chunks(const GfHdf5Coverage *self, guint64 frame, guint8 *pixe
   }
 }
 
-static gboolean paint_patch(const GfHdf5Coverage *self, const Patch *patch, guint64 frame,
-                            guint8 *pixels, GError **error) {
-  guint64 index = 0;
-  if (!gf_hdf5_selection_find(patch->to, frame, &index))
-    return TRUE;
+static gboolean paint_patch(const GfHdf5Coverage *self, const GfHdf5Hit *hit, guint8 *pixels,
+                            GError **error) {
+  const Patch *patch = &g_array_index(self->patches, Patch, hit->mapping);
   g_autofree guint8 *of_source =
-      patch->source
-          ? gf_hdf5_written_pixels(patch->source, gf_hdf5_selected_frame(patch->from, index), error)
-          : NULL;
+      patch->source ? gf_hdf5_written_pixels(patch->source,
+                                             gf_hdf5_selected_frame(patch->from, hit->nth), error)
+                    : NULL;
   if (patch->source && !of_source)
     return FALSE;
   paint(self, patch, of_source, pixels);
@@ -185,8 +189,9 @@ guint8 *gf_hdf5_written_pixels(GfHdf5Coverage *self, guint64 frame, GError **err
   g_autofree guint8 *pixels = new_pixels(self, !self->may_have_holes && !self->patches->len, error);
   if (pixels && self->chunks)
     paint_chunks(self, frame, pixels);
-  for (guint i = 0; pixels && i < self->patches->len; i++)
-    if (!paint_patch(self, &g_array_index(self->patches, Patch, i), frame, pixels, error))
+  const GArray *hits = gf_hdf5_mapping_index_find(self->patch_index, frame);
+  for (guint i = 0; pixels && i < hits->len; i++)
+    if (!paint_patch(self, &g_array_index(hits, GfHdf5Hit, i), pixels, error))
       return NULL;
   return g_steal_pointer(&pixels);
 }
@@ -219,18 +224,18 @@ gboolean gf_hdf5_judge_frame(GfHdf5Coverage *self, guint64 frame, GfWritten *wri
   *written = self->chunks           ? judge_chunks(self, frame)
              : self->may_have_holes ? GF_UNWRITTEN
                                     : GF_WRITTEN;
-  for (guint i = self->may_have_holes ? self->patches->len : 0; i-- > 0;) {
-    const Patch *patch = &g_array_index(self->patches, Patch, i);
-    guint64 index = 0;
-    if (!gf_hdf5_selection_find(patch->to, frame, &index))
-      continue;
-    if (!takes_whole_frames(patch->to, self) || has_gaps_of_its_source(patch) ||
-        (patch->source && !takes_whole_frames(patch->from, patch->source)))
-      return judge_pixels(self, frame, written, error);
-    *written = GF_WRITTEN;
-    return !patch->source ||
-           gf_hdf5_judge_frame(patch->source, gf_hdf5_selected_frame(patch->from, index), written,
-                               error);
-  }
-  return TRUE;
+  if (!self->may_have_holes)
+    return TRUE;
+  const GArray *hits = gf_hdf5_mapping_index_find(self->patch_index, frame);
+  if (hits->len == 0)
+    return TRUE;
+  GfHdf5Hit last = g_array_index(hits, GfHdf5Hit, hits->len - 1);
+  const Patch *patch = &g_array_index(self->patches, Patch, last.mapping);
+  if (!takes_whole_frames(patch->to, self) || has_gaps_of_its_source(patch) ||
+      (patch->source && !takes_whole_frames(patch->from, patch->source)))
+    return judge_pixels(self, frame, written, error);
+  *written = GF_WRITTEN;
+  return !patch->source ||
+         gf_hdf5_judge_frame(patch->source, gf_hdf5_selected_frame(patch->from, last.nth), written,
+                             error);
 }

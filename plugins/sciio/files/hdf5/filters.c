@@ -3,6 +3,7 @@
 #include "plugins/sciio/codecs/codec.h"
 #include "plugins/sciio/codecs/unshuffle.h"
 #include "plugins/sciio/files/hdf5/byte-shuffle.h"
+#include "plugins/sciio/files/hdf5/grid.h"
 #include "plugins/sciio/files/hdf5/lzf.h"
 
 #include <string.h>
@@ -62,6 +63,9 @@ static gboolean refuse_filter(H5Z_filter_t id, const char *name, GError **error)
 }
 
 gboolean gf_hdf5_filters_of(GfHdf5Filters *filters, hid_t dataset, GError **error) {
+  filters->count = 0;
+  if (!gf_hdf5_has_chunks(dataset))
+    return TRUE;
   g_auto(GfHid) creation = H5Dget_create_plist(dataset);
   int count = H5Pget_nfilters(creation);
   unsigned options = 0;

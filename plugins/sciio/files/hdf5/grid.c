@@ -13,9 +13,18 @@ static gboolean has_fair_size(const hsize_t *sides, int rank) {
   return values <= MOST_VALUES;
 }
 
+gboolean gf_hdf5_has_chunks(hid_t dataset) {
+  H5D_chunk_index_t index;
+  return H5Dget_chunk_index_type(dataset, &index) >= 0;
+}
+
+static gboolean read_chunk_shape(GfHdf5Grid *grid, hid_t dataset) {
+  g_auto(GfHid) creation = H5Dget_create_plist(dataset);
+  return H5Pget_chunk(creation, grid->rank, grid->chunk) == grid->rank;
+}
+
 gboolean gf_hdf5_grid_of(GfHdf5Grid *grid, hid_t dataset) {
   g_auto(GfHid) space = H5Dget_space(dataset);
-  g_auto(GfHid) creation = H5Dget_create_plist(dataset);
   *grid = (GfHdf5Grid){.frames = 1, .chunk_frames = 1};
   int rank = grid->rank = H5Sget_simple_extent_dims(space, grid->shape, NULL);
   if (rank < 1)
@@ -23,7 +32,7 @@ gboolean gf_hdf5_grid_of(GfHdf5Grid *grid, hid_t dataset) {
   grid->leading = MAX(rank - 2, 0);
   for (int axis = 0; axis < rank; axis++)
     grid->chunk[axis] = axis < grid->leading ? 1 : MAX(grid->shape[axis], 1);
-  if (H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, rank, grid->chunk) != rank)
+  if (gf_hdf5_has_chunks(dataset) && !read_chunk_shape(grid, dataset))
     return FALSE;
   for (int axis = 0; axis < grid->leading; axis++) {
     grid->frames *= grid->shape[axis];

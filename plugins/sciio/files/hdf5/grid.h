@@ -13,6 +13,8 @@ typedef struct {
   guint64 chunk_frames, chunk_height, chunk_width;
 } GfHdf5Grid;
 
+/* Asking the creation properties instead would copy every mapping of a virtual dataset. */
+gboolean gf_hdf5_has_chunks(hid_t dataset);
 /* FALSE for a scalar, and for a shape that no file could hold. */
 gboolean gf_hdf5_grid_of(GfHdf5Grid *grid, hid_t dataset);
 

@@ -246,6 +246,8 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
     images = ALL_IMAGES;
   }
   const char *path = paths->pdata[0];
+  /* While it is open, opening it again does not copy a virtual dataset's mappings. */
+  g_auto(GfHid) held G_GNUC_UNUSED = gf_hdf5_open(self->file, path, NULL);
   if (!gf_hdf5_axes_read(&self->axes, self->file, path, reader->request.channel, error))
     return FALSE;
   g_autofree char *key = images == ALL_IMAGES ? NULL : find_key(self, path, wanted != NULL);

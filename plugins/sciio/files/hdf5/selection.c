@@ -1,5 +1,7 @@
 #include "plugins/sciio/files/hdf5/selection.h"
 
+#include <string.h>
+
 static GfHdf5Selection *new_selection(int rank, int leading) {
   GfHdf5Selection *selection = g_malloc0(sizeof *selection + rank * sizeof(GfHdf5Run));
   *selection = (GfHdf5Selection){.rank = rank, .leading = leading, .is_regular = TRUE};
@@ -122,12 +124,16 @@ guint64 gf_hdf5_selected_pixel_run(const GfHdf5Selection *selection, guint64 ind
                                    : MIN(length - nth, row->block - nth % row->block);
 }
 
+gboolean gf_hdf5_same_pixels(const GfHdf5Selection *a, const GfHdf5Selection *b) {
+  return memcmp(a->axes + a->leading, b->axes + b->leading,
+                (a->rank - a->leading) * sizeof(GfHdf5Run)) == 0;
+}
+
 void gf_hdf5_describe_pixels(const GfHdf5Selection *selection, GString *text) {
   for (int axis = selection->leading; axis < selection->rank; axis++) {
     const GfHdf5Run *run = &selection->axes[axis];
     guint64 numbers[] = {run->start, run->stride, run->block, length_of(run)};
-    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
-      g_string_append_printf(text, "%" G_GUINT64_FORMAT " ", numbers[i]);
+    g_string_append_len(text, (const char *)numbers, sizeof numbers);
   }
 }
 

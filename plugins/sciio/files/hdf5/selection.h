@@ -36,5 +36,7 @@ gboolean gf_hdf5_selection_find(const GfHdf5Selection *selection, guint64 frame,
 /* From a pixel's index among those selected in a frame to its index in the frame. Returns how many
  * selected pixels lie side by side from there. */
 guint64 gf_hdf5_selected_pixel_run(const GfHdf5Selection *selection, guint64 index, guint64 *pixel);
-/* Appends a text that tells which of a frame's pixels are selected. */
+/* Whether two selections, of datasets of one shape, take the same pixels of their frames. */
+gboolean gf_hdf5_same_pixels(const GfHdf5Selection *a, const GfHdf5Selection *b);
+/* Appends bytes that tell which of a frame's pixels are selected. */
 void gf_hdf5_describe_pixels(const GfHdf5Selection *selection, GString *text);

@@ -9,6 +9,8 @@
 /* Chunks that span more frames than this holds are decoded more than once. */
 #define WINDOW_BYTES ((gsize)512 << 20)
 #define WINDOW_FRAMES 65536
+#define OTHER_WINDOWS 64
+#define OTHER_WINDOWS_BYTES ((gsize)64 << 20)
 
 static gsize frame_bytes(const GfHdf5Stack *stack) {
   return gf_hdf5_grid_pixels(&stack->grid) * gf_sample_bytes(&stack->samples);
@@ -64,6 +66,25 @@ static gboolean read_stored(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 
   return !needs_library || read_through_library(stack, first, count, to, error);
 }
 
+/* Modules and interleaved sources are read in turn, so each keeps a window while they are small. */
+static void close_other_windows(GfHdf5Catalog *catalog, GfHdf5Stack *stack) {
+  GQueue *stacks = &catalog->with_windows;
+  g_queue_remove(stacks, stack);
+  gsize bytes = 0;
+  guint kept = 0;
+  for (const GList *link = stacks->head; link && kept < OTHER_WINDOWS; link = link->next, kept++) {
+    bytes += ((GfHdf5Stack *)link->data)->window.room;
+    if (bytes > OTHER_WINDOWS_BYTES)
+      break;
+  }
+  while (stacks->length > kept) {
+    GfHdf5Stack *oldest = g_queue_pop_tail(stacks);
+    free(oldest->window.frames);
+    oldest->window = (GfHdf5Window){0};
+  }
+  g_queue_push_head(stacks, stack);
+}
+
 static gboolean move_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 frame,
                             GError **error) {
   guint64 first, end, most = CLAMP(WINDOW_BYTES / frame_bytes(stack), 1, WINDOW_FRAMES);
@@ -71,18 +92,17 @@ static gboolean move_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 
   first = frame - (frame - first) % most;
   end = MIN(MIN(end, first + most), MAX(stack->end, frame + 1));
   gsize bytes = (end - first) * frame_bytes(stack);
-  catalog->window.stack = NULL;
-  if (bytes > catalog->window.room) {
-    free(catalog->window.frames);
-    catalog->window.frames = gf_host_memory_new(bytes, error);
-    catalog->window.room = catalog->window.frames ? bytes : 0;
+  close_other_windows(catalog, stack);
+  GfHdf5Window *window = &stack->window;
+  window->first = window->end = first;
+  if (bytes > window->room) {
+    free(window->frames);
+    window->frames = gf_host_memory_new(bytes, error);
+    window->room = window->frames ? bytes : 0;
   }
-  if (!catalog->window.frames ||
-      !read_stored(catalog, stack, first, end - first, catalog->window.frames, error))
+  if (!window->frames || !read_stored(catalog, stack, first, end - first, window->frames, error))
     return FALSE;
-  catalog->window.stack = stack;
-  catalog->window.first = first;
-  catalog->window.end = end;
+  window->end = end;
   return TRUE;
 }
 
@@ -90,49 +110,19 @@ static gboolean move_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 
 
 static guint64 read_from_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
                                 guint64 count, guint8 *to, GError **error) {
-  gboolean is_there = catalog->window.stack == stack && first >= catalog->window.first &&
-                      first < catalog->window.end;
-  if (!is_there && !move_window(catalog, stack, first, error))
+  const GfHdf5Window *window = &stack->window;
+  if ((first < window->first || first >= window->end) && !move_window(catalog, stack, first, error))
     return 0;
-  count = MIN(count, catalog->window.end - first);
+  count = MIN(count, window->end - first);
   gsize bytes = frame_bytes(stack);
-  gf_parallel_copy(to, catalog->window.frames + (first - catalog->window.first) * bytes,
-                   count * bytes);
+  gf_parallel_copy(to, window->frames + (first - window->first) * bytes, count * bytes);
   return count;
-}
-
-/* Of mappings that overlap, the last counts. */
-static GfHdf5Stack *find_source(const GfHdf5Stack *stack, guint64 frame, guint64 *source_frame) {
-  for (guint i = stack->parts->len; i-- > 0;) {
-    const GfHdf5Part *part = &g_array_index(stack->parts, GfHdf5Part, i);
-    guint64 index;
-    if (gf_hdf5_selection_find(part->frames, frame, &index)) {
-      *source_frame = gf_hdf5_selected_frame(part->source_frames, index);
-      return part->source;
-    }
-  }
-  return NULL;
-}
-
-static guint64 read_from_part(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
-                              guint64 count, guint8 *to, GError **error) {
-  guint64 source_first = 0, next = 0, run = 1;
-  GfHdf5Stack *source = find_source(stack, first, &source_first);
-  if (!source)
-    return read_stored(catalog, stack, first, 1, to, error) ? 1 : 0;
-  while (run < count && find_source(stack, first + run, &next) == source &&
-         next == source_first + run)
-    run++;
-  if (gf_hdf5_stack_read(catalog, source, source_first, run, to, error))
-    return run;
-  g_prefix_error(error, "%s: ", source->label);
-  return 0;
 }
 
 static guint64 read_some(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first, guint64 count,
                          guint8 *to, GError **error) {
   if (stack->parts->len > 0)
-    return read_from_part(catalog, stack, first, count, to, error);
+    return gf_hdf5_stack_read_parts(catalog, stack, first, count, to, error);
   if (stack->grid.chunk_frames > 1)
     return read_from_window(catalog, stack, first, count, to, error);
   count = MIN(count, WINDOW_FRAMES);

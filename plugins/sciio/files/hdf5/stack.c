@@ -20,7 +20,9 @@ static void free_stack(gpointer data) {
   GfHdf5Stack *stack = data;
   gf_hid_clear(&stack->dataset);
   gf_hid_clear(&stack->sample_type);
+  g_clear_pointer(&stack->part_index, gf_hdf5_mapping_index_free);
   g_array_unref(stack->parts);
+  free(stack->window.frames);
   gf_hdf5_coverage_free(stack->coverage);
   g_free(stack->obstacle);
   g_free(stack->label);
@@ -38,9 +40,9 @@ void gf_hdf5_catalog_init(GfHdf5Catalog *catalog, GPtrArray *files) {
 
 void gf_hdf5_catalog_clear(GfHdf5Catalog *catalog) {
   g_queue_clear(&catalog->open_stacks);
+  g_queue_clear(&catalog->with_windows);
   g_hash_table_unref(catalog->stacks);
   gf_chunk_decoder_free(catalog->decoder);
-  free(catalog->window.frames);
 }
 
 static GfHdf5Stack *add_stack(GfHdf5Catalog *catalog, const char *key, const char *file,
@@ -88,6 +90,12 @@ void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle) {
   g_free(stack->obstacle);
   stack->obstacle = obstacle;
   stack->end = frame;
+}
+
+void gf_hdf5_stack_index_parts(GfHdf5Stack *stack) {
+  stack->part_index = gf_hdf5_mapping_index_new();
+  for (guint i = 0; i < stack->parts->len; i++)
+    gf_hdf5_mapping_index_add(stack->part_index, g_array_index(stack->parts, GfHdf5Part, i).frames);
 }
 
 gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b) {
@@ -144,7 +152,7 @@ static gboolean describe(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 fir
     stack->filters.count = 0;
   g_auto(GfHid) creation = H5Dget_create_plist(stack->dataset);
   return H5Pget_layout(creation) == H5D_VIRTUAL
-             ? gf_hdf5_stack_map_sources(catalog, stack, first, error)
+             ? gf_hdf5_stack_map_sources(catalog, stack, creation, first, error)
              : check_storage(catalog, stack, error);
 }
 
@@ -205,7 +213,7 @@ static gboolean extend_series(GfHdf5Stack *series, GfHdf5Stack *next, GError **e
                    "location=%s::%s reads them",
                    next->label, next->file, next->name);
   GfHdf5Part part = {gf_hdf5_selection_of_frames(series->end, next->end),
-                     gf_hdf5_selection_of_frames(0, next->end), next};
+                     gf_hdf5_selection_of_frames(0, next->end), next, .is_whole = TRUE};
   g_array_append_val(series->parts, part);
   gf_hdf5_coverage_map(series->coverage, part.frames, next->coverage, part.source_frames);
   series->grid.frames = series->end += next->end;
@@ -225,6 +233,7 @@ GfHdf5Stack *gf_hdf5_stack_open_series(GfHdf5Catalog *catalog, const char *file,
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
   }
+  gf_hdf5_stack_index_parts(series);
   gf_hdf5_coverage_conclude(series->coverage);
   series->obstacle = cause ? g_strdup(cause->message) : NULL;
   return series;

@@ -4,15 +4,24 @@
 
 #include "plugins/sciio/files/hdf5/chunks.h"
 #include "plugins/sciio/files/hdf5/coverage.h"
+#include "plugins/sciio/files/hdf5/mapping-index.h"
 #include "plugins/sciio/files/samples.h"
 
 typedef struct GfHdf5Stack GfHdf5Stack;
 
-/* Whole frames that come from another stack, in the same order. */
+/* Pixels that come from another stack, frame for frame and in the same order. */
 typedef struct {
   GfHdf5Selection *frames, *source_frames;
   GfHdf5Stack *source;
+  gboolean is_whole; /* they are whole frames, of one size and type in both */
 } GfHdf5Part;
+
+/* Decoded frames that share chunks. */
+typedef struct {
+  guint64 first, end;
+  guint8 *frames;
+  gsize room;
+} GfHdf5Window;
 
 struct GfHdf5Stack {
   char *file, *name; /* how to open it again */
@@ -23,7 +32,10 @@ struct GfHdf5Stack {
   GfHdf5Grid grid;
   GfHdf5Filters filters;  /* none where libhdf5 does the decoding */
   guint64 truncated_size; /* of its file; 0 if that is whole */
-  GArray *parts;          /* of GfHdf5Part; libhdf5 reads the frames that none covers */
+  GArray *parts;          /* of GfHdf5Part. With none, the dataset itself is read */
+  GfHdf5MappingIndex *part_index;
+  guint8 fill_value[16]; /* a sample, for what no part covers */
+  GfHdf5Window window;
   GfHdf5Coverage *coverage;
 
   guint64 end;    /* frames up to this can be read */
@@ -40,12 +52,7 @@ typedef struct {
   gboolean fills_unwritten; /* stacks that are opened count as having all their samples */
 
   GfChunkDecoder *decoder;
-  struct {
-    const GfHdf5Stack *stack;
-    guint64 first, end;
-    guint8 *frames;
-    gsize room;
-  } window; /* decoded frames that share chunks */
+  GQueue with_windows; /* of stacks, the last used first */
 } GfHdf5Catalog;
 
 /* `files` is added to. */
@@ -72,5 +79,10 @@ gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **
 void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle);
 gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b);
 /* Checks the sources of a virtual dataset, and finds its parts. */
-gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
-                                   GError **error);
+gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, hid_t creation,
+                                   guint64 first, GError **error);
+/* Makes the parts, which are all there by now, ready to be read. */
+void gf_hdf5_stack_index_parts(GfHdf5Stack *stack);
+/* Reads up to `most` frames, and returns how many: 0 on an error. */
+guint64 gf_hdf5_stack_read_parts(GfHdf5Catalog *catalog, const GfHdf5Stack *stack, guint64 first,
+                                 guint64 most, guint8 *to, GError **error);

@@ -1,16 +1,22 @@
 /* Virtual datasets. libhdf5 silently gives the fill value for a source that is missing or short,
- * so every mapping is checked first. Where all map whole frames, we read the sources ourselves. */
+ * so every mapping is checked first. Where all map frame for frame, we read the sources ourselves.
+ */
 #include "plugins/sciio/files/hdf5/objects.h"
 #include "plugins/sciio/files/hdf5/stack.h"
 
 #include <string.h>
+
+/* A source is read by whole frames, which does not pay for a speck of a large one. */
+#define SMALL_FRAME_PIXELS ((guint64)1 << 20)
+#define LEAST_SHARE_OF_FRAME 64
 
 typedef struct {
   GfHdf5Catalog *catalog;
   GfHdf5Stack *stack;
   const char *holder; /* the virtual dataset's file */
   guint64 first;
-  gboolean maps_whole_frames;
+  gboolean is_ours_to_read;
+  GHashTable *sources; /* by the names in their mappings */
 } Survey;
 
 typedef ssize_t (*NameGetter)(hid_t creation, size_t index, char *name, size_t size);
@@ -24,6 +30,8 @@ static char *get_name(NameGetter get, hid_t creation, size_t index) {
 
 /* In a source's name, %b is the number of a block, and %% is a percent sign. */
 static char *name_for_block(const char *pattern, guint64 block) {
+  if (!strchr(pattern, '%'))
+    return g_strdup(pattern);
   g_auto(GStrv) pieces = g_strsplit(pattern, "%%", -1);
   g_autofree char *number = g_strdup_printf("%" G_GUINT64_FORMAT, block);
   for (char **piece = pieces; *piece; piece++) {
@@ -56,9 +64,15 @@ static GfHdf5Stack *open_source(const Survey *survey, const Mapping *mapping, gu
                                 GError **error) {
   g_autofree char *name = name_for_block(mapping->file, block);
   g_autofree char *dataset = name_for_block(mapping->dataset, block);
+  g_autofree char *key = g_strconcat(name, "\n", dataset, NULL);
+  GfHdf5Stack *source = g_hash_table_lookup(survey->sources, key);
+  if (source)
+    return source;
   g_autofree char *file = g_str_equal(name, ".") ? g_strdup(survey->holder)
                                                  : gf_hdf5_locate_file(survey->holder, name, error);
-  return file ? gf_hdf5_stack_open(survey->catalog, file, dataset, 0, error) : NULL;
+  source = file ? gf_hdf5_stack_open(survey->catalog, file, dataset, 0, error) : NULL;
+  g_hash_table_insert(survey->sources, g_steal_pointer(&key), source);
+  return source;
 }
 
 /* How many of the frames in `to` the source fills. */
@@ -75,6 +89,21 @@ static guint64 count_filled(const GfHdf5Selection *to, const GfHdf5Selection *fr
 static gboolean is_whole_frames(const GfHdf5Selection *selection, const GfHdf5Stack *stack) {
   return selection && selection->is_regular &&
          gf_hdf5_selected_pixels(selection) == gf_hdf5_grid_pixels(&stack->grid);
+}
+
+static gboolean maps_frame_for_frame(const GfHdf5Selection *to, const GfHdf5Selection *from) {
+  return to->is_regular && from->is_regular &&
+         gf_hdf5_selected_pixels(to) == gf_hdf5_selected_pixels(from);
+}
+
+static gboolean can_compose(const GfHdf5Stack *stack, const GfHdf5Selection *to,
+                            const GfHdf5Stack *source, const GfHdf5Selection *from) {
+  guint64 source_pixels = gf_hdf5_grid_pixels(&source->grid);
+  return maps_frame_for_frame(to, from) &&
+         (source_pixels <= SMALL_FRAME_PIXELS ||
+          source_pixels / LEAST_SHARE_OF_FRAME <= gf_hdf5_selected_pixels(from)) &&
+         (!(stack->samples.is_complex || source->samples.is_complex) ||
+          H5Tequal(stack->sample_type, source->sample_type) > 0);
 }
 
 /* An irregular selection is made of boxes, each given by two opposite corners. */
@@ -102,8 +131,7 @@ static void cover(const Survey *survey, const Mapping *mapping, const GfHdf5Sele
   GfHdf5Stack *stack = survey->stack;
   if (survey->catalog->fills_unwritten)
     return;
-  gboolean is_frame_for_frame = source && to->is_regular && from->is_regular &&
-                                gf_hdf5_selected_pixels(to) == gf_hdf5_selected_pixels(from);
+  gboolean is_frame_for_frame = source && maps_frame_for_frame(to, from);
   if (to->is_regular)
     gf_hdf5_coverage_map(stack->coverage, to, is_frame_for_frame ? source->coverage : NULL, from);
   else
@@ -149,10 +177,10 @@ static void add_source(Survey *survey, const Mapping *mapping, guint64 block,
   cover(survey, mapping, to, filled > skipped ? source : NULL, from);
   if (filled <= skipped)
     return;
-  survey->maps_whole_frames = survey->maps_whole_frames && is_whole_frames(to, stack) &&
-                              is_whole_frames(from, source) &&
-                              gf_hdf5_stacks_are_alike(stack, source);
-  GfHdf5Part part = {g_steal_pointer(&to), g_steal_pointer(&from), source};
+  gboolean is_whole = is_whole_frames(to, stack) && is_whole_frames(from, source) &&
+                      gf_hdf5_stacks_are_alike(stack, source);
+  survey->is_ours_to_read &= is_whole || can_compose(stack, to, source, from);
+  GfHdf5Part part = {g_steal_pointer(&to), g_steal_pointer(&from), source, is_whole};
   g_array_append_val(stack->parts, part);
 }
 
@@ -201,19 +229,23 @@ static gboolean add_mapping(Survey *survey, hid_t creation, size_t index, GError
   return TRUE;
 }
 
-gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
-                                   GError **error) {
-  g_auto(GfHid) creation = H5Dget_create_plist(stack->dataset);
+gboolean gf_hdf5_stack_map_sources(GfHdf5Catalog *catalog, GfHdf5Stack *stack, hid_t creation,
+                                   guint64 first, GError **error) {
+  g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autofree char *holder = gf_hdf5_file_name(stack->dataset);
-  Survey survey = {catalog, stack, holder, first, .maps_whole_frames = TRUE};
+  Survey survey = {catalog, stack, holder, first, .is_ours_to_read = TRUE, sources};
   size_t mappings = 0;
   if (H5Pget_virtual_count(creation, &mappings) < 0)
     return gf_hdf5_fail(error);
   for (size_t i = 0; i < mappings; i++)
     if (!add_mapping(&survey, creation, i, error))
       return FALSE;
-  if (!survey.maps_whole_frames)
+  if (!survey.is_ours_to_read)
     g_array_set_size(stack->parts, 0);
+  gf_hdf5_stack_index_parts(stack);
+  /* Where it is undefined, this fails and leaves zeros. */
+  g_assert(H5Tget_size(stack->sample_type) <= sizeof stack->fill_value);
+  H5Pget_fill_value(creation, stack->sample_type, stack->fill_value);
   if (!catalog->fills_unwritten)
     gf_hdf5_coverage_conclude(stack->coverage);
   return TRUE;

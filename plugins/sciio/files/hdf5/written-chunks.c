@@ -81,10 +81,9 @@ static gboolean ask_each_chunk(hid_t dataset, const GfHdf5Grid *grid, guint64 co
 
 gboolean gf_hdf5_list_written_chunks(hid_t dataset, const GfHdf5Grid *grid, GArray **chunks,
                                      GError **error) {
-  g_auto(GfHid) creation = H5Dget_create_plist(dataset);
   g_auto(GfHid) space = H5Dget_space(dataset);
   hsize_t places = gf_hdf5_grid_chunks(grid), count = 0;
-  if (H5Pget_layout(creation) != H5D_CHUNKED)
+  if (!gf_hdf5_has_chunks(dataset))
     count = H5Dget_storage_size(dataset) > 0 ? places : 0;
   else if (H5Dget_num_chunks(dataset, space, &count) < 0)
     return gf_hdf5_fail(error);
