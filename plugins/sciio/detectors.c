@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define EIGER_AND_JUNGFRAU_PIXEL_SIZE 75e-6
+#define MOENCH_PIXEL_SIZE 25e-6
 
 const char *const gf_incomplete_names[] = {"drop", "keep", NULL};
 
@@ -44,4 +45,6 @@ void gf_mark_sample_lost(GfFormat format, void *samples, gsize index) {
 void gf_sls_set_pixel_size(GfFrameInfo *info, gint64 detector) {
   if (detector == GF_SLS_EIGER || detector == GF_SLS_JUNGFRAU)
     info->pixel_size_x = info->pixel_size_y = EIGER_AND_JUNGFRAU_PIXEL_SIZE;
+  else if (detector == GF_SLS_MOENCH)
+    info->pixel_size_x = info->pixel_size_y = MOENCH_PIXEL_SIZE;
 }

@@ -38,6 +38,7 @@ sciio_sources = files(
   'files/sls/layout.c',
   'files/sls/master.c',
   'files/sls/port.c',
+  'files/sls/raw-storage.c',
   'files/sls/reader.c',
   'files/tiff/writer.c',
   'files/writer.c',
@@ -48,6 +49,7 @@ sciio_sources = files(
   'plugin.c',
   'record-intake.c',
   'selection.c',
+  'sls-image.c',
   'stacksink.c',
   'stacksrc.c',
   'timeline.c',
@@ -94,6 +96,8 @@ if hdf5_dep.found()
     'files/hdf5/values.c',
     'files/hdf5/virtual.c',
     'files/hdf5/written-chunks.c',
+    'files/sls/hdf5-master.c',
+    'files/sls/hdf5-storage.c',
   )
   sciio_arguments += '-DHAVE_HDF5'
 endif

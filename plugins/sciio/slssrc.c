@@ -1,4 +1,4 @@
-/* slssrc: the live stream of an slsDetector (Jungfrau, Eiger, Mythen3), from its slsReceiver.
+/* slssrc: the live stream of an slsDetector (Jungfrau, Eiger, Moench), from its slsReceiver.
  *
  *   gst-launch-1.0 slssrc host=localhost ports=2 num-series=1 ! stacksink location=series.npy
  */

@@ -122,6 +122,25 @@ def sls_stream():
                 more = {"progress": 25.0 * number, "detType": 1, "fileIndex": 0}
                 messages += enumerate(wire.sls_ports(number, small(1, dtype)[0], grid, [0], **more))
             yield stream(ports - 1 + 4 * index, messages + list(enumerate([wire.SLS_END] * ports)))
+    for code, bits, shape in [
+        (1, 4, [16, 2]),
+        (1, 12, [4, 2]),
+        (3, 16, [4, 2]),
+        (5, 8, [400, 200]),
+    ]:
+        fields = {"detType": code, "bitmode": bits, "shape": shape, "packetNumber": 1}
+        pixels = b"\xff" * min(shape[0] * shape[1] * bits // 8, 16)
+        images = [
+            (
+                0,
+                [
+                    wire.as_json(frameNumber=n, frameIndex=n - 1, completeImage=n % 2, **fields),
+                    pixels,
+                ],
+            )
+            for n in (1, 4, 7)
+        ]
+        yield stream(5, [(1, wire.SLS_END), *images, (0, wire.SLS_END)])
 
 
 def sls_files():
@@ -134,10 +153,13 @@ def sls_files():
         ("Jungfrau", 3, 1, 2, {"Number of rows": 256}),
         ("Jungfrau", 3, 1, 1, {"Receiver Roi": {"xmin": 1, "xmax": 2, "ymin": 0, "ymax": 1}}),
         ("Eiger", 1, 2, 2, {"Ten Giga": 1, "Quad": 0}),
+        ("Eiger", 1, 2, 2, {"Receiver Roi": {"xmin": 0, "xmax": 7, "ymin": 1, "ymax": 2}}),
+        ("Eiger", 1, 2, 2, {"Dynamic Range": 4, "Pixels": [16, 2]}),
+        ("Eiger", 1, 2, 1, {"Dynamic Range": 12, "Image Size": 12}),
         ("Mythen3", 6, 2, 1, {"Frames in File": 3}),
         ("Gotthard2", 7, 1, 1, {}),
     ]:
-        size = 8 if "Receiver Roi" in more else 16
+        size = 8 if "Receiver Roi" in more else more.get("Image Size", 16)
         files = [
             b"".join(record(n, *divmod(port, columns), code, size) for n in numbers)
             * (port < columns * rows)

@@ -40,7 +40,7 @@ static void account_for(Source *source, const GfEvent *event) {
     g_assert(!ledger->in_series);
     g_autofree char *printed = gst_structure_to_string(event->metadata);
     g_assert(g_utf8_validate(printed, -1, NULL));
-    gf_ledger_start_series(ledger, event);
+    gf_ledger_start_series(ledger, &event->series);
   } else if (event->kind == GF_EVENT_END) {
     g_assert(ledger->in_series);
     gf_ledger_give_up_rest(ledger, event->end);
@@ -62,8 +62,8 @@ static void pass_events_on(Source *source) {
   GfParser *parser = source->parser;
   if (source->time == GF_END_OF_TIME)
     gf_parser_finish(parser);
-  else if (parser->note_time)
-    parser->note_time(parser, source->time);
+  else
+    gf_parser_note_time(parser, source->time);
   while (!g_queue_is_empty(&parser->events))
     gf_batcher_add(source->batcher, g_queue_pop_head(&parser->events), source->keeps_incomplete);
   gf_batcher_decode(source->batcher);

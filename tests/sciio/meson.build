@@ -18,7 +18,8 @@ if lz4_dep.found()
 endif
 if have_dectrissrc
   test_programs += {'stream-parsers': files('stream-parsers.c', '../../plugins/sciio/detectors.c',
-                                            '../../plugins/sciio/json.c'),
+                                            '../../plugins/sciio/json.c',
+                                            '../../plugins/sciio/sls-image.c'),
                     'live-source': files('live-source.c')}
   test_dependencies += [streams_dep, json_dep, zmq_dep]
 endif

@@ -35,7 +35,7 @@ static const char *take_events(GfParser *parser) {
     g_autoptr(GfEvent) event = g_queue_pop_head(&parser->events);
     if (event->kind == GF_EVENT_FRAME)
       g_string_append_printf(told, "%d%s ", (int)event->first, event->incomplete ? "?" : "");
-    else
+    else if (event->kind != GF_EVENT_LULL)
       g_string_append(told, event->kind == GF_EVENT_START ? "["
                             : event->kind == GF_EVENT_END ? "]"
                                                           : "!");
@@ -108,6 +108,32 @@ static void a_straggler_starts_no_series(int row) {
   fail_unless_equals_string(take_events(parser), "[1 2? ]");
 }
 
+static void a_port_that_ends_before_the_first_frame_is_off(int row) {
+  GfParser *parser = new_two_ports();
+  for (int series = 0; series < 2; series++) {
+    feed_end(parser, 1, 0);
+    feed_tile(parser, 0, 1, 0, 0);
+    feed_end(parser, 0, 0);
+  }
+  fail_unless_equals_string(take_events(parser), "[1 ][1 ]");
+  /* It is turned on again. */
+  feed_tile(parser, 0, 1, 0, 0);
+  fail_unless_equals_string(take_events(parser), "");
+  feed_tile(parser, 1, 1, 0, 0);
+  fail_unless_equals_string(take_events(parser), "[1 ");
+}
+
+static void a_port_that_ends_with_the_others_has_lost_its_frames(int row) {
+  GfParser *parser = new_two_ports();
+  for (gint64 time = 0; time < 20 * SECOND; time += 10 * SECOND) {
+    feed_tile(parser, 0, 1, 0, time);
+    for (int end = 0; end < 4; end++) /* the receiver may repeat them */
+      feed_end(parser, end % 2, time);
+    parser->note_time(parser, time + 3 * SECOND);
+    fail_unless_equals_string(take_events(parser), "[1? ]");
+  }
+}
+
 /* The mask of a legacy series of one pixel. */
 static const GfPixelMask *mask_of_series(GfParser *parser, guint32 flags) {
   static const char *const parts[] = {
@@ -172,6 +198,7 @@ static const char *parse_sample(int protocol, int damaged_part, gsize at, int va
       data[at] = value;
     feed(parser, 0, 0, data, i == damaged_part && value < 0 ? at : bytes, FALSE);
   }
+  gf_parser_note_time(parser, GF_END_OF_TIME);
   for (GList *link = parser->events.head; link; link = link->next) {
     const GfEvent *event = link->data;
     if (event->kind != GF_EVENT_FRAME)
@@ -201,5 +228,7 @@ static void any_damaged_byte_leaves_frames_within_a_series(int row) {
 
 TEST_MAIN(CASE(slow_frames_wait_for_each_port_anew), CASE(a_dead_port_holds_the_other_up_once),
           CASE(a_lost_end_does_not_mix_series), CASE(a_port_that_missed_a_series_joins_the_next),
-          CASE(a_straggler_starts_no_series), CASE(an_equal_mask_is_the_very_same),
+          CASE(a_straggler_starts_no_series), CASE(a_port_that_ends_before_the_first_frame_is_off),
+          CASE(a_port_that_ends_with_the_others_has_lost_its_frames),
+          CASE(an_equal_mask_is_the_very_same),
           CASES(any_damaged_byte_leaves_frames_within_a_series, samples))

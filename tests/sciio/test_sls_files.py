@@ -1,4 +1,4 @@
-"""stacksrc on slsDetector's raw files: real ones, and others that are laid out as the receiver
+"""stacksrc on slsDetector's files: real ones, and others that are laid out as the receiver
 does. aare, the detector group's own reader, is the second opinion."""
 
 import json
@@ -14,6 +14,7 @@ HEADER = struct.Struct("<QIIQQHHHHIHBB64s")
 DETECTORS = {
     "Eiger": (1, (256, 512), 4096),
     "Jungfrau": (3, (256, 1024), 8192),
+    "Moench": (5, (200, 400), 6400),
     "Mythen3": (6, (1, 3840), 7680),
     "Gotthard2": (7, (1, 1280), 2560),
 }
@@ -82,15 +83,69 @@ class Run:
         wanted[self.region] = True
         image = self.frames[index][place][: self.height, : self.width]
         image = image[::-1] if self.detector == "Eiger" and row % 2 == 0 else image
+        size = image.size * self.master["Dynamic Range"] // 8
         lost = self.lost_packets.get((port, index), [])
-        caught = [i for i in range(image.nbytes // self.packet) if i not in lost]
+        caught = [i for i in range(size // self.packet) if i not in lost]
         mask = sum(1 << i for i in caught).to_bytes(64, "little")
         fields = (101 + index, 0, len(caught), 0, 0, 0, row, column, 0, 0, 0, self.code, 2, mask)
-        return HEADER.pack(*fields) + image[wanted[place][: self.height, : self.width]].tobytes()
+        inside = wanted[place][: self.height, : self.width]
+        # Release 10.0 writes all of a port that lies outside the region.
+        kept = image[np.ix_(inside.any(axis=1), inside.any(axis=0))] if inside.any() else image
+        return fields, kept
+
+    def pack(self, image):
+        pairs = image.reshape(-1, 2).astype("<u4")
+        if self.master["Dynamic Range"] == 4:
+            return (16 * pairs[:, 0] + pairs[:, 1]).astype("u1")
+        if self.master["Dynamic Range"] == 12:
+            return (pairs[:, :1] + 4096 * pairs[:, 1:]).view("u1")[:, :3]
+        return image
+
+    def set_bits(self, bits):
+        self.frames = np.random.default_rng(1).integers(
+            0, 1 << bits, self.frames.shape, self.frames.dtype
+        )
+        self.master["Dynamic Range"] = bits
+        self.master["Image Size in bytes"] = self.height * self.width * bits // 8
+
+    def write_hdf5(self, has_old_names=False):
+        """A frame's slot is its index modulo the frames of a file, whichever file is open."""
+        h5py = pytest.importorskip("h5py")
+        columns = {"frame number": 0, "packets caught": 2, "row": 6, "column": 7}
+        columns |= {"detector type": 11, "packets caught bit mask": 13}
+        for port in range(len(self.places)):
+            kept = [i for i in range(5) if (port, i) not in self.lost_frames]
+            for at in range(0, len(kept), 3):
+                with h5py.File(self.folder / f"{self.name}_d{port}_f{at // 3}_7.h5", "w") as file:
+                    for index in kept[at : at + 3]:
+                        fields, image = self.record(port, index)
+                        if self.master["Dynamic Range"] == 4:
+                            image = self.pack(image).reshape(len(image), -1)
+                        name = f"data_f{at // 3:012}" if has_old_names else "data"
+                        shape = (3, *image.shape)
+                        file.require_dataset(name, shape, image.dtype, chunks=(1, *image.shape))
+                        file[name][index % 3] = image
+                        for name, column in columns.items():
+                            dtype = "S64" if "mask" in name else "u8"
+                            file.require_dataset(name, (3,), dtype)[index % 3] = fields[column]
+        path = self.folder / f"{self.name}_master_7.h5"
+        old_names = {"Geometry": "Geometry in {} axis", "Pixels": "Number of pixels in {} axis"}
+        with h5py.File(path, "w") as file:
+            group = file.create_group("entry/instrument/detector")
+            for name, value in self.master.items():
+                if not isinstance(value, dict):
+                    group[name] = value
+                elif has_old_names:
+                    for key, number in value.items():
+                        group[old_names.get(name, "receiver roi {}").format(key)] = number
+                else:
+                    group[name] = np.array(tuple(value.values()), [(key, "i4") for key in value])
+        return path
 
     def write(self, text=None, file_name=str):
         for port in range(len(self.places)):
-            kept = [self.record(port, i) for i in range(5) if (port, i) not in self.lost_frames]
+            records = [self.record(port, i) for i in range(5) if (port, i) not in self.lost_frames]
+            kept = [HEADER.pack(*fields) + self.pack(image).tobytes() for fields, image in records]
             for at in range(0, len(kept), 2):
                 path = self.folder / f"{self.name}_d{port}_f{file_name(at // 2)}_7.raw"
                 path.write_bytes(b"".join(kept[at : at + 2]))
@@ -105,6 +160,13 @@ def run(read, tmp_path):
     (tmp_path / "probe").write_text('{"Version": 7.2, "Image Size": 1}')
     assert "no field Pixels" in read("probe", fails=True)
     return Run(tmp_path)
+
+
+@pytest.fixture(params=["raw", "hdf5"])
+def write(request):
+    if request.param == "hdf5":
+        request.getfixturevalue("h5")
+    return Run.write if request.param == "raw" else Run.write_hdf5
 
 
 def read_with_aare(path):
@@ -149,13 +211,14 @@ def test_real_files_equal_what_aare_reads(read, run, data, name):
         ("Jungfrau", (2, 2), "u2"),
         ("Eiger", (2, 2), "u1"),
         ("Eiger", (4, 2), "u4"),
+        ("Moench", (2, 1), "u2"),
         ("Mythen3", (1, 2), "u4"),
         ("Gotthard2", (1, 1), "u2"),
     ],
 )
-def test_ports_are_placed_by_their_headers(read, run, detector, ports, dtype):
+def test_ports_are_placed_by_their_headers(read, run, write, detector, ports, dtype):
     run = Run(run.folder, detector, ports, dtype)
-    got = read(run.write(), "frames-per-buffer=3")
+    got = read(write(run), "frames-per-buffer=3")
     assert got.dtype == dtype
     assert_frames(got, run.frames)
 
@@ -210,18 +273,20 @@ def test_frames_that_no_port_has(read, watch, run):
     assert [b[:2] for b in buffers_in(watch(master, "frames-per-buffer=8", "step=2"))] == [(0, 2)]
 
 
-def test_incomplete_frames(read, watch, run):
-    run.lost_frames = {(0, 1)}
-    run.lost_packets = {(1, 3): [2]}
-    master = run.write()
+def test_incomplete_frames(read, watch, run, write):
+    run.lost_frames = {(0, 4)}
+    run.lost_packets = {(1, 1): [2]}
+    master = write(run)
     got = read(master, "frames-per-buffer=8", warns="2 frames in all were incomplete")
-    assert_frames(got, run.frames[[0, 2, 4]])
-    assert buffers_in(watch(master)) == [(n, n + 1, {"discont"}) for n in (101, 103, 105)]
+    assert_frames(got, run.frames[[0, 2, 3]])
+    assert buffers_in(watch(master)) == [(n, n + 1, {"discont"}) for n in (101, 103)] + [
+        (104, 105, set())
+    ]
 
-    run.frames[1, 256:] = run.frames[3, 8:12] = 65535
+    run.frames[4, 256:] = run.frames[1, 8:12] = 65535
     assert_frames(read(master, "incomplete=keep", warns="Frame number 102 lacks"), run.frames)
     buffers = buffers_in(watch(master, "incomplete=keep", "frames-per-buffer=8"))
-    assert [first for first, _, flags in buffers if "corrupted" in flags] == [102, 104]
+    assert [first for first, _, flags in buffers if "corrupted" in flags] == [102, 105]
 
 
 def test_the_caps_are_those_of_the_live_stream(watch, run, tmp_path):
@@ -234,10 +299,11 @@ def test_the_caps_are_those_of_the_live_stream(watch, run, tmp_path):
     assert "pixel-size-x" not in caps_in(watch(strips))
 
 
-def test_rows_that_were_not_asked_for_have_no_data(read, run):
-    run.master["Number of rows"] = 256
+@pytest.mark.parametrize("name", ["Number of rows", "Number of Rows"])
+def test_rows_that_were_not_asked_for_have_no_data(read, run, write, name):
+    run.master[name] = 256
     run.lost_packets = {(port, i): range(32) for port in (0, 1) for i in range(5)}
-    master = run.write()
+    master = write(run)
     expected = run.frames.astype("f4")
     expected[:, :128] = expected[:, 256:384] = np.nan
     assert_frames(read(master, "!", "gpuconvert", "format=float32"), expected)
@@ -265,6 +331,83 @@ def test_a_port_without_files(read, run):
     assert_frames(read(master, "incomplete=keep", warns="5 frames in all"), run.frames)
 
 
+def test_a_port_outside_the_region(read, run, write):
+    run.region = np.s_[300:310, 10:21]
+    run.master["Receiver Roi"] = {"xmin": 10, "xmax": 20, "ymin": 300, "ymax": 309}
+    assert_frames(read(write(run)), run.frames[:, 300:310, 10:21])
+
+
+def test_a_deactivated_port(read, watch, run, write):
+    run = Run(run.folder, "Eiger", (2, 2))
+    run.lost_frames = {(0, i) for i in range(5)}
+    master = write(run)
+    run.frames[:, 256:, 512:] = 65535
+    assert_frames(read(master, warns="1 of the 4 ports have no files"), run.frames)
+    assert float(caps_in(watch(master))["max-valid"]) == 65534
+
+
+def test_an_empty_file_is_no_deactivated_port(read, run):
+    run = Run(run.folder, "Eiger", (2, 2))
+    run.lost_frames = {(0, i) for i in range(5)}
+    (run.folder / "a_master_b_d0_f0_7.raw").touch()
+    assert "d0_f0_7.raw is missing or empty" in read(run.write(), fails=True)
+
+
+def test_a_region_of_rows_that_are_upside_down(read, run, write):
+    run = Run(run.folder, "Eiger", (2, 1))
+    run.region = np.s_[250:260, :]
+    run.master["Receiver Roi"] = {"xmin": 0, "xmax": 511, "ymin": 250, "ymax": 259}
+    master = write(run)
+    run.frames[:, 6:256] = 65535
+    assert_frames(read(master), run.frames[:, :260])
+
+
+@pytest.mark.parametrize(
+    ("bits", "dtype", "lost"), [(4, "u1", np.s_[8192:16384]), (12, "u2", np.s_[2730:5462])]
+)
+def test_packed_samples(read, run, write, bits, dtype, lost):
+    run = Run(run.folder, "Eiger", (2, 1), dtype)
+    run.set_bits(bits)
+    run.lost_packets = {(0, 2): [1]}
+    master = write(run)
+    run.frames[2, 256:].reshape(-1)[lost] = np.iinfo(dtype).max
+    assert_frames(read(master, "incomplete=keep", warns="103 lacks"), run.frames)
+
+
+@pytest.mark.parametrize("has_old_names", [False, True])
+def test_hdf5_slots_that_are_empty_or_out_of_order(read, run, h5, has_old_names):
+    run.lost_frames = {(port, i) for port in (0, 1) for i in (0, 4)}
+    run.region = np.s_[250:300, 10:21]
+    run.master["Receiver Roi"] = {"xmin": 10, "xmax": 20, "ymin": 250, "ymax": 299}
+    got = read(run.write_hdf5(has_old_names), warns="hold 3 of the 5 frames")
+    assert_frames(got, run.frames[1:4, 250:300, 10:21])
+
+
+def test_the_other_files_of_an_hdf5_run(read, run, h5):
+    master = run.write_hdf5()
+    part, virtual = run.folder / "a_master_b_d1_f0_7.h5", run.folder / "a_master_b_virtual_7.h5"
+    virtual.write_bytes(part.read_bytes())
+    assert_frames(read(virtual), run.frames)
+    assert "Set location to NAME_master_R.h5" in read(part, fails=True)
+    assert_frames(read(f"{part}::/data"), run.frames[:3, :256])
+    master.unlink()
+    assert "needs its master file" in read(virtual, fails=True)
+
+
+def test_damaged_hdf5_runs(read, run, h5):
+    master = run.write_hdf5()
+    truncate(run.folder / "a_master_b_d1_f1_7.h5", -100)
+    assert_count_reads(read, master, run.frames[:3], "d1_f1_7.h5: It is truncated")
+    with pytest.importorskip("h5py").File(run.folder / "a_master_b_d0_f0_7.h5", "r+") as file:
+        del file["data"]
+        file["data"] = np.zeros((3, 4, 5), "u2")
+    assert "holds 5x4 uint16, but the master file has 1024x256" in read(
+        master, "count=3", fails=True
+    )
+    (run.folder / "a_master_b_d0_f0_7.h5").write_bytes(b"junk")
+    assert "d0_f0_7.h5: " in read(master, fails=True)
+
+
 def test_lost_and_truncated_files(read, run):
     master = run.write()
     for port in 0, 1:
@@ -280,10 +423,9 @@ def test_lost_and_truncated_files(read, run):
 @pytest.mark.parametrize(
     "change, error",
     [
-        ({"Detector Type": "Moench"}, "Moench, whose samples need a pixel map"),
+        ({"Detector Type": "Moench", "Analog Samples": 5000}, "Moench before release 8, whose"),
         ({"Detector Type": "Xilinx_ChipTestBoard"}, "Xilinx_ChipTestBoard"),
-        ({"Dynamic Range": 4}, "4 bits"),
-        ({"Quad": 1}, "Eiger quad"),
+        ({"Dynamic Range": 5}, "5 bits"),
         ({"Pixels": {"x": 70000, "y": 256}}, "70000x256"),
         ({"Pixels": {"x": 1024.5, "y": 256}}, "must be 2 whole numbers"),
         ({"Image Size in bytes": 5}, "Image Size is 5 bytes"),

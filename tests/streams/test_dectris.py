@@ -89,12 +89,50 @@ def test_buffers_hold_consecutive_frames(wire, sender, receive):
     assert "4 missing" in run.warnings[1]
 
 
-def test_late_and_repeated_images_are_not_missing(sender, receive):
-    frames, order = noise(6), [0, 3, 2, 1, 1, 5]
+@both
+def test_late_and_repeated_images_are_counted_once(wire, sender, receive):
+    frames, order = noise(6), [0, 3, 0, 2, 1, 1, 5]
+    run = receive(f"{wire.source} num-series=1")
+    sender().send(wire.start(6), *(wire.image(i, frames[i]) for i in order), wire.end())
+    assert run.finish().series == [(5, 1, 0, 2)]
+    np.testing.assert_array_equal(run.saved(), frames[[0, 3, 2, 1, 5]])
+    assert "image 0 came twice" in run.warnings[0]
+
+
+def test_a_sender_that_counts_afresh_repeats_nothing(sender, receive):
+    frames = noise(6)
     run = receive("dectrissrc num-series=1")
-    sender().send(V2.start(6), *(V2.image(i, frames[i]) for i in order), V2.end())
-    assert run.finish().series == [(6, 1, 0, 0)]
-    np.testing.assert_array_equal(run.saved(), frames[order])
+    sender().send(V2.start(3), *(V2.image(i % 3, f) for i, f in enumerate(frames)), V2.end())
+    assert run.finish().series == [(6, 0, 0, 0)]
+    np.testing.assert_array_equal(run.saved(), frames)
+
+
+@both
+def test_an_image_that_its_end_overtook_stays_in_its_series(wire, sender, receive):
+    frames = noise(3)
+    start, *images, end = series(wire, frames)
+    run = receive(f"{wire.source} num-series=1")
+    sender().send(start, images[0], images[2], end, images[1])
+    assert run.finish().series == [(3, 0, 0, 0)]
+    np.testing.assert_array_equal(run.saved(), frames[[0, 2, 1]])
+
+
+@both
+def test_an_image_of_the_series_before_stays_out_of_this_one(wire, sender, receive):
+    frames = noise(3)
+    first = [wire.start(2), wire.image(0, frames[0]), wire.end()]
+    second = [wire.start(1, 2), wire.image(1, frames[1]), wire.image(0, frames[2], series=2)]
+    run = receive(f"{wire.source} num-series=2")
+    sender().send(*first, *second, wire.end(2))
+    assert run.finish().series == [(1, 1, 0, 0), (1, 0, 0, 1)]
+    np.testing.assert_array_equal(run.saved(), frames[[0, 2]])
+
+
+@both
+def test_frames_before_the_join_are_counted(wire, sender, receive):
+    run = receive(f"{wire.source} num-series=1")
+    sender().send(*series(wire, noise(6))[1 + 4 :])
+    assert run.finish().series_counts("frames", "missing", "before") == [(2, 0, 4)]
 
 
 def bad_v2_messages(frame):

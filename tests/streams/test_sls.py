@@ -1,8 +1,10 @@
 """slssrc."""
 
+import re
+
 import numpy as np
 import pytest
-from wire import SLS_END, noise, sls_ports
+from wire import SLS_END, as_json, noise, sls_ports
 
 
 def send_series(detector, frames):
@@ -110,7 +112,8 @@ def test_malformed_messages_are_counted_and_skipped(singly, sender, receive):
     ("fields", "advice"),
     [
         ({"grid": (1, 2)}, "ports=1, but the detector has 1x2. Set ports=2"),
-        ({"grid": (1, 1), "bitmode": 4}, "bitmode 4"),
+        ({"grid": (1, 1), "detType": 5}, "a Moench before release 8"),
+        ({"grid": (1, 1), "detType": 5, "shape": [400, 400], "packetNumber": 40}, "pixel map"),
         ({"grid": (1, 1), "detType": 4}, "chip test board"),
     ],
 )
@@ -118,3 +121,134 @@ def test_streams_that_are_refused(fields, advice, sender, receive):
     run = receive("slssrc", "fakesink")
     sender(publishes=True).send(sls_ports(1, noise(1)[0], **fields)[0])
     assert advice in run.finish(fails=True).output
+
+
+@pytest.mark.parametrize("flipped", [0, 1])
+def test_an_eiger_is_the_right_way_up_whatever_fliprows_says(flipped, sender, receive):
+    frames, detector = noise(1), sender(4, publishes=True)
+    run = receive("slssrc ports=4 num-series=1")
+    detector.send_to_ports(sls_ports(1, frames[0], (2, 2), [0], detType=1, flipRows=flipped))
+    detector.send_to_ports([SLS_END] * 4)
+    np.testing.assert_array_equal(run.finish().saved(), frames)
+
+
+@pytest.mark.parametrize(
+    ("bits", "packed", "samples"),
+    [(4, "12 f0", [1, 2, 15, 0]), (12, "21 43 65 ff 0f 00", [0x321, 0x654, 4095, 0])],
+)
+def test_packed_samples(bits, packed, samples, sender, receive):
+    run = receive("slssrc num-series=1")
+    header = as_json(bitmode=bits, shape=[4, 1], frameNumber=1)
+    sender(publishes=True).send([header, bytes.fromhex(packed)], SLS_END)
+    saved = run.finish().saved()
+    assert (saved.tolist(), saved.itemsize) == ([[samples]], 1 if bits == 4 else 2)
+
+
+def test_a_moench(sender, receive):
+    frames = noise(1, 400, 400)
+    run = receive("slssrc num-series=1", options="-mv")
+    ports = sls_ports(1, frames[0], (1, 1), detType=5, packetNumber=50)
+    sender(publishes=True).send(*ports, SLS_END)
+    np.testing.assert_array_equal(run.finish().saved(), frames)
+    assert "pixel-size-x=(double)2.5" in run.output
+
+
+def test_rows_that_were_not_read_are_no_loss(sender, receive):
+    """A Jungfrau's packet is four rows. The second frame loses one, and the third two that leave
+    it looking like a smaller read-out."""
+    frames, detector = noise(4, 512, 1024), sender(publishes=True)
+    frames[:, :240] = frames[:, 272:] = 65535
+    frames[1, 244:248] = frames[2, 240:244] = frames[2, 268:272] = 65535
+    run = receive("slssrc num-series=1", options="-mv")
+    for index, packets in enumerate((8, 7, 6, 8)):
+        more = {"detType": 3, "completeImage": 0, "packetNumber": packets}
+        detector.send_to_ports(sls_ports(1 + index, frames[index], (1, 1), **more))
+    detector.send(SLS_END)
+    assert run.finish().series == [(2, 0, 2, 0)]
+    np.testing.assert_array_equal(run.saved(), frames[[0, 3]])
+    assert "max-valid=(double)65534" in run.output
+
+
+@pytest.mark.parametrize(
+    ("indices", "total", "missing", "before", "skipped"),
+    [
+        ([0, 3, 6], 9, 0, 0, 6),
+        ([0, 3, 9, 12], 18, 2, 0, 12),
+        ([0, 50, 101, 150], 180, 0, 0, 176),
+        ([0, 3, 6, 7], 9, 5, 0, 0),
+        ([0, 2, 7], 8, 5, 0, 0),
+        ([0, 3], 4, 2, 0, 0),
+        ([5, 6, 7], 8, 0, 5, 0),
+    ],
+    ids=["counted", "counted, with losses", "timed", "in a row", "uneven", "one gap", "late"],
+)
+def test_previews_and_joining_late(indices, total, missing, before, skipped, sender, receive):
+    frame, detector = noise(1)[0], sender(publishes=True)
+    run = receive("slssrc num-series=1")
+    for index in indices:
+        progress = float(f"{100 * (index + 1) / total:g}")
+        detector.send_to_ports(sls_ports(1 + index, frame, (1, 1), progress=progress))
+    detector.send(SLS_END)
+    counts = run.finish().series_counts("frames", "missing", "before", "skipped")
+    assert counts == [(len(indices), missing, before, skipped)]
+
+
+@pytest.mark.parametrize("has_own_port", [False, True])
+def test_receivers_on_two_hosts(has_own_port, sender, receive, port):
+    frames, first = noise(1), 3 if has_own_port else 1
+    hosts = [sender(publishes=True), sender(publishes=True, host="127.0.0.2", first=first)]
+    second = f"127.0.0.2:{port + first}" if has_own_port else "127.0.0.2"
+    run = receive(f"slssrc host=127.0.0.1,{second} ports=2 num-series=1")
+    for host, message in zip(hosts, sls_ports(1, frames[0]), strict=True):
+        host.send(message, SLS_END)
+    np.testing.assert_array_equal(run.finish().saved(), frames)
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("slssrc host=127.0.0.1,127.0.0.1 ports=3", "must have equal shares of ports"),
+        ("slssrc host=127.0.0.1, ports=2", "is not a name or an IP address"),
+        ("dectrissrc host=127.0.0.1,127.0.0.1", "Give one name"),
+    ],
+)
+def test_lists_of_hosts_that_are_refused(source, advice, receive):
+    assert advice in receive(source, "fakesink").finish(fails=True).output
+
+
+def test_each_series_ends_with_an_event(sender, receive):
+    frames, detector = noise(3), sender(2, publishes=True)
+    run = receive("slssrc ports=2 num-series=2 frames-per-buffer=4", "fakesink silent=false", "-v")
+    send_series(detector, frames[:2])
+    send_series(detector, frames[2:])
+    told = re.findall(r"offset_end: \d+|gpufft-series-end|type: eos", run.finish().output)
+    end = "gpufft-series-end"
+    assert told == ["offset_end: 3", end, "offset_end: 2", end, "type: eos"]
+
+
+def test_an_eigers_port_that_sends_nothing_is_deactivated(sender, receive):
+    frames, detector = noise(2), sender(2, publishes=True)
+    run = receive("slssrc ports=2 num-series=1")
+    for index, frame in enumerate(frames):
+        detector.send(sls_ports(1 + index, frame, (1, 2), [0], detType=1)[0])
+    detector.send(SLS_END)
+    assert run.finish().series == [(2, 0, 0, 0)]
+    frames[:, 12:] = 65535
+    np.testing.assert_array_equal(run.saved(), frames)
+    assert "Port 2 of 2 sends no frames" in run.warnings[0]
+
+
+@pytest.mark.parametrize(("packets", "passed"), [((16, 16), 1), ((4, 4), 1), ((16, 15), 0)])
+def test_rows_that_an_eiger_did_not_read(packets, passed, sender, receive):
+    """A row is one packet on 1 GbE, and a quarter of one on 10 GbE."""
+    frame, detector = noise(1, 256, 1024)[0], sender(2, publishes=True)
+    frame[:240] = 65535
+    if not passed:
+        frame[240, 512:] = 65535
+    run = receive("slssrc ports=2 num-series=1")
+    for port, count in enumerate(packets):
+        more = {"detType": 1, "completeImage": 0, "packetNumber": count}
+        detector.send(sls_ports(1, frame, (2, 1), [0], **more)[port], SLS_END, port=port)
+    assert run.finish(fails=not passed).series == [(passed, 0, 1 - passed, 0)]
+    if passed:
+        np.testing.assert_array_equal(run.saved(), [frame])

@@ -5,6 +5,7 @@
 #include "plugins/sciio/files/channels.h"
 #include "plugins/sciio/files/foreign.h"
 #include "plugins/sciio/files/sequence-reader.h"
+#include "plugins/sciio/files/sls/hdf5-master.h"
 
 #include <stdlib.h>
 
@@ -53,6 +54,10 @@ static GfReader *open_reader(const char *path, const char *dataset, const GfRead
   if (!gf_input_file_open(&file, path, error))
     return NULL;
   const GfReaderFormat *format = recognise(&file, path, error);
+#ifdef HAVE_HDF5
+  if (format == &gf_hdf5_reader_format && !dataset && gf_sls_is_hdf5_run(path))
+    format = &gf_sls_hdf5_reader_format;
+#endif
   if (!format || (dataset && !format->has_datasets && !gf_reader_refuse_dataset(dataset, error))) {
     gf_input_file_close(&file);
     return NULL;

@@ -1,14 +1,17 @@
 /* What the two DECTRIS protocols share: series, and images of one tile. */
 #pragma once
 
+#include "plugins/sciio/streams/ledger.h"
 #include "plugins/sciio/streams/parser.h"
 
 typedef struct {
   GfParser parent;
   gboolean reads_mask;
-  gint64 series_id;      /* of this series' images */
-  gint64 announced;      /* images in this series */
-  gboolean is_after_end; /* its images were overtaken by their end message */
+  gint64 series_id;  /* of this series' images */
+  gint64 announced;  /* images in this series */
+  gint64 earlier_id; /* of the series before, if this one's is known to differ */
+  GfLedger seen;     /* the numbers of this series' images */
+  GfEvent *repeat;   /* an image 0 that came again; the next image tells what it means */
 
   /* Of the last start message. */
   double pixel_size_x, pixel_size_y; /* 0: unknown */

@@ -22,6 +22,13 @@ typedef enum {
   GF_EVENT_BATCH     /* decoded frames */
 } GfEventKind;
 
+/* What is known of a series at its start. */
+typedef struct {
+  gint64 first, end;       /* its first frame's number and the one after its last, or unknown */
+  gboolean was_joined;     /* it may have begun before we listened */
+  gboolean may_be_preview; /* the sender may leave frames out on purpose */
+} GfSeries;
+
 /* One port's share of a frame, as it came. */
 typedef struct {
   GBytes *message; /* holds `encoded`; NULL if the tile never came */
@@ -34,9 +41,10 @@ typedef struct {
   char *text; /* MALFORMED, UNUSABLE, NOTICE, GONE, FAILURE */
   GfError failure;
 
-  /* START: the number of the first frame, and the one after the last. END, FINISH: the latter, if
-   * only then known. FRAME, BATCH: their own. */
+  /* FRAME, BATCH: the number of the first frame, and the one after the last. END, FINISH: the
+   * latter of the series, if only then known. */
   gint64 first, end;
+  GfSeries series;        /* START */
   GstStructure *metadata; /* START */
   gboolean is_implied;    /* END, FINISH: the detector sent no end */
 

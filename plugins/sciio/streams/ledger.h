@@ -2,12 +2,15 @@
 #pragma once
 
 #include "plugins/sciio/streams/event.h"
+#include "plugins/sciio/streams/pace.h"
 
 typedef struct {
   guint64 frames;     /* sent downstream */
   guint64 missing;    /* numbers of which nothing usable came */
   guint64 incomplete; /* frames of which only part came, dropped or kept */
   guint64 malformed;  /* messages */
+  guint64 before;     /* frames that were sent before we joined their series */
+  guint64 skipped;    /* frames that a preview leaves out */
 } GfCounts;
 
 #define GF_REMEMBERED_GAPS 64
@@ -17,15 +20,24 @@ typedef struct {
   GfCounts total;
   GfCounts before_series; /* as of the last end */
   gboolean in_series;
-  gint64 next, end; /* frame numbers, or GF_UNKNOWN_NUMBER */
-  gint64 repeated;  /* the last number, if it had been seen before */
+  GfSeries series;
+  gint64 next; /* a frame number, or GF_UNKNOWN_NUMBER */
+  gboolean has_frames;
+  gint64 lead;      /* numbers that were absent ahead of the first frame */
+  gint64 joined_at; /* numbers under it count as `before` */
+  GfPace pace;
+  gint64 skipped;  /* in this series, as far as its pace shows */
+  gint64 repeated; /* the last number, if it had been seen before */
   struct {
     gint64 first, end;
   } gaps[GF_REMEMBERED_GAPS]; /* the latest, which a late frame may yet fill */
   guint gap_count;
 } GfLedger;
 
-void gf_ledger_start_series(GfLedger *self, const GfEvent *start);
+void gf_ledger_start_series(GfLedger *self, const GfSeries *series);
+void gf_ledger_add_number(GfLedger *self, gint64 number);
+/* Whether the number is neither still to come nor in a gap. */
+gboolean gf_ledger_has_number(const GfLedger *self, gint64 number);
 void gf_ledger_add_batch(GfLedger *self, const GfEvent *batch);
 /* Whether the series' last frame has come. `end` is as below. */
 gboolean gf_ledger_has_last_frame(const GfLedger *self, gint64 end);

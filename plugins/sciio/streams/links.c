@@ -34,17 +34,13 @@ static gboolean is_ipv6(const char *host) {
 }
 
 /* ZeroMQ would take a mistyped name, and wait for ever. */
-static gboolean check_address(const GfAddress *address, GError **error) {
-  const char *host = address->host;
+static gboolean check_host(const char *host, GError **error) {
   if (!is_ipv6(host) &&
       (!*host || host[strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")]))
     return gf_fail(error, GF_ERROR_SETTINGS,
                    "host=%s is not a name or an IP address. Give it without tcp://, and the port "
                    "in port",
                    host);
-  if (address->first_port + address->ports - 1 > G_MAXUINT16)
-    return gf_fail(error, GF_ERROR_SETTINGS, "port=%d with ports=%d passes the last port, %d",
-                   address->first_port, address->ports, G_MAXUINT16);
   struct addrinfo *found = NULL;
   int status = getaddrinfo(
       host, NULL, &(struct addrinfo){.ai_family = is_ipv6(host) ? AF_INET6 : AF_INET}, &found);
@@ -56,17 +52,64 @@ static gboolean check_address(const GfAddress *address, GError **error) {
   return TRUE;
 }
 
+/* Takes ":PORT" off a host of a list, and the brackets that an IPv6 address then needs. */
+static void split_port(char *host, int *port) {
+  char *colon = strrchr(host, ':');
+  guint64 number = 0;
+  if (!colon || is_ipv6(host) ||
+      !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &number, NULL))
+    return;
+  *port = (int)number;
+  *colon = '\0';
+  if (host[0] == '[' && colon[-1] == ']') {
+    colon[-1] = '\0';
+    memmove(host, host + 1, strlen(host));
+  }
+}
+
+/* One for each port. As rx_zmqport numbers them, they go on from host to host. */
+static GPtrArray *list_urls(const GfAddress *address, GError **error) {
+  g_auto(GStrv) hosts = g_strsplit(*address->host ? address->host : " ", ",", -1);
+  int host_count = (int)g_strv_length(hosts), port = address->first_port;
+  if (address->ports % host_count != 0) {
+    g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS, "host names %d senders, %s", host_count,
+                address->subscribes ? "which must have equal shares of ports. Set ports to the "
+                                      "number of all their ports"
+                                    : "and a DECTRIS detector is one. Give one name");
+    return NULL;
+  }
+  int share = address->ports / host_count;
+  g_autoptr(GPtrArray) urls = g_ptr_array_new_with_free_func(g_free);
+  for (char **each = hosts; *each; each++) {
+    char *host = g_strstrip(*each);
+    if (host_count > 1)
+      split_port(host, &port);
+    if (!check_host(host, error))
+      return NULL;
+    if (port + share - 1 > G_MAXUINT16) {
+      g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
+                  "port=%d with ports=%d passes the last port, %d", port, share, G_MAXUINT16);
+      return NULL;
+    }
+    for (int i = 0; i < share; i++)
+      g_ptr_array_add(
+          urls, g_strdup_printf(is_ipv6(host) ? "tcp://[%s]:%d" : "tcp://%s:%d", host, port++));
+  }
+  return g_steal_pointer(&urls);
+}
+
 static gboolean set_option(void *socket, int option, int value) {
   return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static gboolean set_options(void *socket, const GfAddress *address, int thread) {
+static gboolean set_options(const Link *link, const GfAddress *address, int thread) {
+  void *socket = link->socket;
   gint64 most_bytes = MOST_MESSAGE_BYTES;
   /* Left to ZeroMQ, sockets that connect at the same moment may all get one thread. */
   guint64 affinity = (guint64)1 << thread;
   return zmq_setsockopt(socket, ZMQ_AFFINITY, &affinity, sizeof affinity) == 0 &&
          set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
-         set_option(socket, ZMQ_IPV6, is_ipv6(address->host)) &&
+         set_option(socket, ZMQ_IPV6, strchr(link->url, '[') != NULL) &&
          /* A detector that loses power says no goodbye, and firewalls forget idle connections. */
          set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
          set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 10) &&
@@ -75,16 +118,14 @@ static gboolean set_options(void *socket, const GfAddress *address, int thread) 
          (!address->subscribes || zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "", 0) == 0);
 }
 
-static gboolean open_link(GfLinks *self, int index, const GfAddress *address) {
+static gboolean open_link(GfLinks *self, int index, const char *url, const GfAddress *address) {
   Link *link = &self->links[index];
-  link->url = g_strdup_printf(is_ipv6(address->host) ? "tcp://[%s]:%d" : "tcp://%s:%d",
-                              address->host, address->first_port + index);
+  link->url = g_strdup(url);
   link->answer_due = g_get_monotonic_time() + ANSWER_TIME;
   link->socket = zmq_socket(self->context, address->subscribes ? ZMQ_SUB : ZMQ_PULL);
   link->monitor = zmq_socket(self->context, ZMQ_PAIR);
   g_autofree char *monitor_url = g_strdup_printf("inproc://monitor%d", index);
-  return link->socket && link->monitor &&
-         set_options(link->socket, address, index % self->threads) &&
+  return link->socket && link->monitor && set_options(link, address, index % self->threads) &&
          zmq_socket_monitor(link->socket, monitor_url,
                             ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
                                 ZMQ_EVENT_CONNECT_RETRIED) == 0 &&
@@ -94,7 +135,8 @@ static gboolean open_link(GfLinks *self, int index, const GfAddress *address) {
 }
 
 GfLinks *gf_links_new(const GfAddress *address, GError **error) {
-  if (!check_address(address, error))
+  g_autoptr(GPtrArray) urls = list_urls(address, error);
+  if (!urls)
     return NULL;
   GfLinks *self = g_malloc0(sizeof(GfLinks) + address->ports * sizeof(Link));
   self->count = address->ports;
@@ -105,7 +147,7 @@ GfLinks *gf_links_new(const GfAddress *address, GError **error) {
   gboolean ok = self->context && zmq_ctx_set(self->context, ZMQ_IO_THREADS, self->threads) == 0 &&
                 zmq_ctx_set(self->context, ZMQ_BLOCKY, FALSE) == 0;
   for (int i = 0; ok && i < self->count; i++)
-    ok = open_link(self, i, address);
+    ok = open_link(self, i, urls->pdata[i], address);
   if (ok)
     return self;
   g_set_error(error, GF_ERROR, GF_ERROR_READ, "Cannot open %d connections to %s, port %d: %s",

@@ -4,7 +4,7 @@
 #include "plugins/sciio/streams/parser.h"
 
 typedef struct {
-  const char *host;
+  const char *host; /* with commas, several that share the ports equally, in order */
   int first_port, ports;
   gboolean subscribes; /* SUB rather than PULL */
 } GfAddress;

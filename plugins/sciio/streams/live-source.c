@@ -87,6 +87,13 @@ static void skip_malformed(GfLiveSource *self, const char *why) {
                     why);
 }
 
+/* So that each acquisition can have its own file, and its own sums. */
+static void mark_series_end(GfLiveSource *self) {
+  GstStructure *name = gst_structure_new_empty("gpufft-series-end");
+  gst_pad_push_event(GST_BASE_SRC_PAD(self),
+                     gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, name));
+}
+
 /* `end` is NULL if we leave of our own accord, and so miss nothing that is still to come. */
 static void end_series(GfLiveSource *self, const GfEvent *end) {
   if (!self->ledger.in_series)
@@ -97,6 +104,8 @@ static void end_series(GfLiveSource *self, const GfEvent *end) {
     gf_ledger_give_up_rest(&self->ledger, end->end);
   GfCounts counts = gf_ledger_end_series(&self->ledger);
   GST_OBJECT_UNLOCK(self);
+  if (counts.frames > 0)
+    mark_series_end(self);
   self->run.series_ended++;
   self->run.next_number = GF_UNKNOWN_NUMBER;
   if ((counts.missing || counts.incomplete) && may_warn(&self->run.quiet_on_loss))
@@ -135,7 +144,7 @@ static GError *explain_no_frames(const GfLiveSource *self) {
   if (total->incomplete > 0)
     return g_error_new(GF_ERROR, GF_ERROR_READ,
                        "The run gave no frame: all %" G_GUINT64_FORMAT " lacked packets or a port. "
-                       "Set incomplete=keep to pass them on",
+                       "Set incomplete=keep to pass them on. With readnrows, turn rx_padding on",
                        total->incomplete);
   return g_error_new(GF_ERROR, GF_ERROR_READ, "The run gave no frame. %s",
                      self->run.series_ended > 0
@@ -229,7 +238,9 @@ static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer 
     return handle_batch(self, event, buffer);
   case GF_EVENT_START:
     self->run.sender_is_gone = FALSE;
-    gf_ledger_start_series(&self->ledger, event);
+    GST_OBJECT_LOCK(self);
+    gf_ledger_start_series(&self->ledger, &event->series);
+    GST_OBJECT_UNLOCK(self);
     post(self, g_steal_pointer(&event->metadata));
     return GO_ON;
   case GF_EVENT_END:
@@ -375,7 +386,8 @@ static void gf_live_source_class_init(GfLiveSourceClass *klass) {
   g_object_class_install_property(
       G_OBJECT_CLASS(klass), 1,
       g_param_spec_boxed("stats", "stats",
-                         "Counts since the start: frames, missing, incomplete and malformed",
+                         "Counts since the start: frames, missing, incomplete, malformed, "
+                         "before and skipped",
                          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   GST_ELEMENT_CLASS(klass)->send_event = send_event;
   GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);

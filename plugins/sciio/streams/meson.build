@@ -18,6 +18,7 @@ stream_sources = files(
   'sls.c',
   'sls-header.c',
   'sls-joiner.c',
+  'sls-pixels.c',
   '../slssrc.c',
 )
 stream_arguments = ['-DHAVE_SLSSRC']

@@ -30,6 +30,9 @@ struct GfParser {
   GQueue events; /* for the caller to take */
   gboolean in_series;
   gint64 implied_end; /* the number after the series' last frame, if only its frames tell; or 0 */
+  gboolean awaits_frames; /* which the series' end may overtake */
+  gboolean is_ending;     /* that end has come */
+  gint64 end_due;         /* when to wait no longer; 0: not yet set */
 };
 
 /* `channel` NULL: the first. */
@@ -38,6 +41,8 @@ GfParser *gf_dectris_legacy_parser_new(gboolean reads_mask);
 GfParser *gf_sls_parser_new(int ports);
 void gf_parser_free(GfParser *self);
 
+/* Gives up what is overdue. Call it after each part, and now and then. */
+void gf_parser_note_time(GfParser *self, gint64 time);
 /* Gives up what is held, and emits GF_EVENT_FINISH. */
 void gf_parser_finish(GfParser *self);
 
@@ -45,8 +50,9 @@ void gf_parser_finish(GfParser *self);
 
 void gf_parser_emit(GfParser *self, GfEvent *event);
 /* Ends the series before, if that is still open. Takes `metadata`. */
-void gf_parser_start_series(GfParser *self, GstStructure *metadata, gint64 first, gint64 end);
-/* Does nothing outside a series. */
+void gf_parser_start_series(GfParser *self, GstStructure *metadata, const GfSeries *series);
+/* Does nothing outside a series. While it `awaits_frames`, the detector's own end is held back for
+ * a moment. */
 void gf_parser_end_series(GfParser *self, gboolean is_implied);
 /* A GF_ERROR_SETTINGS is UNUSABLE, and any other error MALFORMED. */
 void gf_parser_skip(GfParser *self, const GError *error);

@@ -108,8 +108,7 @@ static gpointer receive(gpointer data) {
     if (holds_back)
       self->last_heard = now;
     self->silence = MAX(now - self->last_heard, 0);
-    if (parser->note_time)
-      parser->note_time(parser, now);
+    gf_parser_note_time(parser, now);
     gboolean is_idle = !has_read && g_queue_is_empty(&parser->events);
     queue_events(self);
     if (is_idle)

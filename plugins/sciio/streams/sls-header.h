@@ -1,6 +1,7 @@
 /* The JSON header that slsReceiver sends before each port's pixels. */
 #pragma once
 
+#include "plugins/sciio/sls-image.h"
 #include "plugins/sciio/streams/json-fields.h"
 #include "plugins/sciio/streams/parser.h"
 
@@ -8,7 +9,9 @@ typedef struct {
   GfFrameInfo frame; /* of the whole detector */
   int columns, rows; /* of ports */
   int place;         /* of this port, counted row after row */
+  GfSlsImage image;  /* of this port */
   gsize bytes;
+  int packets;       /* that came; -1: not stated */
   gint64 number;     /* the detector's */
   gint64 index;      /* in the acquisition */
   gint64 file_index; /* of the acquisition */

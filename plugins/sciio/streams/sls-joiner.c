@@ -1,12 +1,11 @@
 #include "plugins/sciio/streams/sls-joiner.h"
 
+#include "plugins/sciio/streams/sls-pixels.h"
 #include "plugins/sciio/streams/sls-progress.h"
 
 /* How long a port may say nothing while another waits for it. */
 #define PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define MOST_HELD_BYTES ((gsize)128 << 20)
-/* Of pixels. It is a Mythen3's, with three counters on 1 GbE. */
-#define LEAST_PACKET_BYTES 768
 
 /* A port's pixels, or its end of an acquisition. */
 typedef struct {
@@ -27,6 +26,8 @@ typedef struct {
   gboolean in_acquisition, was_disconnected;
   GfSlsHeader last;
   gboolean is_left_behind; /* the series has been ended without it */
+  int spare_ends;          /* since the last acquisition began, beyond the one that it owed */
+  gboolean is_off;
 
   gboolean is_in_series; /* something of its has been emitted */
 } Port;
@@ -34,8 +35,10 @@ typedef struct {
 struct GfSlsJoiner {
   GfParser *parser;
   gboolean has_seen_an_end;
-  gint64 last_number; /* emitted in this series */
+  gint64 last_end_time; /* of a port that had sent frames */
+  gint64 last_number;   /* emitted in this series */
   GfSlsProgress progress;
+  int most_packets; /* of any port's image in this series */
   int port_count;
   Port ports[];
 };
@@ -79,7 +82,7 @@ static gboolean can_decide(GfSlsJoiner *self, gint64 time) {
   if (oldest == G_MAXINT64)
     return FALSE;
   FOR_EACH_PORT(port, self) {
-    if (head(port))
+    if (head(port) || port->is_off)
       continue;
     gboolean is_late = time - MAX(oldest, port->last_heard) > PATIENCE;
     port->is_overdue |= is_late;
@@ -126,14 +129,33 @@ static void end_series(GfSlsJoiner *self) {
   gf_parser_end_series(self->parser, is_implied);
 }
 
+/* Release 10.0 goes on listening to an Eiger's port whose datastream is off, which then says
+ * nothing until the end. So does any port that is off, to a client that joins late. */
+static void take_silent_ports_as_off(GfSlsJoiner *self) {
+  FOR_EACH_PORT(port, self) {
+    if (head(port) || port->is_off || port->in_acquisition || port->was_disconnected)
+      continue;
+    port->is_off = TRUE;
+    gf_parser_emit(self->parser,
+                   gf_event_new_text(GF_EVENT_NOTICE,
+                                     "Port %d of %d sends no frames, as when it is deactivated. "
+                                     "Its pixels have no data",
+                                     (int)(port - self->ports) + 1, self->port_count));
+  }
+}
+
 static void start_series(GfSlsJoiner *self, Piece *piece) {
   const GfSlsHeader *header = &piece->header;
-  /* Frames from before we joined are not missing. */
-  gint64 first = self->has_seen_an_end && header->index <= header->number
-                     ? header->number - header->index
-                     : GF_UNKNOWN_NUMBER;
+  GfSeries series = {.first = header->index <= header->number ? header->number - header->index
+                                                              : GF_UNKNOWN_NUMBER,
+                     .end = GF_UNKNOWN_NUMBER,
+                     .was_joined = !self->has_seen_an_end,
+                     .may_be_preview = TRUE};
   GstStructure *metadata = piece->metadata ? g_steal_pointer(&piece->metadata) : gf_metadata_new();
-  gf_parser_start_series(self->parser, metadata, first, GF_UNKNOWN_NUMBER);
+  gf_parser_start_series(self->parser, metadata, &series);
+  if (header->image.detector == GF_SLS_EIGER)
+    take_silent_ports_as_off(self);
+  self->most_packets = 0;
   self->progress = (GfSlsProgress){0};
   self->last_number = GF_UNKNOWN_NUMBER;
 }
@@ -144,45 +166,60 @@ static gboolean fits(const GfEvent *frame, const GfSlsHeader *header) {
          !frame->tiles[header->place].message;
 }
 
-/* No header tells which packets were lost. The receiver sets all their bits, unless rx_padding is
- * off: then an older frame's pixels lie there, and nothing of the port can be trusted. */
-static gboolean is_padded(GBytes *pixels) {
-  guint8 padding[LEAST_PACKET_BYTES];
-  memset(padding, 0xff, sizeof padding);
-  gsize bytes = 0;
-  const void *data = g_bytes_get_data(pixels, &bytes);
-  return memmem(data, bytes, padding, sizeof padding) != NULL;
+/* The port's share of that frame, if it has one. */
+static Piece *share_of(Port *port, const GfSlsHeader *wanted) {
+  Piece *piece = head(port);
+  return piece && piece->pixels && compare(&piece->header, wanted) == 0 ? piece : NULL;
 }
 
-static void take_tile(GfTile *tile, Piece *piece) {
-  tile->message = g_steal_pointer(&piece->pixels);
+/* A loss may look like `readnrows`, but hardly on every port and in every frame so far. */
+static gboolean is_whole(const GfSlsJoiner *self, const Piece *piece) {
+  return piece->header.is_complete || (piece->header.packets == self->most_packets &&
+                                       gf_sls_looks_partly_read(&piece->header, piece->pixels));
+}
+
+/* Returns whether it is all that the port was to send. */
+static gboolean add_tile(GfSlsJoiner *self, GfEvent *frame, const Piece *piece) {
+  const GfSlsHeader *header = &piece->header;
+  /* With no packet to go by, the receiver has guessed the place. */
+  if (!header->is_complete && header->packets == 0)
+    return FALSE;
+  if (!fits(frame, header)) {
+    gf_parser_emit(self->parser,
+                   gf_event_new_text(GF_EVENT_MALFORMED,
+                                     "two ports of frame %" G_GINT64_FORMAT
+                                     " differ in shape or bit depth, or claim the same place",
+                                     header->number));
+    return FALSE;
+  }
+  GfTile *tile = &frame->tiles[header->place];
+  tile->message = gf_sls_ref_samples(header, piece->pixels);
+  if (!tile->message)
+    return FALSE;
   tile->encoded.data = g_bytes_get_data(tile->message, &tile->encoded.bytes);
-  tile->is_upside_down = piece->header.is_upside_down;
+  tile->is_upside_down = header->is_upside_down;
+  return is_whole(self, piece);
 }
 
 static void emit_frame(GfSlsJoiner *self, GfSlsHeader wanted) {
   g_autoptr(GfEvent) frame =
       gf_event_new_frame(&wanted.frame, wanted.number, wanted.columns, wanted.rows);
-  int complete_tiles = 0;
   FOR_EACH_PORT(port, self) {
-    Piece *piece = head(port);
-    if (!piece || !piece->pixels || compare(&piece->header, &wanted) != 0)
-      continue;
-    if (fits(frame, &piece->header)) {
-      if (piece->header.is_complete || is_padded(piece->pixels))
-        take_tile(&frame->tiles[piece->header.place], piece);
-      complete_tiles += piece->header.is_complete;
-    } else {
-      gf_parser_emit(self->parser,
-                     gf_event_new_text(GF_EVENT_MALFORMED,
-                                       "two ports of frame %" G_GINT64_FORMAT
-                                       " differ in shape or bit depth, or claim the same place",
-                                       wanted.number));
-    }
-    port->is_in_series = TRUE;
-    drop_head(port);
+    const Piece *piece = share_of(port, &wanted);
+    if (piece)
+      self->most_packets = MAX(self->most_packets, piece->header.packets);
   }
-  frame->incomplete = complete_tiles < self->port_count;
+  FOR_EACH_PORT(port, self) {
+    const Piece *piece = share_of(port, &wanted);
+    if (!piece || !piece->header.is_complete)
+      gf_reserve_largest_value(&frame->info);
+    if (!(piece ? add_tile(self, frame, piece) : port->is_off))
+      frame->incomplete = 1;
+    if (piece) {
+      port->is_in_series = TRUE;
+      drop_head(port);
+    }
+  }
   /* Otherwise it came too late, and its frame has been counted. */
   if (wanted.number > self->last_number) {
     self->last_number = wanted.number;
@@ -222,6 +259,25 @@ static gboolean starts_anew(const Port *port, const GfSlsHeader *header) {
          header->number - header->index != last->number - last->index;
 }
 
+static gboolean is_between_acquisitions(GfSlsJoiner *self) {
+  FOR_EACH_PORT(port, self) {
+    if (port->in_acquisition)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* A port that is deactivated, or outside rx_roi, sends its end as soon as the receiver starts. So
+ * at an acquisition's first frame it is an end ahead of the port that sent that frame. One whose
+ * packets are all lost ends with the others, and repeated ends go to every port. */
+static void find_ports_that_are_off(GfSlsJoiner *self, const Port *first) {
+  int usual_ends = MAX(first->spare_ends, 0);
+  FOR_EACH_PORT(port, self) {
+    port->is_off = port->spare_ends > usual_ends && !head(port);
+    port->spare_ends = port->is_off ? 0 : -1;
+  }
+}
+
 void gf_sls_joiner_add(GfSlsJoiner *self, const GfSlsHeader *header, JsonObject *fields,
                        const GfMessagePart *pixels) {
   Port *port = &self->ports[pixels->port];
@@ -237,13 +293,15 @@ void gf_sls_joiner_add(GfSlsJoiner *self, const GfSlsHeader *header, JsonObject 
   }
   Piece piece = {.header = *header, .time = pixels->time};
   if (!port->in_acquisition) {
+    if (is_between_acquisitions(self))
+      find_ports_that_are_off(self, port);
     piece.metadata = gf_metadata_new();
     gf_json_add_to_metadata(fields, piece.metadata);
   }
   port->in_acquisition = TRUE;
   port->last = *header;
   port->last_heard = pixels->time;
-  port->is_overdue = port->was_disconnected = FALSE;
+  port->is_overdue = port->was_disconnected = port->is_off = FALSE;
   if (!port->is_left_behind) {
     piece.pixels = g_bytes_ref(pixels->bytes);
     push(port, &piece);
@@ -251,8 +309,15 @@ void gf_sls_joiner_add(GfSlsJoiner *self, const GfSlsHeader *header, JsonObject 
   gf_sls_joiner_note_time(self, pixels->time);
 }
 
-void gf_sls_joiner_add_end(GfSlsJoiner *self, int port, gint64 time) {
-  end_acquisition(&self->ports[port], FALSE, time);
+void gf_sls_joiner_add_end(GfSlsJoiner *self, int index, gint64 time) {
+  Port *port = &self->ports[index];
+  /* Long after the others' ends, this one belongs to the next acquisition. */
+  if (is_between_acquisitions(self) && time - self->last_end_time > PATIENCE)
+    port->spare_ends = MAX(port->spare_ends, 0);
+  port->spare_ends += port->spare_ends < G_MAXINT;
+  if (port->in_acquisition)
+    self->last_end_time = time;
+  end_acquisition(port, FALSE, time);
   gf_sls_joiner_note_time(self, time);
 }
 

@@ -16,7 +16,7 @@ void gf_sls_joiner_free(GfSlsJoiner *self);
 /* `fields` are the header's, and `pixels` has its size. */
 void gf_sls_joiner_add(GfSlsJoiner *self, const GfSlsHeader *header, JsonObject *fields,
                        const GfMessagePart *pixels);
-void gf_sls_joiner_add_end(GfSlsJoiner *self, int port, gint64 time);
+void gf_sls_joiner_add_end(GfSlsJoiner *self, int index, gint64 time);
 
 /* As in GfParser. */
 void gf_sls_joiner_note_disconnection(GfSlsJoiner *self, int port);

@@ -16,19 +16,21 @@ static gboolean split_master_path(const char *path, char **name, char **run) {
   return **run && !strchr(digits, '/');
 }
 
-char *gf_sls_data_path(const char *master_path, guint port, guint64 file) {
+char *gf_sls_data_path(const GfSlsStorage *storage, const char *master_path, guint port,
+                       guint64 file) {
   g_autofree char *name = NULL, *run = NULL;
   split_master_path(master_path, &name, &run);
-  return g_strdup_printf("%s_d%u_f%" G_GUINT64_FORMAT "_%s.raw", name, port, file, run);
+  return g_strdup_printf("%s_d%u_f%" G_GUINT64_FORMAT "_%s.%s", name, port, file, run,
+                         storage->extension);
 }
 
-static GfSlsPort *port_with_id(GPtrArray *ports, guint id) {
+static GfSlsPort *port_with_id(GPtrArray *ports, const GfSlsStorage *storage, guint id) {
   guint at = 0;
   while (at < ports->len && ((GfSlsPort *)ports->pdata[at])->id < id)
     at++;
   if (at < ports->len && ((GfSlsPort *)ports->pdata[at])->id == id)
     return ports->pdata[at];
-  GfSlsPort *port = gf_sls_port_new(id);
+  GfSlsPort *port = gf_sls_port_new(storage, id);
   g_ptr_array_insert(ports, (int)at, port);
   return port;
 }
@@ -48,46 +50,37 @@ static int compare_files(gconstpointer a, gconstpointer b) {
   return (left > right) - (left < right);
 }
 
-static gboolean read_first_header(GfSlsPort *port, GError **error) {
-  const char *path = g_array_index(port->files, GfSlsFile, 0).path;
-  guint8 bytes[GF_SLS_HEADER_BYTES] = {0};
-  GfInputFile file;
-  gboolean ok = gf_input_file_open(&file, path, error) &&
-                (file.size >= sizeof bytes ||
-                 gf_fail(error, GF_ERROR_INPUT, "It is truncated, and holds no frame")) &&
-                gf_input_file_read(&file, 0, bytes, sizeof bytes, error);
-  gf_input_file_close(&file);
-  gf_sls_header_parse(&port->first, bytes);
-  if (!ok)
-    g_prefix_error(error, "%s: ", path);
-  return ok;
-}
-
 /* Keeps the files before the first that is missing. */
 static gboolean order_files(GfSlsPort *port, const char *master_path, GError **error) {
+  if (port->files->len == 0)
+    return TRUE;
   g_array_sort(port->files, compare_files);
-  if (!read_first_header(port, error))
-    return FALSE;
-  for (guint i = 0; !port->has_old_names && i < port->files->len; i++)
+  guint whole = port->files->len;
+  for (guint i = 0; !port->has_old_names && i < whole; i++)
     if (g_array_index(port->files, GfSlsFile, i).number != i) {
-      g_autofree char *path = gf_sls_data_path(master_path, port->id, i);
+      g_autofree char *path = gf_sls_data_path(port->storage, master_path, port->id, i);
       port->obstacle = g_strdup_printf("The data file %s is missing", path);
-      g_array_set_size(port->files, i);
+      whole = i;
     }
-  return TRUE;
+  if (whole == 0)
+    return gf_fail(error, GF_ERROR_READ, "%s. Put it beside the master file", port->obstacle);
+  g_array_set_size(port->files, whole);
+  return port->storage->read_first(port, error);
 }
 
-GPtrArray *gf_sls_find_ports(const char *master_path, GPtrArray *paths, GError **error) {
+GPtrArray *gf_sls_find_ports(const GfSlsStorage *storage, const char *master_path, GPtrArray *paths,
+                             GError **error) {
   g_autofree char *name = NULL, *run = NULL;
   if (!split_master_path(master_path, &name, &run)) {
     g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
                 "This is an slsDetector master file, whose name must lead to its data files. Call "
-                "it NAME_master_R.json, where those are NAME_d0_f0_R.raw");
+                "it NAME_master_R.%s, where those are NAME_d0_f0_R.%s",
+                storage->master_extension, storage->extension);
     return NULL;
   }
   g_autoptr(GPtrArray) ports = g_ptr_array_new_with_free_func((GDestroyNotify)gf_sls_port_free);
   g_autofree char *parent = g_path_get_dirname(master_path);
-  g_autofree char *ending = g_strdup_printf("_%s.raw", run);
+  g_autofree char *ending = g_strdup_printf("_%s.%s", run, storage->extension);
   const char *slash = strrchr(name, '/'), *stem = slash ? slash + 1 : name;
   g_autoptr(GDir) folder = g_dir_open(parent, 0, NULL);
   for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
@@ -101,13 +94,13 @@ GPtrArray *gf_sls_find_ports(const char *master_path, GPtrArray *paths, GError *
       continue;
     g_autofree char *path = g_strconcat(name, rest, NULL);
     struct stat status;
+    GfSlsPort *port = port_with_id(ports, storage, id);
     /* A receiver leaves an empty file where no frame came. */
     if (stat(path, &status) != 0 || status.st_size == 0)
       continue;
     g_ptr_array_add(paths, g_strdup(path));
     file.path = g_steal_pointer(&path);
     file.bytes = status.st_size;
-    GfSlsPort *port = port_with_id(ports, id);
     port->has_old_names = at - file_mark == strlen("_f") + 12;
     g_array_append_val(port->files, file);
   }

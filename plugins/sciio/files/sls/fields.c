@@ -87,8 +87,21 @@ static gboolean read_json(GHashTable *fields, const char *text, gsize size, GErr
 
 #endif
 
+static guint hash_name(gconstpointer name) {
+  g_autofree char *lower = g_ascii_strdown(name, -1);
+  return g_str_hash(lower);
+}
+
+static gboolean names_are_equal(gconstpointer a, gconstpointer b) {
+  return g_ascii_strcasecmp(a, b) == 0;
+}
+
+GHashTable *gf_sls_fields_new(void) {
+  return g_hash_table_new_full(hash_name, names_are_equal, g_free, g_free);
+}
+
 GHashTable *gf_sls_read_fields(const char *text, gsize size, GError **error) {
-  g_autoptr(GHashTable) fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) fields = gf_sls_fields_new();
   gsize start = skip_to_content(text, size);
   gboolean is_json = start < size && text[start] == '{';
   return (is_json ? read_json : read_lines)(fields, text + start, size - start, error)

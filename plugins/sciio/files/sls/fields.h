@@ -5,5 +5,7 @@
 
 gboolean gf_sls_is_master(const guint8 *head, gsize size);
 
-/* From names to values, as text. A JSON object or array gives the numbers in it: "[1024, 512]". */
+/* From names, in any letter case, to values as text. */
+GHashTable *gf_sls_fields_new(void);
+/* A JSON object or array gives the numbers in it: "[1024, 512]". */
 GHashTable *gf_sls_read_fields(const char *text, gsize size, GError **error);

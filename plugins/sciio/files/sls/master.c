@@ -1,7 +1,5 @@
 #include "plugins/sciio/files/sls/master.h"
 
-#include "plugins/sciio/files/sls/fields.h"
-
 #include <string.h>
 
 #define NO_LIMIT 4294967295.0 /* or -1, in a region */
@@ -47,17 +45,18 @@ static gboolean read_numbers(GHashTable *fields, const char *names, int count, d
 static gboolean refuse_detector(const char *name, GError **error) {
   return gf_fail(error, GF_ERROR_INPUT,
                  "The detector is %.40s, whose samples need a pixel map that is not built in. "
-                 "Jungfrau, Eiger, Mythen3 and Gotthard2 are read; convert others with aare",
+                 "Jungfrau, Eiger, Mythen3, Gotthard2, and Moench from release 8 on are read; "
+                 "convert others with aare",
                  name);
 }
 
 gboolean gf_sls_master_set_detector(GfSlsMaster *master, int detector, GError **error) {
-  master->detector = detector;
+  master->image.detector = detector;
   if (detector == GF_SLS_MYTHEN3) {
-    if (!gf_check_frame_size((gint64)master->width * master->height, 1, error))
+    if (!gf_check_frame_size((gint64)master->image.width * master->image.height, 1, error))
       return FALSE;
-    master->width *= master->height;
-    master->height = 1;
+    master->image.width *= master->image.height;
+    master->image.height = 1;
   }
   return detector == GF_SLS_EIGER || detector == GF_SLS_JUNGFRAU || detector == GF_SLS_MYTHEN3 ||
          detector == GF_SLS_GOTTHARD2 ||
@@ -65,29 +64,33 @@ gboolean gf_sls_master_set_detector(GfSlsMaster *master, int detector, GError **
                          error);
 }
 
+/* Before release 8 a Moench sent its converters' samples in turn, and its master counted them. */
+static gboolean read_moench(GfSlsMaster *master, GHashTable *fields, GError **error) {
+  master->image.detector = GF_SLS_MOENCH;
+  return (master->image.width == GF_SLS_MOENCH_SIDE &&
+          !find_field(fields, "Analog Samples|ADC Mask")) ||
+         refuse_detector("a Moench before release 8", error);
+}
+
 static gboolean read_detector(GfSlsMaster *master, GHashTable *fields, GError **error) {
   const char *name = find_field(fields, "Detector Type");
-  double is_quad = 0;
-  if (!read_numbers(fields, "Quad|Quad Enable", 1, &is_quad, error))
-    return FALSE;
-  if (is_quad != 0)
-    return refuse_detector("an Eiger quad", error);
   for (int i = 1; name && i < GF_SLS_N_DETECTORS; i++)
     if (g_ascii_strcasecmp(name, detector_names[i]) == 0 || (name[0] == '0' + i && !name[1]))
-      return gf_sls_master_set_detector(master, i, error);
+      return i == GF_SLS_MOENCH ? read_moench(master, fields, error)
+                                : gf_sls_master_set_detector(master, i, error);
   return !name || refuse_detector(name, error);
 }
 
-static gboolean read_format(GfSlsMaster *master, GHashTable *fields, GError **error) {
+static gboolean read_bits(GfSlsMaster *master, GHashTable *fields, GError **error) {
   double bits = 16;
   if (!read_numbers(fields, "Dynamic Range", 1, &bits, error))
     return FALSE;
-  master->format = bits == 8 ? GF_UINT8 : bits == 16 ? GF_UINT16 : GF_UINT32;
-  return bits == 8 || bits == 16 || bits == 32 ||
-         gf_fail(error, GF_ERROR_INPUT,
-                 "The Dynamic Range is %s bits, which needs a pixel map that is not built in. "
-                 "8, 16 and 32 bits are read",
-                 gf_number(bits).text);
+  if (!gf_sls_has_bits(bits))
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "The Dynamic Range is %s bits, and must be 4, 8, 12, 16 or 32. Correct it",
+                   gf_number(bits).text);
+  master->image.bits = (int)bits;
+  return TRUE;
 }
 
 static gboolean read_size(GfSlsMaster *master, GHashTable *fields, GError **error) {
@@ -105,22 +108,23 @@ static gboolean read_size(GfSlsMaster *master, GHashTable *fields, GError **erro
       !read_numbers(fields, "Pixels", 2, sides, error) ||
       !gf_check_frame_size((gint64)sides[0], (gint64)sides[1], error))
     return FALSE;
-  master->width = (int)sides[0];
-  master->height = (int)sides[1];
+  master->image.width = (int)sides[0];
+  master->image.height = (int)sides[1];
   return TRUE;
 }
 
 static gboolean check_image_size(const GfSlsMaster *master, GHashTable *fields, GError **error) {
-  double bytes = (double)gf_format_size(master->format) * master->width * master->height;
+  double bytes = (double)gf_sls_image_bytes(&master->image);
   double stated = bytes;
   if (!read_numbers(fields, "Image Size|Image Size in bytes", 1, &stated, error))
     return FALSE;
   return stated == bytes ||
          gf_fail(error, GF_ERROR_INPUT,
-                 "The master file's Image Size is %s bytes, but %dx%d %s pixels take %s. Correct "
+                 "The master file's Image Size is %s bytes, but %dx%d pixels of %d bits take %s. "
+                 "Correct "
                  "Pixels or Dynamic Range",
-                 gf_number(stated).text, master->width, master->height,
-                 gf_format_names[master->format], gf_number(bytes).text);
+                 gf_number(stated).text, master->image.width, master->image.height,
+                 master->image.bits, gf_number(bytes).text);
 }
 
 static gboolean read_span(const double *ends, int *start, int *length) {
@@ -153,7 +157,7 @@ static gboolean read_acquisition(GfSlsMaster *master, GHashTable *fields, GError
   double ports[2] = {0}, rows = 0, ten_gigabit = 0, asked = 0, written = 0;
   if (!read_numbers(fields, "Geometry", 2, ports, error) ||
       !read_numbers(fields, "Number of rows", 1, &rows, error) ||
-      !read_numbers(fields, "Ten Giga", 1, &ten_gigabit, error) ||
+      !read_numbers(fields, "Ten Giga|Ten Giga Enable", 1, &ten_gigabit, error) ||
       !read_numbers(fields, "Total Frames", 1, &asked, error) ||
       !read_numbers(fields, "Frames in File", 1, &written, error))
     return FALSE;
@@ -170,25 +174,27 @@ static gboolean read_acquisition(GfSlsMaster *master, GHashTable *fields, GError
   return TRUE;
 }
 
-gboolean gf_sls_master_parse(GfSlsMaster *master, const char *text, gsize size, GError **error) {
+gboolean gf_sls_master_read(GfSlsMaster *master, GHashTable *fields, GError **error) {
   *master = (GfSlsMaster){0};
-  g_autoptr(GHashTable) fields = gf_sls_read_fields(text, size, error);
-  return fields && read_size(master, fields, error) && read_detector(master, fields, error) &&
-         read_format(master, fields, error) && check_image_size(master, fields, error) &&
+  return read_size(master, fields, error) && read_detector(master, fields, error) &&
+         read_bits(master, fields, error) && check_image_size(master, fields, error) &&
          read_region(master, fields, error) && read_acquisition(master, fields, error);
 }
 
 guint gf_sls_packets_in_image(const GfSlsMaster *master) {
-  gsize bytes = gf_format_size(master->format) * master->width * master->height;
-  int counters = master->width / 1280;
-  switch (master->detector) {
+  gsize bytes = gf_sls_image_bytes(&master->image);
+  int counters = master->image.width / 1280;
+  switch (master->image.detector) {
   case GF_SLS_JUNGFRAU:
-    return gf_divide_up(bytes, 8192);
+    return gf_divide_up(bytes, GF_SLS_JUNGFRAU_PACKET);
+  case GF_SLS_MOENCH:
+    return gf_divide_up(bytes, GF_SLS_MOENCH_PACKET);
   case GF_SLS_EIGER:
-    return gf_divide_up(bytes, master->has_ten_gigabit ? 4096 : 1024);
+    return gf_divide_up(bytes, master->has_ten_gigabit ? GF_SLS_EIGER_TEN_GIGABIT_PACKET
+                                                       : GF_SLS_EIGER_PACKET);
   case GF_SLS_MYTHEN3:
     if (master->has_ten_gigabit)
-      return master->format == GF_UINT32 && counters > 1 ? 2 : 1;
+      return master->image.bits == 32 && counters > 1 ? 2 : 1;
     return gf_divide_up(bytes, counters == 3 ? 768 : 1280);
   default:
     return 1;
@@ -197,8 +203,7 @@ guint gf_sls_packets_in_image(const GfSlsMaster *master) {
 
 guint gf_sls_packets_expected(const GfSlsMaster *master) {
   guint64 packets = gf_sls_packets_in_image(master);
-  /* Jungfrau counts the rows of a module, and Eiger those of half of one. */
-  int all_rows = master->detector == GF_SLS_JUNGFRAU ? 512 : 256;
-  gboolean is_partial = master->height > 1 && master->rows_read > 0 && master->rows_read < all_rows;
+  int all_rows = gf_sls_readout_rows(master->image.detector);
+  gboolean is_partial = master->rows_read > 0 && master->rows_read < all_rows;
   return is_partial ? packets * master->rows_read / all_rows : packets;
 }

@@ -1,15 +1,13 @@
 /* What an slsDetector master file says of its data files. */
 #pragma once
 
-#include "plugins/sciio/detectors.h"
+#include "plugins/sciio/sls-image.h"
 
 #define GF_SLS_MAX_MASTER_BYTES (1 << 20)
 #define GF_SLS_MAX_PORTS 1024
 
 typedef struct {
-  GfSlsDetector detector;
-  GfFormat format;
-  int width, height; /* of one port, before any region is cut out */
+  GfSlsImage image;  /* of one port, before any region is cut out */
   int columns, rows; /* of ports; 0: not stated */
   GfRegion region;   /* of the whole detector, that was saved; a side of 0: all */
   int rows_read;     /* 0: all */
@@ -18,7 +16,8 @@ typedef struct {
   guint64 frames;     /* that were asked for; 0: not stated */
 } GfSlsMaster;
 
-gboolean gf_sls_master_parse(GfSlsMaster *master, const char *text, gsize size, GError **error);
+/* `fields` are as in fields.h. */
+gboolean gf_sls_master_read(GfSlsMaster *master, GHashTable *fields, GError **error);
 /* The oldest masters leave the detector to the frames' headers. Refuses one that we cannot read. */
 gboolean gf_sls_master_set_detector(GfSlsMaster *master, int detector, GError **error);
 

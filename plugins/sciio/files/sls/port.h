@@ -1,10 +1,8 @@
 /* The data files of one UDP port: records of a header and an image. */
 #pragma once
 
-#include "core/frame.h"
 #include "plugins/sciio/files/input-file.h"
-
-#define GF_SLS_HEADER_BYTES 112
+#include "plugins/sciio/sls-image.h"
 
 typedef struct {
   guint64 number;
@@ -12,8 +10,6 @@ typedef struct {
   int row, column, detector;
   guint8 caught[64]; /* a bit for each packet */
 } GfSlsHeader;
-
-void gf_sls_header_parse(GfSlsHeader *header, const guint8 bytes[GF_SLS_HEADER_BYTES]);
 
 /* Records in a row whose numbers are in a row. */
 typedef struct {
@@ -30,30 +26,48 @@ typedef struct {
   guint64 first, end; /* its records, among the port's */
 } GfSlsFile;
 
+typedef struct GfSlsPort GfSlsPort;
+
+/* One of the receiver's file formats. */
 typedef struct {
+  const char *extension, *master_extension;
+  gboolean unpacks_12_bits; /* the receiver has done so */
+  /* Sets the port's `has_frames` and `first`. */
+  gboolean (*read_first)(GfSlsPort *port, GError **error);
+  /* Sets its `runs`, and may set its `obstacle`. */
+  gboolean (*index)(GfSlsPort *port, GError **error);
+  gboolean (*read_header)(GfSlsPort *port, guint64 record, GfSlsHeader *header, GError **error);
+  /* As the port's `stored` describes it. */
+  gboolean (*read_image)(GfSlsPort *port, guint64 record, guint8 *image, GError **error);
+  /* May be NULL. */
+  void (*free_state)(gpointer state);
+} GfSlsStorage;
+
+extern const GfSlsStorage gf_sls_raw_storage, gf_sls_hdf5_storage;
+
+struct GfSlsPort {
+  const GfSlsStorage *storage;
   guint id;
   GArray *files;
   gboolean has_old_names; /* before release 5, N was the file's first frame, in 12 digits */
+  gboolean has_frames;
   GfSlsHeader first;
-  GfRegion area; /* of the detector, that its images cover */
-  gboolean is_flipped;
 
-  gsize record_bytes;
-  guint64 records;
+  GfRegion kept; /* of the port's image, in the files */
+  GfRegion area; /* of the detector, where that belongs */
+  gboolean is_flipped;
+  GfSlsImage stored; /* `kept`, as the files hold it */
+
   GArray *runs;
   char *obstacle; /* why there are no more records; NULL if the files simply end */
 
+  /* The storage's own. */
   const char *open_path;
   GfInputFile file;
-} GfSlsPort;
+  gpointer state;
+};
 
-GfSlsPort *gf_sls_port_new(guint id);
+GfSlsPort *gf_sls_port_new(const GfSlsStorage *storage, guint id);
 void gf_sls_port_free(GfSlsPort *port);
 
-/* Counts the records from the files' sizes, and finds the runs. */
-gboolean gf_sls_port_index(GfSlsPort *port, gsize image_bytes, GError **error);
-/* Reads from `offset` within a record. */
-gboolean gf_sls_port_read(GfSlsPort *port, guint64 record, gsize offset, gpointer to, gsize bytes,
-                          GError **error);
-gboolean gf_sls_port_read_header(GfSlsPort *port, guint64 record, GfSlsHeader *header,
-                                 GError **error);
+const GfSlsFile *gf_sls_file_with_record(const GfSlsPort *port, guint64 record);

@@ -1,4 +1,5 @@
-/* Reads slsDetector's raw files, given their master: the ports are joined by frame number. */
+/* Reads slsDetector's raw and HDF5 files, given their master: the ports are joined by frame number.
+ */
 #include "plugins/sciio/files/reader.h"
 
 #include "core/host-memory.h"
@@ -8,18 +9,24 @@
 #include "plugins/sciio/files/sls/join.h"
 #include "plugins/sciio/files/sls/layout.h"
 
-#include <stdlib.h>
+#ifdef HAVE_HDF5
+#include "plugins/sciio/files/sls/hdf5-master.h"
+#endif
 
-#define LOST 0xff /* the receiver's own padding, in every byte */
+#include <stdlib.h>
 
 typedef struct {
   guint8 *image; /* for a port that cannot be read straight into its place */
+  guint8 *packed;
   GError *error;
 } Scratch;
 
 typedef struct {
   GfReader reader;
+  const GfSlsStorage *storage;
+  char *master_path;
   GfSlsMaster master;
+  guint ports_off; /* that were deactivated */
   GfSlsLayout layout;
   GPtrArray *ports;
   Scratch *scratch; /* for each port */
@@ -30,71 +37,106 @@ static GfSlsPort *port_at(const SlsReader *self, guint index) {
   return self->ports->pdata[index];
 }
 
-static gboolean read_master(SlsReader *self, GError **error) {
-  const GfInputFile *file = &self->reader.file;
-  if (file->size > GF_SLS_MAX_MASTER_BYTES)
-    return gf_fail(error, GF_ERROR_INPUT,
-                   "It starts like an slsDetector master file, but none has %" G_GUINT64_FORMAT
-                   " bytes. Check location",
-                   file->size);
-  g_autofree char *text = g_malloc(file->size);
-  return gf_input_file_read(file, 0, text, file->size, error) &&
-         gf_sls_master_parse(&self->master, text, file->size, error);
+static gboolean lacks_a_port(const SlsReader *self) {
+  return self->ports->len + self->ports_off < self->layout.places;
 }
 
-static gboolean refuse_absent_port(const SlsReader *self, GError **error) {
+static gboolean leaves_gaps(const SlsReader *self) {
+  return self->ports->len < self->layout.places || self->layout.has_gaps;
+}
+
+/* Leaves the ports with frames, and gives the first of the others: those with empty files, or
+ * none. */
+static guint remove_empty_ports(GPtrArray *ports) {
   guint id = 0;
-  while (id < self->ports->len && port_at(self, id)->id == id)
+  for (guint i = ports->len; i-- > 0;)
+    if (!((GfSlsPort *)ports->pdata[i])->has_frames)
+      g_ptr_array_remove_index(ports, i);
+  while (id < ports->len && ((GfSlsPort *)ports->pdata[id])->id == id)
     id++;
-  g_autofree char *path = gf_sls_data_path(self->reader.path, id, 0);
+  return id;
+}
+
+static gboolean refuse_absent_port(const SlsReader *self, guint id, GError **error) {
+  g_autofree char *path = gf_sls_data_path(self->storage, self->master_path, id, 0);
   if (self->ports->len == 0)
     return gf_fail(error, GF_ERROR_READ,
                    "The data file %s is missing or empty: it belongs beside the master file", path);
   return gf_fail(error, GF_ERROR_READ,
                  "Only %u of the %u ports have data files: %s is missing or empty. Put it beside "
-                 "the master file or, if the port was off, set incomplete=keep",
+                 "the master file or, if the port sent nothing, set incomplete=keep",
                  self->ports->len, self->layout.places, path);
 }
 
 static gboolean open_ports(SlsReader *self, GError **error) {
   GfReader *reader = &self->reader;
   GfSlsMaster *master = &self->master;
-  self->ports = gf_sls_find_ports(reader->path, reader->other_files, error);
+  self->ports = gf_sls_find_ports(self->storage, self->master_path, reader->other_files, error);
   if (!self->ports)
     return FALSE;
-  self->scratch = g_new0(Scratch, self->ports->len);
+  guint with_files = self->ports->len, absent = remove_empty_ports(self->ports);
+  gboolean has_empty_files = self->ports->len < with_files;
   if (self->ports->len == 0)
-    return refuse_absent_port(self, error);
-  if ((master->detector == GF_SLS_UNSTATED &&
+    return refuse_absent_port(self, absent, error);
+  if ((master->image.detector == GF_SLS_UNSTATED &&
        !gf_sls_master_set_detector(master, port_at(self, 0)->first.detector, error)) ||
       !gf_sls_place_ports(&self->layout, master, self->ports, error))
     return FALSE;
-  if (self->ports->len < self->layout.places && !reader->request.keeps_incomplete)
-    return refuse_absent_port(self, error);
-  for (guint i = 0; i < self->ports->len; i++) {
-    GfSlsPort *port = port_at(self, i);
-    gsize bytes = gf_format_size(master->format) * port->area.width * port->area.height;
-    if (!gf_sls_port_index(port, bytes, error))
+  /* Only an Eiger's ports can be deactivated. The receiver then makes no file for them. */
+  if (master->image.detector == GF_SLS_EIGER && !has_empty_files)
+    self->ports_off = self->layout.places - self->ports->len;
+  if (self->ports->len == 0 || (lacks_a_port(self) && !reader->request.keeps_incomplete))
+    return refuse_absent_port(self, absent, error);
+  self->scratch = g_new0(Scratch, self->ports->len);
+  for (guint i = 0; i < self->ports->len; i++)
+    if (!self->storage->index(port_at(self, i), error))
       return FALSE;
-  }
   return TRUE;
 }
 
-static gboolean open_sls(GfReader *reader, GError **error) {
-  SlsReader *self = (SlsReader *)reader;
-  if (!gf_reader_check_channel(reader, 1, error) || !read_master(self, error) ||
-      !open_ports(self, error))
+/* The master does not say which ports were on, so files that were never copied look the same. */
+static void tell_of_ports_off(SlsReader *self) {
+  g_autofree char *earlier = self->reader.notice;
+  self->reader.notice = g_strdup_printf(
+      "%u of the %u ports have no files, as when they are deactivated. Their pixels have no "
+      "data%s%s",
+      self->ports_off, self->layout.places, earlier ? ". " : "", earlier ? earlier : "");
+}
+
+static gboolean open_run(SlsReader *self, GHashTable *fields, GError **error) {
+  GfReader *reader = &self->reader;
+  if (!gf_reader_check_channel(reader, 1, error) ||
+      !gf_sls_master_read(&self->master, fields, error) || !open_ports(self, error))
     return FALSE;
   const GfRegion *frame = &self->layout.frame;
-  reader->info = gf_frame_info(self->master.format, frame->width, frame->height);
-  gf_sls_set_pixel_size(&reader->info, self->master.detector);
+  reader->info = gf_frame_info(gf_sls_format(&self->master.image), frame->width, frame->height);
+  gf_sls_set_pixel_size(&reader->info, self->master.image.detector);
   gboolean lacks_rows =
       gf_sls_packets_expected(&self->master) < gf_sls_packets_in_image(&self->master);
-  if (reader->request.keeps_incomplete || lacks_rows)
+  if (reader->request.keeps_incomplete || lacks_rows || leaves_gaps(self))
     gf_reserve_largest_value(&reader->info);
   reader->has_labels = reader->has_numbers = TRUE;
   self->runs = gf_sls_join_ports(reader, self->ports, self->master.frames);
+  if (self->ports_off > 0)
+    tell_of_ports_off(self);
   return TRUE;
+}
+
+static gboolean open_raw(GfReader *reader, GError **error) {
+  SlsReader *self = (SlsReader *)reader;
+  const GfInputFile *file = &reader->file;
+  if (file->size > GF_SLS_MAX_MASTER_BYTES)
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "It starts like an slsDetector master file, but none has %" G_GUINT64_FORMAT
+                   " bytes. Check location",
+                   file->size);
+  g_autofree char *text = g_malloc(file->size);
+  if (!gf_input_file_read(file, 0, text, file->size, error))
+    return FALSE;
+  self->storage = &gf_sls_raw_storage;
+  self->master_path = g_strdup(reader->path);
+  g_autoptr(GHashTable) fields = gf_sls_read_fields(text, file->size, error);
+  return fields && open_run(self, fields, error);
 }
 
 static guint64 number_of(const SlsReader *self, guint64 index) {
@@ -110,7 +152,7 @@ static gboolean find_record(const SlsReader *self, GfSlsPort *port, guint64 inde
                                               : gf_sls_run_with_number(port->runs, number);
   *header = (GfSlsHeader){0};
   *record = run ? run->index + (number - run->number) : G_MAXUINT64;
-  if (run && !gf_sls_port_read_header(port, *record, header, error))
+  if (run && !self->storage->read_header(port, *record, header, error))
     return FALSE;
   return !run || header->number == number ||
          gf_fail(error, GF_ERROR_INPUT,
@@ -123,7 +165,7 @@ static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GEr
   const SlsReader *self = (SlsReader *)reader;
   label->number = number_of(self, index);
   label->end = label->number + 1;
-  label->is_incomplete = self->ports->len < self->layout.places;
+  label->is_incomplete = lacks_a_port(self);
   for (guint i = 0; i < self->ports->len; i++) {
     guint64 record;
     GfSlsHeader header;
@@ -141,27 +183,33 @@ static gboolean tells_lost_packets(const GfSlsHeader *header, guint packets) {
   return caught == header->packets && packets <= 8 * sizeof header->caught;
 }
 
-/* Unless the receiver pads, the place of a packet that never came holds an older frame's. The
- * packets divide the port's whole image, of which a receiver ROI keeps only `area`. */
-static void pad_lost_packets(const GfSlsMaster *master, const GfSlsHeader *header,
-                             const GfRegion *area, guint8 *image) {
+/* Unless the receiver pads, the place of a packet that never came holds an older frame's. And once
+ * unpacked, its padding would pass for a count. */
+static void mark_lost_packets(const GfSlsMaster *master, const GfSlsHeader *header,
+                              const GfRegion *kept, guint8 *image) {
   guint packets = gf_sls_packets_in_image(master);
-  gsize size = gf_format_size(master->format), row_bytes = size * area->width;
+  gsize bytes = gf_sls_image_bytes(&master->image), packet_bytes = gf_divide_up(bytes, packets);
   if (!tells_lost_packets(header, packets)) {
-    if (!master->is_padded)
-      memset(image, LOST, row_bytes * area->height);
+    if (!master->is_padded || gf_sls_is_packed(&master->image))
+      gf_sls_mark_lost(&master->image, 0, bytes, kept, image);
     return;
   }
-  gsize stride = size * master->width,
-        packet_bytes = gf_divide_up(stride * master->height, packets);
-  gsize corner = area->y % master->height * stride + area->x % master->width * size;
-  for (int row = 0; row < area->height; row++)
-    for (gsize done = 0, run; done < row_bytes; done += run) {
-      gsize at = corner + row * stride + done, packet = at / packet_bytes;
-      run = MIN(row_bytes - done, packet_bytes - at % packet_bytes);
-      if (!(header->caught[packet / 8] >> packet % 8 & 1))
-        memset(image + row * row_bytes + done, LOST, run);
-    }
+  for (guint packet = 0; packet < packets; packet++)
+    if (!(header->caught[packet / 8] >> packet % 8 & 1))
+      gf_sls_mark_lost(&master->image, packet * packet_bytes, packet_bytes, kept, image);
+}
+
+static gboolean read_samples(GfSlsPort *port, Scratch *scratch, guint64 record, guint8 *image) {
+  const GfSlsImage *stored = &port->stored;
+  if (!gf_sls_is_packed(stored))
+    return port->storage->read_image(port, record, image, &scratch->error);
+  if (!scratch->packed)
+    scratch->packed = gf_host_memory_new(gf_sls_image_bytes(stored), &scratch->error);
+  if (!scratch->packed ||
+      !port->storage->read_image(port, record, scratch->packed, &scratch->error))
+    return FALSE;
+  gf_sls_unpack(stored, scratch->packed, (gsize)stored->width * stored->height, image);
+  return TRUE;
 }
 
 typedef struct {
@@ -173,7 +221,7 @@ typedef struct {
 static gboolean read_image(const SlsReader *self, GfSlsPort *port, Scratch *scratch, guint64 index,
                            guint8 *frame) {
   const GfRegion *whole = &self->layout.frame, *area = &port->area;
-  gsize size = gf_format_size(self->master.format), stride = whole->width * size;
+  gsize size = gf_format_size(self->reader.info.format), stride = whole->width * size;
   gsize row_bytes = area->width * size, bytes = row_bytes * area->height;
   guint8 *place = frame + (area->y - whole->y) * stride + (area->x - whole->x) * size;
   gboolean fits = row_bytes == stride && !port->is_flipped;
@@ -185,11 +233,11 @@ static gboolean read_image(const SlsReader *self, GfSlsPort *port, Scratch *scra
   if (!image || !find_record(self, port, index, &record, &header, &scratch->error))
     return FALSE;
   if (record == G_MAXUINT64)
-    memset(image, LOST, bytes);
-  else if (!gf_sls_port_read(port, record, GF_SLS_HEADER_BYTES, image, bytes, &scratch->error))
+    memset(image, GF_SLS_PADDING, bytes);
+  else if (!read_samples(port, scratch, record, image))
     return FALSE;
   else if (header.packets < gf_sls_packets_in_image(&self->master))
-    pad_lost_packets(&self->master, &header, area, image);
+    mark_lost_packets(&self->master, &header, &port->kept, image);
   for (int row = 0; !fits && row < area->height; row++)
     memcpy(place + (port->is_flipped ? area->height - 1 - row : row) * stride,
            image + row * row_bytes, row_bytes);
@@ -208,8 +256,8 @@ static void read_port(gpointer data, gsize port, int worker) {
 static gboolean read_run(GfReader *reader, guint64 index, guint64 count, guint8 *frames,
                          GError **error) {
   const SlsReader *self = (SlsReader *)reader;
-  if (self->ports->len < self->layout.places)
-    memset(frames, LOST, count * gf_frame_bytes(&reader->info));
+  if (leaves_gaps(self))
+    memset(frames, GF_SLS_PADDING, count * gf_frame_bytes(&reader->info));
   gf_parallel_for(self->ports->len, read_port, &(Reading){self, index, count, frames});
   gboolean ok = TRUE;
   for (guint i = 0; i < self->ports->len; i++) {
@@ -224,8 +272,11 @@ static gboolean read_run(GfReader *reader, guint64 index, guint64 count, guint8 
 
 static void close_sls(GfReader *reader) {
   SlsReader *self = (SlsReader *)reader;
-  for (guint i = 0; self->ports && i < self->ports->len; i++)
+  for (guint i = 0; self->scratch && i < self->ports->len; i++) {
     free(self->scratch[i].image);
+    free(self->scratch[i].packed);
+  }
+  g_free(self->master_path);
   g_free(self->scratch);
   g_clear_pointer(&self->ports, g_ptr_array_unref);
   g_clear_pointer(&self->runs, g_array_unref);
@@ -233,7 +284,27 @@ static void close_sls(GfReader *reader) {
 
 const GfReaderFormat gf_sls_reader_format = {.reader_size = sizeof(SlsReader),
                                              .recognises = gf_sls_is_master,
-                                             .open = open_sls,
+                                             .open = open_raw,
                                              .read_run = read_run,
                                              .label = label,
                                              .close = close_sls};
+
+#ifdef HAVE_HDF5
+
+static gboolean open_hdf5(GfReader *reader, GError **error) {
+  SlsReader *self = (SlsReader *)reader;
+  self->storage = &gf_sls_hdf5_storage;
+  g_autoptr(GHashTable) fields = gf_sls_read_hdf5_fields(reader->path, &self->master_path, error);
+  if (!fields)
+    return FALSE;
+  g_ptr_array_add(reader->other_files, g_strdup(self->master_path));
+  return open_run(self, fields, error);
+}
+
+const GfReaderFormat gf_sls_hdf5_reader_format = {.reader_size = sizeof(SlsReader),
+                                                  .open = open_hdf5,
+                                                  .read_run = read_run,
+                                                  .label = label,
+                                                  .close = close_sls};
+
+#endif
