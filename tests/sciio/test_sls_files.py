@@ -383,6 +383,22 @@ def test_hdf5_slots_that_are_empty_or_out_of_order(read, run, h5, has_old_names)
     assert_frames(got, run.frames[1:4, 250:300, 10:21])
 
 
+def test_an_aborted_hdf5_run_with_room_for_a_billion_frames(read, run, h5):
+    run = Run(run.folder, "Gotthard2", (1, 1))
+    run.lost_frames = {(0, 3), (0, 4)}
+    run.master["Total Frames"] = 10**9
+    master = run.write_hdf5()
+    with pytest.importorskip("h5py").File(run.folder / "a_master_b_d0_f0_7.h5", "r+") as file:
+        for name in list(file):
+            values = file[name][...]
+            del file[name]
+            shape = values.shape[1:]
+            file.create_dataset(name, (10**9, *shape), values.dtype, chunks=(1, *shape))[:3] = (
+                values
+            )
+    assert_frames(read(master, warns="hold 3 of the 1000000000 frames"), run.frames[:3])
+
+
 def test_the_other_files_of_an_hdf5_run(read, run, h5):
     master = run.write_hdf5()
     part, virtual = run.folder / "a_master_b_d1_f0_7.h5", run.folder / "a_master_b_virtual_7.h5"

@@ -8,8 +8,10 @@
 #include "plugins/sciio/files/reader.h"
 #include "plugins/sciio/files/sls/port.h"
 
-/* Far more than a file has, and few enough that their numbers fit in memory. */
-#define MOST_SLOTS ((guint64)1 << 28)
+/* Far more than a file has. */
+#define MOST_SLOTS ((guint64)1 << 24)
+/* Each slot is a chunk, for which libhdf5 holds some kilobytes during a read. */
+#define SLOTS_AT_ONCE 1024
 
 typedef struct {
   guint64 number;
@@ -51,14 +53,13 @@ static gboolean use_file(GfSlsPort *port, const GfSlsFile *file, GError **error)
   return state->file >= 0;
 }
 
-static gboolean read_slot(hid_t dataset, hid_t type, hsize_t slot, gpointer to) {
-  hsize_t one = 1;
+static gboolean read_slots(hid_t dataset, hid_t type, hsize_t first, hsize_t count, gpointer to) {
   g_auto(GfHid) stored = H5Dget_type(dataset);
   g_auto(GfHid) space = H5Dget_space(dataset);
-  g_auto(GfHid) single = H5Screate(H5S_SCALAR);
+  g_auto(GfHid) memory = H5Screate_simple(1, &count, NULL);
   return gf_hdf5_type_is_sound(stored) && H5Sget_simple_extent_ndims(space) == 1 &&
-         H5Sselect_hyperslab(space, H5S_SELECT_SET, &slot, NULL, &one, NULL) >= 0 &&
-         H5Dread(dataset, type, single, space, H5P_DEFAULT, to) >= 0;
+         H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
+         H5Dread(dataset, type, memory, space, H5P_DEFAULT, to) >= 0;
 }
 
 static gboolean read_field(hid_t file, const char *name, guint32 slot, int *value, GError **error) {
@@ -66,7 +67,7 @@ static gboolean read_field(hid_t file, const char *name, guint32 slot, int *valu
   guint16 stored = 0;
   if (dataset < 0)
     return FALSE;
-  if (!read_slot(dataset, H5T_NATIVE_UINT16, slot, &stored))
+  if (!read_slots(dataset, H5T_NATIVE_UINT16, slot, 1, &stored))
     return gf_hdf5_fail(error);
   *value = stored;
   return TRUE;
@@ -79,21 +80,40 @@ static void read_caught(hid_t file, guint32 slot, GfSlsHeader *header) {
   g_auto(GfHid) type = H5Dget_type(dataset);
   if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
       H5Tget_size(type) == sizeof header->caught)
-    read_slot(dataset, type, slot, header->caught);
+    read_slots(dataset, type, slot, 1, header->caught);
 }
 
-static guint64 *read_column(hid_t file, const char *name, guint64 *count, GError **error) {
-  g_auto(GfHid) dataset = gf_hdf5_open(file, name, error);
-  if (dataset < 0)
-    return NULL;
-  *count = gf_hdf5_count_values(dataset);
-  if (*count <= MOST_SLOTS)
-    return gf_hdf5_read_values(dataset, H5T_NATIVE_UINT64, error);
-  g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
-              "It has room for %" G_GUINT64_FORMAT " frames, and the limit is %" G_GUINT64_FORMAT
-              ". Set location to this file, with ::/data after it",
-              *count, MOST_SLOTS);
-  return NULL;
+/* No more slots than this have been written. An aborted run may have room for far more. */
+static guint64 most_written(hid_t dataset) {
+  g_auto(GfHid) creation = H5Dget_create_plist(dataset);
+  g_auto(GfHid) type = H5Dget_type(dataset);
+  gboolean is_plain = H5Pget_nfilters(creation) == 0 && H5Pget_layout(creation) == H5D_CHUNKED;
+  return is_plain ? H5Dget_storage_size(dataset) / MAX(H5Tget_size(type), 1) : G_MAXUINT64;
+}
+
+/* A detector counts from 1, so the fill value 0 marks a slot that got no frame. */
+static gboolean find_records(hid_t file, GArray *found, GError **error) {
+  g_auto(GfHid) numbers = gf_hdf5_open(file, "frame number", error);
+  g_auto(GfHid) packets = numbers >= 0 ? gf_hdf5_open(file, "packets caught", error) : numbers;
+  if (packets < 0)
+    return FALSE;
+  guint64 slots = gf_hdf5_count_values(numbers), written = most_written(numbers);
+  for (guint64 first = 0; first < slots && found->len < written; first += SLOTS_AT_ONCE) {
+    guint64 number[SLOTS_AT_ONCE], count = MIN(slots - first, SLOTS_AT_ONCE);
+    guint32 caught[SLOTS_AT_ONCE];
+    if (first == MOST_SLOTS)
+      return gf_fail(error, GF_ERROR_INPUT,
+                     "It has over %" G_GUINT64_FORMAT " frames. Set location to this file, with "
+                     "::/data after it",
+                     MOST_SLOTS);
+    if (!read_slots(numbers, H5T_NATIVE_UINT64, first, count, number) ||
+        !read_slots(packets, H5T_NATIVE_UINT32, first, count, caught))
+      return gf_hdf5_fail(error);
+    for (guint32 i = 0; i < count; i++)
+      if (number[i] != 0)
+        g_array_append_vals(found, &(Record){number[i], first + i, caught[i]}, 1);
+  }
+  return TRUE;
 }
 
 static int compare_records(gconstpointer a, gconstpointer b) {
@@ -101,24 +121,11 @@ static int compare_records(gconstpointer a, gconstpointer b) {
   return (left > right) - (left < right);
 }
 
-/* A detector counts from 1, so the fill value 0 marks a slot that got no frame. */
 static gboolean add_records(GfSlsPort *port, GfSlsFile *file, GError **error) {
   State *state = port->state;
-  guint64 slots = 0, counted = 0;
-  if (!use_file(port, file, error))
-    return FALSE;
-  g_autofree guint64 *numbers = read_column(state->file, "frame number", &slots, error);
-  g_autofree guint64 *packets =
-      numbers ? read_column(state->file, "packets caught", &counted, error) : NULL;
-  if (!packets)
-    return FALSE;
-  if (counted != slots)
-    return gf_fail(error, GF_ERROR_INPUT,
-                   "Its \"frame number\" and \"packets caught\" differ in length. Copy it again");
   g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Record));
-  for (guint32 slot = 0; slot < slots; slot++)
-    if (numbers[slot] != 0)
-      g_array_append_vals(found, &(Record){numbers[slot], slot, MIN(packets[slot], G_MAXINT)}, 1);
+  if (!use_file(port, file, error) || !find_records(state->file, found, error))
+    return FALSE;
   g_array_sort(found, compare_records);
   file->first = state->records->len;
   g_array_append_vals(state->records, found->data, found->len);
