@@ -424,6 +424,30 @@ def test_damaged_hdf5_runs(read, run, h5):
     assert "d0_f0_7.h5: " in read(master, fails=True)
 
 
+@pytest.mark.parametrize(
+    "name, value, error",
+    [
+        ("Pixels", np.array((70000, 256), [("x", "i4"), ("y", "i4")]), "70000x256"),
+        ("Pixels", 1.5, 'Pixels is "unreadable"'),
+        ("Geometry", np.array((2**20, 2), [("x", "i4"), ("y", "i4")]), "Geometry"),
+        ("Detector Type", "Xilinx_ChipTestBoard", "need a pixel map"),
+        ("frame number", None, "frame number is missing or damaged"),
+        ("packets caught", [64], "truncated or damaged"),
+        ("row", np.zeros((3, 2)), "truncated or damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_fields_of_an_hdf5_run(read, run, h5, name, value, error):
+    master = run.write_hdf5()
+    path = master if name in run.master else run.folder / "a_master_b_d0_f0_7.h5"
+    with pytest.importorskip("h5py").File(path, "r+") as file:
+        group = file.get("entry/instrument/detector", file)
+        del group[name]
+        if value is not None:
+            group[name] = value
+    assert error in read(master, fails=True)
+
+
 def test_lost_and_truncated_files(read, run):
     master = run.write()
     for port in 0, 1:

@@ -4,10 +4,11 @@ import json
 import socket
 import sys
 import urllib.request
+from pathlib import Path
 
 import numpy as np
 import pytest
-from wire import from_bslz4
+from wire import cbor2, from_bslz4
 
 TICKIT = """
 - type: tickit_devices.eiger.Eiger
@@ -28,14 +29,28 @@ tickit.cli.main()
 """
 
 
+def tickit_frame(tickit, protocol, shape, dtype):
+    """The one that its package holds, as the bitshuffle library decodes it."""
+    h5py, plugins = pytest.importorskip("h5py"), pytest.importorskip("hdf5plugin")
+    folder = Path(tickit.__file__).parent / "eiger" / "data"
+    chunk = (folder / "frame_sample").read_bytes()
+    if protocol == "v2":
+        (array,) = cbor2.loads((folder / "stream2" / "image.cbor").read_bytes())["data"].values()
+        chunk = array.value[1].value.value[2]
+    with h5py.File("frame", "w", driver="core", backing_store=False) as file:
+        file.create_dataset("frame", shape, dtype, chunks=shape, **plugins.Bitshuffle())
+        file["frame"].id.write_direct_chunk((0, 0), chunk)
+        return file["frame"][...]
+
+
 @pytest.mark.parametrize(("protocol", "total"), [("v2", 82120283837), ("legacy", 82120214466)])
 def test_tickit(protocol, total, background, receive, port, tmp_path):
     """Its EIGER is driven through SIMPLON, and sends real frames."""
-    pytest.importorskip("tickit_devices")
+    tickit = pytest.importorskip("tickit_devices")
     ports = {"control": port + 1, "v2": port + 2, "legacy": port + 2} | {protocol: port}
     (tmp_path / "eiger.yaml").write_text(TICKIT.format(**ports))
     eiger = background([sys.executable, "-c", RUN_TICKIT, "all", "eiger.yaml"])
-    run = receive(f"dectrissrc protocol={protocol} num-series=1")
+    run = receive(f"dectrissrc protocol={protocol} num-series=2")
 
     def listens():
         with socket.socket() as probe:
@@ -52,12 +67,15 @@ def test_tickit(protocol, total, background, receive, port, tmp_path):
     put("detector", "command/initialize")
     put("stream", "config/format", "cbor" if protocol == "v2" else "legacy")
     put("detector", "config/trigger_mode", "ints")
-    put("detector", "config/nimages", 3)
-    put("detector", "command/arm")
-    put("detector", "command/trigger")
-    put("detector", "command/disarm")
-    assert run.finish().series == [(3, 0, 0, 0)]
-    assert run.saved().sum(axis=(1, 2), dtype=np.uint64).tolist() == [total] * 3
+    for count in (2, 1):
+        put("detector", "config/nimages", count)
+        put("detector", "command/arm")
+        put("detector", "command/trigger")
+        put("detector", "command/disarm")
+    assert run.finish().series == [(2, 0, 0, 0), (1, 0, 0, 0)]
+    frames = run.saved()
+    assert frames.sum(axis=(1, 2), dtype=np.uint64).tolist() == [total] * 3
+    assert (frames == tickit_frame(tickit, protocol, frames.shape[1:], frames.dtype)).all()
 
 
 def libertem_frames(libertem, count):

@@ -309,3 +309,17 @@ def test_a_preview_is_no_loss(module, detector, record):
     live, _ = record("binary")
     assert_all([live], module.sent([1, 4, 7]))
     assert "skipped=(guint64)6" in live.output
+
+
+@on(EIGER)
+def test_two_acquisitions_from_two_hosts(module, detector, tmp_path):
+    """Each half has a receiver of its own, and they listen on every address of loopback."""
+    source = "slssrc host=127.0.0.1,127.0.0.2 ports=4 num-series=2"
+    detector.is_busy = True
+    live = detector.listen(f"{source} ! stacksink location={tmp_path}/run.npy")
+    for count in (3, 2):
+        detector.put(f"frames {count}")
+        detector.acquire()
+    assert live.finish().series == [(3, 0, 0, 0), (2, 0, 0, 0)]
+    detector.is_busy = False
+    np.testing.assert_array_equal(np.load(tmp_path / "run.npy"), module.sent([1, 2, 3, 1, 2]))
