@@ -97,6 +97,12 @@ install_build_tools() {
   want libhdf5-dev has_library hdf5
   want zlib1g-dev has_library zlib
   want liblz4-dev has_library liblz4
+  want libzstd-dev has_library libzstd
+  want libblosc-dev has_library blosc
+  want libpng-dev has_library libpng
+  want libjpeg-dev has_library libjpeg
+  want libnetpbm-dev has_header netpbm/pam.h
+  want libleptonica-dev has_library lept
   want libjson-glib-dev has_library json-glib-1.0
   want libzmq3-dev has_library libzmq
   want libcbor-dev has_library libcbor

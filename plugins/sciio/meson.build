@@ -1,4 +1,7 @@
 lz4_dep = dependency('liblz4', required: get_option('lz4'))
+zstd_dep = dependency('libzstd', required: get_option('zstd'))
+# 1.16 is the first that is safe with damaged data.
+blosc_dep = dependency('blosc', version: '>= 1.16', required: get_option('blosc'))
 json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('json-glib'))
 zmq_dep = dependency('libzmq', version: '>= 4.2', required: get_option('zmq'))
 cbor_dep = dependency('libcbor', version: '>= 0.8', required: get_option('cbor'))
@@ -29,6 +32,9 @@ sciio_sources = files(
   'files/npy/reader.c',
   'files/npy/writer.c',
   'files/output-file.c',
+  'files/picture/picture.c',
+  'files/picture/reader.c',
+  'files/picture/signature.c',
   'files/reader.c',
   'files/samples.c',
   'files/sequence-reader.c',
@@ -101,6 +107,21 @@ if hdf5_dep.found()
   )
   sciio_arguments += '-DHAVE_HDF5'
 endif
+picture_deps = []
+foreach name, library : {
+  'bmp': dependency('lept', version: '>= 1.80', include_type: 'system', required: get_option('bmp')),
+  'jpeg': dependency('libjpeg', required: get_option('jpeg')),
+  # Its pkg-config file is also installed where it cannot be linked.
+  'pgm': meson.get_compiler('c').find_library('netpbm', has_headers: 'netpbm/pam.h',
+                                              required: get_option('pgm')),
+  'png': dependency('libpng', version: '>= 1.6', include_type: 'system', required: get_option('png')),
+}
+  if library.found()
+    picture_deps += library
+    sciio_sources += files('files/picture' / name + '.c')
+    sciio_arguments += '-DHAVE_' + name.to_upper()
+  endif
+endforeach
 if zlib_dep.found()
   sciio_arguments += '-DHAVE_ZLIB'
 endif
@@ -112,17 +133,19 @@ endif
 # Has the decoders, and defines HAVE_LZ4, where there is LZ4.
 codecs_dep = declare_dependency()
 if lz4_dep.found()
-  codecs = static_library('codecs', 'codecs/codec.c', 'codecs/unshuffle.c',
-    dependencies: [core_dep, lz4_dep],
+  codecs = static_library('codecs', 'codecs/codec.c', 'codecs/libraries.c', 'codecs/unshuffle.c',
+    c_args: (zstd_dep.found() ? ['-DHAVE_ZSTD'] : []) + (blosc_dep.found() ? ['-DHAVE_BLOSC'] : []),
+    dependencies: [core_dep, blosc_dep, lz4_dep, zstd_dep],
     gnu_symbol_visibility: 'hidden',
     pic: true)
-  codecs_dep = declare_dependency(link_with: codecs, dependencies: lz4_dep,
+  codecs_dep = declare_dependency(link_with: codecs, dependencies: [blosc_dep, lz4_dep, zstd_dep],
                                   compile_args: '-DHAVE_LZ4')
 endif
 
 subdir('streams')
 
-sciio_deps = [gpufft_dep, streams_dep, codecs_dep, expat_dep, hdf5_dep, json_dep, tiff_dep, zlib_dep]
+sciio_deps = [gpufft_dep, streams_dep, codecs_dep, expat_dep, hdf5_dep, json_dep, picture_deps,
+              tiff_dep, zlib_dep]
 sciio_plugin = shared_library('gstsciio', sciio_sources,
   c_args: sciio_arguments,
   dependencies: sciio_deps,

@@ -1,4 +1,4 @@
-/* stacksrc: the frames of .npy, TIFF, HDF5 and slsDetector files.
+/* stacksrc: the frames of .npy, TIFF, HDF5, picture and slsDetector files.
  *
  *   gst-launch-1.0 stacksrc location=frames.tif start=10 step=2 ! stacksink location=some.npy
  */
@@ -377,7 +377,7 @@ static void gst_stack_src_class_init(GstStackSrcClass *klass) {
   static const GfEndpointDetails details = {
       .title = "Frame stack source",
       .category = "Source/File/Video",
-      .description = "Reads frames from .npy, TIFF, HDF5 and slsDetector files",
+      .description = "Reads frames from .npy, TIFF, HDF5, picture and slsDetector files",
       .direction = GST_PAD_SRC,
       .caps = GF_FRAME_CAPS "; " GF_HISTOGRAM_CAPS,
       .properties = properties,

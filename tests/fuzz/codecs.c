@@ -1,5 +1,5 @@
-/* Bitshuffle, LZ4 and LZF. An input is the codec (a byte), the element size (a byte), the decoded
- * size less one (three bytes, little-endian), and the encoded data. */
+/* Bitshuffle, LZ4, Zstd, Blosc and LZF. An input is the codec (a byte), the element size (a byte),
+ * the decoded size less one (three bytes, little-endian), and the encoded data. */
 #include "tests/fuzz/fuzz.h"
 
 #include "plugins/sciio/codecs/codec.h"
@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define PREFIX_BYTES 5
-#define LZF (GF_CODEC_BITSHUFFLE_LZ4 + 1)
+#define LZF (GF_CODEC_BLOSC + 1)
 /* Enough for the work to be shared among threads. */
 #define MOST_BYTES ((gsize)1 << 20)
 

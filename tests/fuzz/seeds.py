@@ -69,7 +69,31 @@ def tiff():
         yield file.getvalue()
 
 
+def pictures():
+    from PIL import Image
+
+    grey, colour = small(1, "u1", 9, 11)[0], small(3, "u1", 9, 11).reshape(9, 11, 3)
+    images = [Image.fromarray(array) for array in (grey, colour)]
+    cases = [(image, kind, {}) for image in images for kind in ("PNG", "JPEG", "PPM", "BMP")]
+    cases += [(Image.fromarray(grey.astype("u2") * 999), kind, {}) for kind in ("PNG", "PPM")]
+    cases += [(images[1].quantize(4), kind, {}) for kind in ("PNG", "BMP")]
+    cases += [(images[0].convert("1"), "BMP", {}), (images[1], "JPEG", {"progressive": True})]
+    for image, kind, options in cases:
+        file = io.BytesIO()
+        image.save(file, kind, **options)
+        yield file.getvalue()
+    yield b"P2\n# plain\n2 1\n1000\n7 999\n"
+
+
 def codecs():
+    import h5py
+    import hdf5plugin
+
+    def filtered(frame, storage):
+        with h5py.File(io.BytesIO(), "w") as file:
+            dataset = file.create_dataset("data", data=frame, chunks=frame.shape, **storage)
+            return dataset.id.read_direct_chunk((0,) * frame.ndim)[1]
+
     def case(codec, frame, data):
         return bytes([codec, frame.itemsize]) + (frame.nbytes - 1).to_bytes(3, "little") + data
 
@@ -78,9 +102,12 @@ def codecs():
             yield case(1, frame, wire.bare_lz4(frame.tobytes()))
             yield case(2, frame, wire.framed_lz4(frame))
             yield case(3, frame, wire.bslz4(frame))
+            yield case(4, frame, filtered(frame, hdf5plugin.Bitshuffle(cname="zstd")))
+            yield case(5, frame, filtered(frame, hdf5plugin.Zstd()))
+            yield case(6, frame, filtered(frame, hdf5plugin.Blosc()))
     large = np.zeros(300_000, "u2")
     yield case(3, large, wire.bslz4(large))
-    yield case(4, np.zeros(24, "u1"), b"\x02abc\x40\x02\xe0\x08\x00")
+    yield case(7, np.zeros(24, "u1"), b"\x02abc\x40\x02\xe0\x08\x00")
 
 
 def stream(settings, messages):
@@ -176,7 +203,7 @@ def sls_files():
 
 TARGETS = {
     make.__name__.replace("_", "-"): make
-    for make in (npy, tiff, codecs, dectris_v2, dectris_legacy, sls_stream, sls_files)
+    for make in (npy, tiff, pictures, codecs, dectris_v2, dectris_legacy, sls_stream, sls_files)
 }
 
 if __name__ == "__main__":

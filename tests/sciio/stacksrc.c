@@ -88,6 +88,7 @@ static const struct {
 } foreign_files[] = {{"", "empty"},
                      {"\x89HDF\r\n\x1a\n", "libhdf5"},
                      {"PK\3\4", ".npz"},
+                     {"MATLAB 5.0 MAT-file", "-v7.3"},
                      {"1,2,3\n4,5,6\n", "not that of a .npy, TIFF, HDF5"}};
 
 static void names_foreign_files(int row) {

@@ -8,6 +8,7 @@ import resource
 import struct
 import subprocess
 
+import picture_files
 import pytest
 from stack_files import skip_if_built_out
 
@@ -101,6 +102,22 @@ def test_a_frame_that_is_only_claimed(refusal, tmp_path, write):
 @pytest.mark.parametrize(("frames", "cause"), [(2**40, "truncated"), (2**62, "larger than any")])
 def test_frames_that_are_only_claimed(refusal, tmp_path, fortran, frames, cause):
     assert cause in refusal(npy(tmp_path, (frames, 4, 4), 640, fortran))
+
+
+@pytest.mark.parametrize("kind", ["png", "pgm", "jpeg", "bmp"])
+def test_pictures_that_are_only_claimed(refusal, tmp_path, kind):
+    def claim(shape):
+        return refusal(write_sparse(tmp_path / "in", picture_files.claim(kind, *shape), 0))
+
+    assert "truncated or damaged" in claim(LARGEST)
+    for shape in (16385, 16384), (65535, 65535):
+        # Leptonica compares the size with the file's first.
+        assert ("truncated or damaged" if kind == "bmp" else LIMITS) in claim(shape)
+
+
+def test_a_bmp_over_the_limits(refusal, tmp_path):
+    path = write_sparse(tmp_path / "in", picture_files.bmp(1, 65537, 8, bytes(65540)), 0)
+    assert f"65537x1 pixels is {LIMITS}" in refusal(path)
 
 
 def test_npy_headers(refusal, tmp_path):

@@ -24,6 +24,12 @@ STORAGE = {
     "bitshuffle-alone": dict(hdf5plugin.Bitshuffle(cname="none", nelems=64)),
     "bitshuffle-checksum": {**BITSHUFFLE, "fletcher32": True},
     "lzf-checksum": {"compression": "lzf", "fletcher32": True},
+    "zstd": dict(hdf5plugin.Zstd()),
+    "zstd-checksum": {**hdf5plugin.Zstd(), "shuffle": True, "fletcher32": True},
+    "bitshuffle-zstd": dict(hdf5plugin.Bitshuffle(cname="zstd", nelems=512)),
+    "blosc": dict(hdf5plugin.Blosc()),
+    "blosc-zstd": dict(hdf5plugin.Blosc("zstd", shuffle=hdf5plugin.Blosc.BITSHUFFLE)),
+    "blosc-checksum": {**hdf5plugin.Blosc("blosclz"), "fletcher32": True},
     "scaleoffset": {"scaleoffset": 0},
 }
 
@@ -89,6 +95,14 @@ def test_filters(read, h5, storage, chunks):
     assert_frames(read(h5, "frames-per-buffer=4"), array)
 
 
+@pytest.mark.parametrize("storage", ["zstd", "bitshuffle-zstd", "blosc-zstd"])
+def test_frames_that_shrink_further_than_with_lz4(read, h5, storage):
+    options = hdf5plugin.Bitshuffle(2**20, "zstd") if "bit" in storage else STORAGE[storage]
+    array = save(h5, np.zeros((2, 2048, 2048), "u2"), chunks=(1, 2048, 2048), **options)
+    assert h5.stat().st_size * 1000 < array.nbytes
+    assert_frames(read(h5), array)
+
+
 @pytest.mark.parametrize("storage", ["chunked", "bitshuffle"])
 @pytest.mark.parametrize(
     "shape, chunks",
@@ -133,14 +147,16 @@ def test_kinds_of_file(read, h5, options):
 
 @pytest.mark.parametrize(
     "storage, error",
-    [(hdf5plugin.Zstd(), "filter 32015"), (hdf5plugin.Bitshuffle(cname="zstd"), "not with LZ4")],
+    [(hdf5plugin.BZip2(), "filter 307"), (hdf5plugin.Blosc2(), "filter 32026")],
 )
 def test_other_filters_are_named(read, h5, storage, error):
     save(h5, sample((2, 30, 30)), **storage)
     assert error in read(h5, fails=True)
 
 
-@pytest.mark.parametrize("storage", ["gzip", "lzf", "lz4", "bitshuffle", "shuffle"])
+@pytest.mark.parametrize(
+    "storage", ["gzip", "lzf", "lz4", "bitshuffle", "shuffle", "zstd", "bitshuffle-zstd", "blosc"]
+)
 def test_a_damaged_chunk_names_its_frame(read, h5, storage):
     save(h5, sample((4, 30, 30)) // 50, chunks=(1, 30, 30), **STORAGE[storage])
     with h5py.File(h5, "r+") as file:

@@ -230,26 +230,15 @@ def test_holograms(read, tif, data, name):
     assert_frames(read(data(name)), tifffile.imread(data(name)))
 
 
-@pytest.mark.parametrize(
-    "dtype, video_format, encoder",
-    [
-        ("u1", "gray8", "pngenc"),
-        (">u2", "gray16-be", "pngenc"),
-        ("u1", "gray8", "jpegenc quality=100"),
-        ("u1", "i420", "avimux"),
-    ],
-)
-def test_the_decodebin_line_works(read, launch, tmp_path, dtype, video_format, encoder):
-    if subprocess.run(["gst-inspect-1.0", "--exists", encoder.split()[0]], check=False).returncode:
-        pytest.skip(f"no {encoder}")
-    frame = np.full((16, 16), 250 if dtype == "u1" else 60001, dtype)
+def test_the_decodebin_line_works(read, launch, tmp_path):
+    if subprocess.run(["gst-inspect-1.0", "--exists", "avimux"], check=False).returncode:
+        pytest.skip("no avimux")
+    frame = np.full((16, 16), 250, "u1")
     frame[:8] = 3
-    (tmp_path / "raw").write_bytes(
-        frame.tobytes() + (bytes(128) if video_format == "i420" else b"")
-    )
+    (tmp_path / "raw").write_bytes(frame.tobytes() + bytes(128))
     launch(
-        f"filesrc location=raw ! rawvideoparse format={video_format} width=16 height=16 "
-        f"! {encoder} ! filesink location=picture".split()
+        "filesrc location=raw ! rawvideoparse format=i420 width=16 height=16 "
+        "! avimux ! filesink location=picture".split()
     )
     (tmp_path / "picture").rename(tmp_path / "it's a ! picture")
 

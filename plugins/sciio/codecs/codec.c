@@ -2,17 +2,20 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "plugins/sciio/codecs/libraries.h"
 #include "plugins/sciio/codecs/unshuffle.h"
 
 #include <lz4.h>
 #include <stdatomic.h>
 #include <string.h>
 
-/* Both framings: the decoded size (u64) and the block size (u32), then each block after its length
- * (u32), all big-endian. */
+/* Filters 32004 and 32008: the decoded size (u64) and the block size (u32), then each block after
+ * its length (u32), all big-endian. */
 #define HEADER_BYTES 12
 #define LENGTH_BYTES 4
 #define LZ4_GREATEST_RATIO 255
+/* 4 bytes repeat a value for a block of 128 KiB. Blosc holds no stronger compressor. */
+#define ZSTD_GREATEST_RATIO 32768
 /* A thread takes about this much output at a time. */
 #define SHARE_BYTES ((gsize)256 << 10)
 
@@ -34,12 +37,32 @@ static guint64 read_big_endian(const guint8 *data, int bytes) {
 }
 
 static gboolean is_shuffled(const GfEncoded *encoded) {
-  return encoded->codec == GF_CODEC_BITSHUFFLE_LZ4;
+  return encoded->codec == GF_CODEC_BITSHUFFLE_LZ4 || encoded->codec == GF_CODEC_BITSHUFFLE_ZSTD;
 }
 
-/* Some writers leave the header zero. */
-static gboolean states_size(const GfEncoded *encoded) {
-  return read_big_endian(encoded->data, 8) != 0;
+static gboolean has_blocks(const GfEncoded *encoded) {
+  return is_shuffled(encoded) || encoded->codec == GF_CODEC_LZ4_FRAMED;
+}
+
+static const char *compressor_of(const GfEncoded *encoded) {
+  GfCodec codec = encoded->codec;
+  return codec == GF_CODEC_BLOSC                                       ? "Blosc"
+         : codec == GF_CODEC_ZSTD || codec == GF_CODEC_BITSHUFFLE_ZSTD ? "Zstd"
+                                                                       : "LZ4";
+}
+
+guint64 gf_stated_size(const GfEncoded *encoded) {
+  switch (encoded->codec) {
+  case GF_CODEC_NONE:
+    return encoded->bytes;
+  case GF_CODEC_ZSTD:
+    return gf_zstd_stated_size(encoded->data, encoded->bytes);
+  case GF_CODEC_BLOSC:
+    return gf_blosc_stated_size(encoded->data, encoded->bytes);
+  default:
+    return has_blocks(encoded) && encoded->bytes >= HEADER_BYTES ? read_big_endian(encoded->data, 8)
+                                                                 : 0;
+  }
 }
 
 static gboolean expand_lz4(const guint8 *from, gsize from_bytes, guint8 *to, gsize bytes) {
@@ -49,23 +72,20 @@ static gboolean expand_lz4(const guint8 *from, gsize from_bytes, guint8 *to, gsi
 }
 
 gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **error) {
-  guint64 stated = bytes;
-  if (encoded->codec == GF_CODEC_NONE) {
-    stated = encoded->bytes;
-  } else if (encoded->codec != GF_CODEC_LZ4_BLOCK) {
-    if (encoded->bytes < HEADER_BYTES)
-      return gf_fail(error, GF_ERROR_INPUT, "the compressed data has %zu bytes, less than a header",
-                     encoded->bytes);
-    if (states_size(encoded))
-      stated = read_big_endian(encoded->data, 8);
-  }
-  if (stated != bytes)
+  if (has_blocks(encoded) && encoded->bytes < HEADER_BYTES)
+    return gf_fail(error, GF_ERROR_INPUT, "the compressed data has %zu bytes, less than a header",
+                   encoded->bytes);
+  /* Some writers leave the header zero. */
+  guint64 stated = gf_stated_size(encoded);
+  if (stated != bytes && (stated != 0 || encoded->codec == GF_CODEC_NONE))
     return gf_fail(error, GF_ERROR_INPUT,
                    "the data holds %" G_GUINT64_FORMAT " bytes, and its shape needs %zu", stated,
                    bytes);
-  if (bytes / LZ4_GREATEST_RATIO > encoded->bytes)
-    return gf_fail(error, GF_ERROR_INPUT, "%zu bytes of LZ4 cannot hold %zu", encoded->bytes,
-                   bytes);
+  const char *compressor = compressor_of(encoded);
+  if (bytes / (g_str_equal(compressor, "LZ4") ? LZ4_GREATEST_RATIO : ZSTD_GREATEST_RATIO) >
+      encoded->bytes)
+    return gf_fail(error, GF_ERROR_INPUT, "%zu bytes of %s cannot hold %zu", encoded->bytes,
+                   compressor, bytes);
   return TRUE;
 }
 
@@ -110,7 +130,8 @@ static gboolean find_shares(Blocks *blocks, gsize *end) {
 static gboolean decode_block(const GfEncoded *encoded, const guint8 *from, gsize length, guint8 *to,
                              gsize bytes, guint8 *scratch) {
   if (is_shuffled(encoded)) {
-    if (!expand_lz4(from, length, scratch, bytes))
+    gboolean is_zstd = encoded->codec == GF_CODEC_BITSHUFFLE_ZSTD;
+    if (!(is_zstd ? gf_expand_zstd : expand_lz4)(from, length, scratch, bytes))
       return FALSE;
     gf_unshuffle_bits(scratch, to, bytes / encoded->element_size, encoded->element_size);
     return TRUE;
@@ -138,7 +159,8 @@ static void decode_share(gpointer data, gsize share, int worker) {
     gsize length = read_big_endian(from, LENGTH_BYTES);
     if (!decode_block(encoded, from + LENGTH_BYTES, length, blocks->to + done,
                       MIN(blocks->block_bytes, end - done), scratch))
-      blocks->fault = "an LZ4 block is damaged";
+      blocks->fault = encoded->codec == GF_CODEC_BITSHUFFLE_ZSTD ? "a Zstd block is damaged"
+                                                                 : "an LZ4 block is damaged";
     from += LENGTH_BYTES + length;
   }
 }
@@ -154,7 +176,7 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
   if (!find_shares(&blocks, &end) || encoded->bytes - end < left_over)
     return gf_fail(error, GF_ERROR_INPUT, "the compressed data is cut short, at %zu bytes",
                    encoded->bytes);
-  if (!states_size(encoded) && encoded->bytes - end > left_over)
+  if (gf_stated_size(encoded) == 0 && encoded->bytes - end > left_over)
     return gf_fail(error, GF_ERROR_INPUT, "the data holds more than the %zu bytes of its shape",
                    bytes);
   memcpy(to + blocks.bytes_in_blocks, encoded->data + end, left_over);
@@ -162,6 +184,11 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
   gf_parallel_for(shares, decode_share, &blocks);
   const char *fault = blocks.fault;
   return !fault || gf_fail(error, GF_ERROR_INPUT, "%s", fault);
+}
+
+static gboolean refuse_block(const GfEncoded *encoded, gsize bytes, GError **error) {
+  return gf_fail(error, GF_ERROR_INPUT, "the %s block is damaged, or does not hold %zu bytes",
+                 compressor_of(encoded), bytes);
 }
 
 gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error) {
@@ -175,8 +202,13 @@ gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **err
     return TRUE;
   case GF_CODEC_LZ4_BLOCK:
     return expand_lz4(encoded->data, encoded->bytes, to, bytes) ||
-           gf_fail(error, GF_ERROR_INPUT, "the LZ4 block is damaged, or does not hold %zu bytes",
-                   bytes);
+           refuse_block(encoded, bytes, error);
+  case GF_CODEC_ZSTD:
+    return gf_expand_zstd(encoded->data, encoded->bytes, to, bytes) ||
+           refuse_block(encoded, bytes, error);
+  case GF_CODEC_BLOSC:
+    return gf_expand_blosc(encoded->data, encoded->bytes, to, bytes) ||
+           refuse_block(encoded, bytes, error);
   default:
     return decode_blocks(encoded, to, bytes, error);
   }

@@ -6,9 +6,12 @@
 
 typedef enum {
   GF_CODEC_NONE,
-  GF_CODEC_LZ4_BLOCK,     /* one bare LZ4 block */
-  GF_CODEC_LZ4_FRAMED,    /* HDF5 filter 32004 */
-  GF_CODEC_BITSHUFFLE_LZ4 /* HDF5 filter 32008 */
+  GF_CODEC_LZ4_BLOCK,       /* one bare LZ4 block */
+  GF_CODEC_LZ4_FRAMED,      /* HDF5 filter 32004 */
+  GF_CODEC_BITSHUFFLE_LZ4,  /* HDF5 filter 32008 */
+  GF_CODEC_BITSHUFFLE_ZSTD, /* the same */
+  GF_CODEC_ZSTD,            /* HDF5 filter 32015 */
+  GF_CODEC_BLOSC            /* HDF5 filter 32001 */
 } GfCodec;
 
 typedef struct {
@@ -26,3 +29,5 @@ gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **err
 /* Whether the input can decode to `bytes`, as far as its header and length tell. This is quick, so
  * that nothing is allocated for a size that is merely claimed. */
 gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **error);
+/* The decoded size that the input's header claims, or 0. */
+guint64 gf_stated_size(const GfEncoded *encoded);

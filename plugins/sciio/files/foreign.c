@@ -6,8 +6,6 @@
 
 #include <gst/base/gsttypefindhelper.h>
 
-#define PNG_BIT_DEPTH_OFFSET 24
-
 /* The type of a picture or a film, else NULL. */
 static char *find_media_type(const guint8 *head, gsize size) {
   static const char *const prefixes[] = {"image/",
@@ -38,16 +36,6 @@ static char *quote_for_launch(const char *path) {
   return g_shell_quote(quoted->str);
 }
 
-/* videoconvert rescales between depths and ranges, so a picture is asked for at its own depth, and
- * a film's luma is left as it is. */
-static const char *grey_filter(const char *type, const guint8 *head, gsize size) {
-  if (!g_str_has_prefix(type, "image/"))
-    return "";
-  gboolean is_deep = g_str_equal(type, "image/png") && size > PNG_BIT_DEPTH_OFFSET &&
-                     head[PNG_BIT_DEPTH_OFFSET] == 16;
-  return is_deep ? " ! video/x-raw,format=GRAY16_BE" : " ! video/x-raw,format=GRAY8";
-}
-
 static char *explain(const char *path, const guint8 *head, gsize size) {
   if (size == 0)
     return g_strdup("The file is empty. Set location to a " GF_READABLE_FORMATS " file");
@@ -62,15 +50,24 @@ static char *explain(const char *path, const guint8 *head, gsize size) {
                     "to its master file, NAME_master_R.json or NAME_master_R.raw");
   if (size >= 4 && memcmp(head, "PK\3\4", 4) == 0)
     return g_strdup("This is a zip archive, such as a .npz. Unzip it, and read a .npy from it");
+  if (size >= 10 && memcmp(head, "MATLAB 5.0", 10) == 0)
+    return g_strdup("This is a MAT-file from before version 7.3. Save it again with -v7.3");
 
   g_autofree char *type = find_media_type(head, size);
   if (!type)
     return g_strdup("The content is not that of a " GF_READABLE_FORMATS " file. Save the frames as "
                     "one of those; filesrc and rawvideoparse read samples that have no header");
   g_autofree char *location = quote_for_launch(path);
-  return g_strdup_printf("This is %s, which GStreamer's own decoders read. In place of stacksrc, "
-                         "use: filesrc location=%s ! decodebin ! videoconvert%s",
-                         type, location, grey_filter(type, head, size));
+  /* A film's luma is left as it is. */
+  if (!g_str_has_prefix(type, "image/"))
+    return g_strdup_printf("This is %s, which GStreamer's own decoders read. In place of stacksrc, "
+                           "use: filesrc location=%s ! decodebin ! videoconvert",
+                           type, location);
+  return g_strdup_printf(
+      "This is %s. Save it as TIFF or PNG to read its stored values. If 8 bits of "
+      "rescaled grey will do, use: filesrc location=%s ! decodebin ! "
+      "videoconvert ! video/x-raw,format=GRAY8",
+      type, location);
 }
 
 void gf_explain_foreign_file(const char *path, const guint8 *head, gsize size, GError **error) {

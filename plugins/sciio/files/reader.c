@@ -20,7 +20,7 @@ static const GfReaderFormat *const formats[] = {
 #ifdef HAVE_HDF5
     &gf_hdf5_reader_format,
 #endif
-    &gf_sls_reader_format,
+    &gf_picture_reader_format, &gf_sls_reader_format,
 };
 
 static const GfReaderFormat *recognise(const GfInputFile *file, const char *path, GError **error) {

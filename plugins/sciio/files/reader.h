@@ -8,7 +8,7 @@
 
 #include <gst/gst.h>
 
-#define GF_READABLE_FORMATS ".npy, TIFF, HDF5 or slsDetector master"
+#define GF_READABLE_FORMATS ".npy, TIFF, HDF5, PNG, JPEG, PGM, BMP or slsDetector master"
 
 typedef struct GfReaderFormat GfReaderFormat;
 
@@ -68,7 +68,7 @@ struct GfReaderFormat {
 };
 
 extern const GfReaderFormat gf_npy_reader_format, gf_tiff_reader_format, gf_hdf5_reader_format,
-    gf_sls_reader_format, gf_sls_hdf5_reader_format;
+    gf_picture_reader_format, gf_sls_reader_format, gf_sls_hdf5_reader_format;
 
 /* Takes what stacksrc's location does. Errors start with the path. */
 GfReader *gf_reader_open(const char *location, const GfReadRequest *request, GError **error);

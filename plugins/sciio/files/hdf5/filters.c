@@ -1,6 +1,6 @@
 #include "plugins/sciio/files/hdf5/filters.h"
 
-#include "plugins/sciio/codecs/codec.h"
+#include "plugins/sciio/codecs/libraries.h"
 #include "plugins/sciio/codecs/unshuffle.h"
 #include "plugins/sciio/files/hdf5/byte-shuffle.h"
 #include "plugins/sciio/files/hdf5/grid.h"
@@ -9,11 +9,11 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { LZF_ID = 32000, LZ4_ID = 32004, BITSHUFFLE_ID = 32008 };
+enum { LZF_ID = 32000, BLOSC_ID = 32001, LZ4_ID = 32004, BITSHUFFLE_ID = 32008, ZSTD_ID = 32015 };
 /* Among a filter's parameters. */
 enum { LZF_CHUNK_BYTES = 2 };
 enum { BITSHUFFLE_ELEMENT = 2, BITSHUFFLE_BLOCK, BITSHUFFLE_COMPRESSOR };
-enum { NO_COMPRESSOR = 0, LZ4_COMPRESSOR = 2 };
+enum { NO_COMPRESSOR = 0, LZ4_COMPRESSOR = 2, ZSTD_COMPRESSOR = 3 };
 #define PARAMETERS 8
 
 static gboolean has_lent_bitshuffle;
@@ -27,8 +27,10 @@ static GfFilter describe_bitshuffle(const unsigned *values) {
     filter.block_elements = gf_default_shuffle_block(filter.element_size);
   if (values[BITSHUFFLE_COMPRESSOR] == NO_COMPRESSOR)
     filter.kind = GF_FILTER_BIT_SHUFFLE;
-  if (values[BITSHUFFLE_COMPRESSOR] == LZ4_COMPRESSOR)
-    filter.kind = GF_FILTER_BITSHUFFLE_LZ4;
+  gboolean is_zstd = values[BITSHUFFLE_COMPRESSOR] == ZSTD_COMPRESSOR && gf_has_zstd();
+  if (is_zstd || values[BITSHUFFLE_COMPRESSOR] == LZ4_COMPRESSOR)
+    filter.kind = GF_FILTER_CODEC;
+  filter.codec = is_zstd ? GF_CODEC_BITSHUFFLE_ZSTD : GF_CODEC_BITSHUFFLE_LZ4;
   return filter;
 }
 
@@ -42,7 +44,13 @@ static GfFilter describe(H5Z_filter_t id, const unsigned *values) {
   case LZF_ID:
     return (GfFilter){.kind = GF_FILTER_LZF};
   case LZ4_ID:
-    return (GfFilter){.kind = GF_FILTER_LZ4};
+    return (GfFilter){.kind = GF_FILTER_CODEC, .codec = GF_CODEC_LZ4_FRAMED};
+  case ZSTD_ID:
+    return (GfFilter){.kind = gf_has_zstd() ? GF_FILTER_CODEC : GF_FILTER_OTHER,
+                      .codec = GF_CODEC_ZSTD};
+  case BLOSC_ID:
+    return (GfFilter){.kind = gf_has_blosc() ? GF_FILTER_CODEC : GF_FILTER_OTHER,
+                      .codec = GF_CODEC_BLOSC};
   case BITSHUFFLE_ID:
     return describe_bitshuffle(values);
   default:
@@ -54,12 +62,20 @@ static gboolean is_shuffle(const GfFilter *filter) {
   return filter->kind == GF_FILTER_BYTE_SHUFFLE || filter->kind == GF_FILTER_BIT_SHUFFLE;
 }
 
-static gboolean refuse_filter(H5Z_filter_t id, const char *name, GError **error) {
+static gboolean refuse_filter(H5Z_filter_t id, const char *name, const unsigned *values,
+                              GError **error) {
+  gboolean is_zstd =
+      id == ZSTD_ID || (id == BITSHUFFLE_ID && values[BITSHUFFLE_COMPRESSOR] == ZSTD_COMPRESSOR);
+  if (id == BLOSC_ID || (is_zstd && !gf_has_zstd()))
+    return gf_fail(error, GF_ERROR_INPUT,
+                   "It is compressed with filter %d, and the plugin was built without %s. Install "
+                   "its development files and build with -D%s=enabled",
+                   id, is_zstd ? "libzstd" : "c-blosc", is_zstd ? "zstd" : "blosc");
   return gf_fail(error, GF_ERROR_INPUT,
                  "It is compressed with filter %d (%s), which is not built in. Set "
-                 "HDF5_PLUGIN_PATH to a folder with its plugin, or save the frames with gzip, LZ4 "
-                 "or bitshuffle-LZ4",
-                 id, id == BITSHUFFLE_ID ? "bitshuffle, but not with LZ4" : name);
+                 "HDF5_PLUGIN_PATH to a folder with its plugin, or save the frames with gzip, LZ4, "
+                 "Zstd, Blosc or bitshuffle",
+                 id, id == BITSHUFFLE_ID ? "bitshuffle, with unknown parameters" : name);
 }
 
 gboolean gf_hdf5_filters_of(GfHdf5Filters *filters, hid_t dataset, GError **error) {
@@ -79,7 +95,7 @@ gboolean gf_hdf5_filters_of(GfHdf5Filters *filters, hid_t dataset, GError **erro
     GfFilter filter = describe(id, values);
     if (filter.kind == GF_FILTER_OTHER &&
         (H5Zfilter_avail(id) <= 0 || (id == BITSHUFFLE_ID && has_lent_bitshuffle)))
-      return refuse_filter(id, name, error);
+      return refuse_filter(id, name, values, error);
     /* We know the size between two steps only if the first keeps it. */
     is_ours = is_ours && filter.kind != GF_FILTER_OTHER && (i == count - 1 || is_shuffle(&filter));
     if (is_ours)
@@ -103,8 +119,7 @@ static void unshuffle(const GfFilter *filter, const guint8 *from, guint8 *to, gs
 }
 
 static GfEncoded as_encoded(const GfFilter *filter, const guint8 *data, gsize bytes) {
-  GfCodec codec = filter->kind == GF_FILTER_LZ4 ? GF_CODEC_LZ4_FRAMED : GF_CODEC_BITSHUFFLE_LZ4;
-  return (GfEncoded){codec, filter->element_size, data, bytes};
+  return (GfEncoded){filter->codec, filter->element_size, data, bytes};
 }
 
 gboolean gf_hdf5_filter_undo(const GfFilter *filter, const guint8 *from, gsize from_bytes,
@@ -135,12 +150,10 @@ static gsize stated_size(const GfFilter *filter, const unsigned *values, const g
     return values[LZF_CHUNK_BYTES];
   if (is_shuffle(filter))
     return bytes;
-  guint64 size = 0;
-  if (filter->kind == GF_FILTER_OTHER || bytes < sizeof size)
+  if (filter->kind == GF_FILTER_OTHER)
     return 0;
-  memcpy(&size, data, sizeof size);
-  size = GUINT64_FROM_BE(size);
   GfEncoded encoded = as_encoded(filter, data, bytes);
+  guint64 size = gf_stated_size(&encoded);
   return gf_check_decoded_size(&encoded, size, NULL) ? size : 0;
 }
 
@@ -168,6 +181,8 @@ static size_t run_lent(H5Z_filter_t id, unsigned flags, size_t count, const unsi
   }
 DEFINE_LENT(run_lzf, LZF_ID)
 DEFINE_LENT(run_lz4, LZ4_ID)
+DEFINE_LENT(run_zstd, ZSTD_ID)
+DEFINE_LENT(run_blosc, BLOSC_ID)
 DEFINE_LENT(run_bitshuffle, BITSHUFFLE_ID)
 
 static gboolean lend(H5Z_filter_t id, const char *name, H5Z_func_t function) {
@@ -182,5 +197,9 @@ static gboolean lend(H5Z_filter_t id, const char *name, H5Z_func_t function) {
 void gf_hdf5_lend_filters(void) {
   lend(LZF_ID, "lzf", run_lzf);
   lend(LZ4_ID, "lz4", run_lz4);
+  if (gf_has_zstd())
+    lend(ZSTD_ID, "zstd", run_zstd);
+  if (gf_has_blosc())
+    lend(BLOSC_ID, "blosc", run_blosc);
   has_lent_bitshuffle |= lend(BITSHUFFLE_ID, "bitshuffle", run_bitshuffle);
 }

@@ -1,6 +1,7 @@
 /* The filters that a dataset's chunks went through, and our own decoders for them. */
 #pragma once
 
+#include "plugins/sciio/codecs/codec.h"
 #include "plugins/sciio/files/hdf5/library.h"
 
 typedef enum {
@@ -8,13 +9,13 @@ typedef enum {
   GF_FILTER_BYTE_SHUFFLE,
   GF_FILTER_BIT_SHUFFLE,
   GF_FILTER_GZIP,
-  GF_FILTER_LZ4,
-  GF_FILTER_BITSHUFFLE_LZ4,
-  GF_FILTER_LZF
+  GF_FILTER_LZF,
+  GF_FILTER_CODEC
 } GfFilterKind;
 
 typedef struct {
   GfFilterKind kind;
+  GfCodec codec;
   gsize element_size, block_elements; /* of the shuffles */
 } GfFilter;
 
