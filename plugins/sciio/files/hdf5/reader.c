@@ -182,7 +182,8 @@ static void find_masks(Hdf5Reader *self, const char *path, gboolean is_named) {
 /* For ::mask, which needs no frames: they only tell which detector is meant. */
 static gboolean open_mask_as_frames(Hdf5Reader *self, const char *wanted, GError **error) {
   GfReader *reader = &self->reader;
-  g_autoptr(GPtrArray) frames = gf_hdf5_find_frames(self->file, wanted, NULL);
+  g_auto(GfHid) held = H5I_INVALID_HID;
+  g_autoptr(GPtrArray) frames = gf_hdf5_find_frames(self->file, wanted, &held, NULL);
   g_autofree char *group = gf_hdf5_join("/", wanted ? wanted : "entry");
   g_autofree char *usual_frames = gf_hdf5_join(group, "data");
   const char *path = frames ? frames->pdata[0] : usual_frames;
@@ -236,7 +237,8 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
   g_autofree char *wanted = split_request(self->file, reader->dataset, &images);
   if (images == MASK)
     return open_mask_as_frames(self, wanted, error);
-  g_autoptr(GPtrArray) paths = gf_hdf5_find_frames(self->file, wanted, error);
+  g_auto(GfHid) held = H5I_INVALID_HID;
+  g_autoptr(GPtrArray) paths = gf_hdf5_find_frames(self->file, wanted, &held, error);
   if (!paths)
     return FALSE;
   char *own_dataset = find_in_data_exchange(self->file, paths->pdata[0], images);
@@ -246,8 +248,6 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
     images = ALL_IMAGES;
   }
   const char *path = paths->pdata[0];
-  /* While it is open, opening it again does not copy a virtual dataset's mappings. */
-  g_auto(GfHid) held G_GNUC_UNUSED = gf_hdf5_open(self->file, path, NULL);
   if (!gf_hdf5_axes_read(&self->axes, self->file, path, reader->request.channel, error))
     return FALSE;
   g_autofree char *key = images == ALL_IMAGES ? NULL : find_key(self, path, wanted != NULL);

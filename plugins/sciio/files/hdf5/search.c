@@ -115,6 +115,7 @@ typedef struct {
   Candidates images, named_data, rows;
   Candidates marked;   /* the stacks that are said to hold images */
   GError *broken_link; /* the first that is named `data` */
+  GfHid likeliest;     /* kept open: the first of `named_data`, or else of `images` */
 } Contents;
 
 static void clear_contents(Contents *contents) {
@@ -125,6 +126,7 @@ static void clear_contents(Contents *contents) {
     g_hash_table_unref(lists[i]->seen);
   }
   g_clear_error(&contents->broken_link);
+  gf_hid_clear(&contents->likeliest);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, clear_contents)
 
@@ -142,7 +144,7 @@ static gboolean is_accessory(hid_t dataset, const GfHdf5Grid *grid) {
 }
 
 static void survey(Contents *contents, hid_t file, const char *start) {
-  *contents = (Contents){0};
+  *contents = (Contents){.likeliest = H5I_INVALID_HID};
   init_candidates(&contents->images);
   init_candidates(&contents->named_data);
   init_candidates(&contents->rows);
@@ -164,6 +166,11 @@ static void survey(Contents *contents, hid_t file, const char *start) {
       add_candidate(&contents->named_data, path, object);
     if (grid.rank > 2 && is_marked_as_images(object))
       add_candidate(&contents->marked, path, object);
+    if (grid.rank > 1 &&
+        (contents->likeliest < 0 || (is_data && contents->named_data.paths->len == 1))) {
+      gf_hid_clear(&contents->likeliest);
+      contents->likeliest = gf_hid_steal(&object);
+    }
   }
 }
 
@@ -223,9 +230,10 @@ static GPtrArray *take_the_only(hid_t file, const GPtrArray *paths, GError **err
                        error);
 }
 
-static GPtrArray *find_by_survey(hid_t file, const char *start, GError **error) {
+static GPtrArray *find_by_survey(hid_t file, const char *start, GfHid *held, GError **error) {
   g_auto(Contents) contents;
   survey(&contents, file, start);
+  *held = gf_hid_steal(&contents.likeliest);
   const GPtrArray *named = contents.named_data.paths;
   if (named->len == 1)
     return just(named->pdata[0]);
@@ -279,15 +287,18 @@ static GPtrArray *prefer_camera(hid_t file, const char *start, const char *plot,
   return refuse_choice(file, cause, find_cameras(&all), error);
 }
 
-static GPtrArray *find_in(hid_t file, const char *start, GError **error) {
+static GPtrArray *find_in(hid_t file, const char *start, GfHid *held, GError **error) {
   g_auto(GfHid) object = gf_hdf5_open(file, start, error);
   if (object < 0)
     return NULL;
-  if (gf_hdf5_is_dataset(object))
+  if (gf_hdf5_is_dataset(object)) {
+    *held = gf_hid_steal(&object);
     return just(start);
+  }
   g_autoptr(GPtrArray) paths = find_by_convention(file, start);
   if (!paths)
-    return find_by_survey(file, start, error);
+    return find_by_survey(file, start, held, error);
+  *held = gf_hdf5_open(file, paths->pdata[0], NULL);
   return paths->len == 1 ? prefer_camera(file, start, paths->pdata[0], error)
                          : g_steal_pointer(&paths);
 }
@@ -326,17 +337,18 @@ static GPtrArray *find_by_pattern(hid_t file, const char *pattern, GError **erro
     return refuse_path(file, pattern, error);
   GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < matches->len; i++) {
-    GPtrArray *found = find_in(file, matches->pdata[i], NULL);
+    g_auto(GfHid) held = H5I_INVALID_HID;
+    GPtrArray *found = find_in(file, matches->pdata[i], &held, NULL);
     g_ptr_array_extend_and_steal(paths, found ? found : just(matches->pdata[i]));
   }
   return paths;
 }
 
-GPtrArray *gf_hdf5_find_frames(hid_t file, const char *wanted, GError **error) {
+GPtrArray *gf_hdf5_find_frames(hid_t file, const char *wanted, GfHid *held, GError **error) {
   g_autofree char *start = gf_hdf5_join("/", wanted ? wanted : "");
   for (char *end = start + strlen(start) - 1; end > start && *end == '/'; end--)
     *end = '\0';
   if (g_str_equal(start, "/") || gf_hdf5_has(file, start))
-    return find_in(file, start, error);
+    return find_in(file, start, held, error);
   return gf_is_glob(start) ? find_by_pattern(file, start, error) : refuse_path(file, start, error);
 }
