@@ -97,6 +97,7 @@ if hdf5_dep.found()
     'files/hdf5/search.c',
     'files/hdf5/selection.c',
     'files/hdf5/stack-read.c',
+    'files/hdf5/stack-use.c',
     'files/hdf5/stack.c',
     'files/hdf5/truncation.c',
     'files/hdf5/values.c',

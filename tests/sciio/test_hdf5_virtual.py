@@ -1,5 +1,7 @@
 """stacksrc on virtual datasets, which must never give fill values unnoticed."""
 
+import subprocess
+
 import pytest
 from stack_files import assert_count_reads, assert_frames, sample
 
@@ -108,6 +110,20 @@ def test_many_mappings_that_overlap(read, h5, seed, dtype):
     for frames_per_buffer in 1, 25:
         settings = ["fill-unwritten=true", f"frames-per-buffer={frames_per_buffer}"]
         assert_frames(read(h5, *settings), expected)
+
+
+@pytest.mark.parametrize("files", [1, 300])
+def test_more_sources_than_stay_open(h5, files):
+    """Each is come back to, by a process that may open fewer files than there are."""
+    frames, sources = sample((600, 2, 3)), []
+    for i in range(300):
+        with h5py.File(h5.parent / f"{i % files}.h5", "a") as file:
+            source = file.create_dataset(f"part{i}", data=frames[i::300])
+            sources.append((np.s_[i::300], h5py.VirtualSource(source)))
+    write_virtual(h5, sources, frames.shape)
+    line = "gst-launch-1.0 stacksrc location=in.h5 ! stacksink location=out.npy"
+    subprocess.run(["sh", "-c", f"ulimit -n 256 && {line}"], cwd=h5.parent, check=True)
+    assert_frames(np.load(h5.parent / "out.npy"), frames)
 
 
 def test_a_dataset_that_is_its_own_source(read, h5):

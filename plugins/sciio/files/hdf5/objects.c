@@ -6,6 +6,9 @@
 static void configure_access(hid_t access) {
   /* Parallel file systems often have no locks. */
   H5Pset_file_locking(access, TRUE, TRUE);
+  /* The chunk cache of libhdf5 1. That of release 2 is far larger, for each of thousands of
+   * datasets that may be open. */
+  H5Pset_cache(access, 0, 521, (size_t)1 << 20, 0.75);
   /* The property with which h5clear opens a truncated file. What is missing then reads as zeros:
    * see truncation.h. */
   hbool_t skip = TRUE;

@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-/* A run may have more data files than a process may open. */
-#define MOST_OPEN_STACKS 32
-
 static void clear_part(gpointer data) {
   GfHdf5Part *part = data;
   g_free(part->frames);
@@ -39,7 +36,7 @@ void gf_hdf5_catalog_init(GfHdf5Catalog *catalog, GPtrArray *files) {
 }
 
 void gf_hdf5_catalog_clear(GfHdf5Catalog *catalog) {
-  g_queue_clear(&catalog->open_stacks);
+  gf_hdf5_catalog_close_files(catalog);
   g_queue_clear(&catalog->with_windows);
   g_hash_table_unref(catalog->stacks);
   gf_chunk_decoder_free(catalog->decoder);
@@ -57,29 +54,6 @@ static GfHdf5Stack *add_stack(GfHdf5Catalog *catalog, const char *key, const cha
   g_array_set_clear_func(stack->parts, clear_part);
   g_hash_table_insert(catalog->stacks, g_strdup(key), stack);
   return stack;
-}
-
-gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **error) {
-  if (stack->dataset >= 0)
-    return TRUE;
-  g_auto(GfHid) file = gf_hdf5_open_file(stack->file, error);
-  if (file >= 0)
-    stack->dataset = gf_hdf5_open(file, stack->name, error);
-  if (stack->dataset < 0)
-    return FALSE;
-  g_queue_push_head(&catalog->open_stacks, stack);
-  if (catalog->open_stacks.length > MOST_OPEN_STACKS)
-    gf_hid_clear(&((GfHdf5Stack *)g_queue_pop_tail(&catalog->open_stacks))->dataset);
-
-  GfHdf5Grid now;
-  if (!stack->is_described || (gf_hdf5_grid_of(&now, stack->dataset) &&
-                               now.rank == stack->grid.rank && now.frames >= stack->grid.frames &&
-                               now.height == stack->grid.height && now.width == stack->grid.width))
-    return TRUE;
-  gf_hid_clear(&((GfHdf5Stack *)g_queue_pop_head(&catalog->open_stacks))->dataset);
-  return gf_fail(error, GF_ERROR_READ,
-                 "%s has changed since it was opened. Read it once its writer has finished",
-                 stack->label);
 }
 
 void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle) {
@@ -173,6 +147,8 @@ static gboolean open_new(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 fir
   catalog->depth--;
   if (!stack->is_described)
     g_prefix_error(error, "%s: ", stack->label);
+  else if (g_str_equal(holder, stack->file))
+    gf_hdf5_stack_wait(catalog, stack);
   return stack->is_described;
 }
 

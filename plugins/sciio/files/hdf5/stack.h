@@ -41,12 +41,14 @@ struct GfHdf5Stack {
   guint64 end;    /* frames up to this can be read */
   char *obstacle; /* why frame `end` cannot be; NULL if the stack simply ends there */
   gboolean is_described;
+  gboolean is_waiting; /* open since it was checked, and not read yet */
 };
 
 /* Owns the stacks of one reader, and what they share. */
 typedef struct {
   GHashTable *stacks;
-  GQueue open_stacks;
+  GQueue open_files, open_stacks; /* the newest first. Stacks that wait are not among them */
+  int waiting_stacks;
   int depth;                /* of virtual datasets, while they are being opened */
   GPtrArray *files;         /* where samples lie */
   gboolean fills_unwritten; /* stacks that are opened count as having all their samples */
@@ -75,6 +77,9 @@ gboolean gf_hdf5_stack_read(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 
 
 /* Opens `dataset`, if it was closed to make room for others. */
 gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **error);
+/* Keeps a checked dataset open for as long as its file is, which must be `file` itself. */
+void gf_hdf5_stack_wait(GfHdf5Catalog *catalog, GfHdf5Stack *stack);
+void gf_hdf5_catalog_close_files(GfHdf5Catalog *catalog);
 /* Takes the text, and keeps the obstacle that comes first. */
 void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle);
 gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b);
