@@ -56,7 +56,8 @@ static gboolean decode(Decoding *self, jmp_buf *way_out) {
   if (setjmp(*way_out))
     return gf_picture_refuse_damage(self->picture, complaint, self->error);
   struct pam *header = &self->header;
-  pnm_readpaminit(self->picture->file, header, PAM_STRUCT_SIZE(tuple_type));
+  pnm_readpaminit(self->picture->file, header,
+                  offsetof(struct pam, tuple_type) + sizeof header->tuple_type);
   return gf_picture_describe(self->picture, header->width, header->height,
                              (int)header->bytes_per_sample, (int)header->depth, self->error) &&
          (!self->picture->frame || read_rows(self));
