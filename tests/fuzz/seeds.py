@@ -78,6 +78,7 @@ def pictures():
     cases += [(Image.fromarray(grey.astype("u2") * 999), kind, {}) for kind in ("PNG", "PPM")]
     cases += [(images[1].quantize(4), kind, {}) for kind in ("PNG", "BMP")]
     cases += [(images[0].convert("1"), "BMP", {}), (images[1], "JPEG", {"progressive": True})]
+    cases += [(images[1].convert("RGBA"), kind, {}) for kind in ("PNG", "BMP")]
     for image, kind, options in cases:
         file = io.BytesIO()
         image.save(file, kind, **options)

@@ -111,13 +111,7 @@ def test_pictures_that_are_only_claimed(refusal, tmp_path, kind):
 
     assert "truncated or damaged" in claim(LARGEST)
     for shape in (16385, 16384), (65535, 65535):
-        # Leptonica compares the size with the file's first.
-        assert ("truncated or damaged" if kind == "bmp" else LIMITS) in claim(shape)
-
-
-def test_a_bmp_over_the_limits(refusal, tmp_path):
-    path = write_sparse(tmp_path / "in", picture_files.bmp(1, 65537, 8, bytes(65540)), 0)
-    assert f"65537x1 pixels is {LIMITS}" in refusal(path)
+        assert LIMITS in claim(shape)
 
 
 def test_npy_headers(refusal, tmp_path):

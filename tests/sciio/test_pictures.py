@@ -71,6 +71,29 @@ def test_bmp(holds, bits):
     holds(bmp(-10, 14, bits, rows.tobytes()), frame)
 
 
+@pytest.mark.parametrize("size", [3, 4])
+def test_bmp_stores_blue_first(holds, size):
+    rows = np.pad(noise(8, size).reshape(10, -1), ((0, 0), (0, -14 * size % 4)))
+    holds(bmp(-10, 14, 8 * size, rows.tobytes()), noise(8, size)[..., 0], "channel=blue")
+
+
+def test_bmp_with_spare_bytes_and_a_wrong_count_of_them(holds):
+    content = bmp(-10, 14, 8, np.pad(noise(8), ((0, 0), (0, 2))).tobytes())
+    holds(content[:34] + struct.pack("<I", 162) + content[38:] + bytes(2), noise(8))
+
+
+@pytest.mark.parametrize("info_bytes, spare", [(40, 0), (124, 72)])
+def test_bmp_with_bit_fields(read, holds, tmp_path, info_bytes, spare):
+    def with_masks(*masks):
+        head = bytearray(bmp(-10, 14, 32, b"") + struct.pack("<3I", *masks) + bytes(spare))
+        head[10], head[14], head[30] = len(head), info_bytes, 3
+        return head + noise(8, 4).tobytes()
+
+    holds(with_masks(0xFF0000, 0xFF00, 0xFF), noise(8, 4)[..., 2], "channel=red")
+    (tmp_path / "in").write_bytes(with_masks(0x3FF00000, 0xFFC00, 0x3FF))
+    assert "save it uncompressed" in read("in", "channel=red", fails=True)
+
+
 @pytest.mark.parametrize("mode", ["L", "RGB", "1"])
 @pytest.mark.parametrize("suffix", ["bmp", "jpg"])
 def test_grey_from_pillow(read, tmp_path, suffix, mode):

@@ -2,12 +2,27 @@
 #include "plugins/sciio/files/picture/picture.h"
 
 #include "core/host-memory.h"
+#include "plugins/sciio/files/input-file.h"
 
 #include <allheaders.h>
 #include <sys/stat.h>
 
-/* The file, and its pixels at 4 bytes each. */
-#define MEMORY_FOR_FILE 3
+/* Leptonica's copy of the pixels, which widens 3 bytes to 4. */
+#define MEMORY_FOR_FILE 2
+
+/* Where the header's fields lie in the file. */
+enum {
+  START = 10,
+  INFO_BYTES = 14,
+  WIDTH = 18,
+  HEIGHT = 22,
+  BITS = 28,
+  COMPRESSION = 30,
+  PIXEL_BYTES = 34,
+  MASKS = 54
+};
+enum { UNCOMPRESSED = 0, BIT_FIELDS = 3 };
+static const guint8 usual_masks[] = {0, 0, 0xff, 0, 0, 0xff, 0, 0, 0xff, 0, 0, 0};
 
 /* Leptonica has one handler of messages for the whole process. */
 static GMutex mutex;
@@ -19,15 +34,78 @@ static void keep_complaint(const char *text) {
   g_strchomp(complaint);
 }
 
-static PIX *read_pixels(FILE *file, GError **error) {
+static gint64 field_at(const guint8 *file, gsize offset) {
+  gint32 value;
+  memcpy(&value, file + offset, sizeof value);
+  return GINT32_FROM_LE(value);
+}
+
+static void set_field(guint8 *file, gsize offset, gint32 value) {
+  memcpy(file + offset, &(gint32){GINT32_TO_LE(value)}, sizeof value);
+}
+
+static gint64 row_bytes(gint64 width, int bits) {
+  return (width * bits + 31) / 32 * 4;
+}
+
+static gboolean has_usual_colours(const guint8 *file, gsize size) {
+  gint64 compression = field_at(file, COMPRESSION);
+  return compression == UNCOMPRESSED ||
+         (compression == BIT_FIELDS && size >= MASKS + sizeof usual_masks &&
+          memcmp(file + MASKS, usual_masks, sizeof usual_masks) == 0);
+}
+
+/* At 32 bits Leptonica takes no bit fields, and its release 1.82 swaps red and blue. So it is given
+ * 24, straight after the shortest header. */
+static void drop_fourth_bytes(guint8 *file, gint64 width, gint64 height) {
+  const guint8 *from = file + field_at(file, START);
+  for (gint64 y = 0; y < height; y++)
+    for (gint64 x = 0; x < width; x++, from += 4)
+      memmove(file + MASKS + y * row_bytes(width, 24) + 3 * x, from, 3);
+  set_field(file, START, MASKS);
+  set_field(file, INFO_BYTES, MASKS - INFO_BYTES);
+  set_field(file, COMPRESSION, UNCOMPRESSED);
+  file[BITS] = 24;
+}
+
+/* Leptonica refuses what other readers pass over: bytes after the pixels, and a wrong count of the
+ * pixels' bytes. What is damaged is left for it to find. */
+static gboolean tidy_header(guint8 *file, gsize *size, GError **error) {
+  if (*size < MASKS || field_at(file, INFO_BYTES) < MASKS - INFO_BYTES)
+    return TRUE;
+  gint64 width = field_at(file, WIDTH), height = ABS(field_at(file, HEIGHT));
+  if (!gf_check_frame_size(width, height, error))
+    return FALSE;
+  gint64 start = field_at(file, START);
+  if (start < MASKS || start + row_bytes(width, file[BITS]) * height > (gint64)*size)
+    return TRUE;
+  if (file[BITS] == 32 && has_usual_colours(file, *size))
+    drop_fourth_bytes(file, width, height);
+  set_field(file, PIXEL_BYTES, 0);
+  *size = field_at(file, START) + row_bytes(width, file[BITS]) * height;
+  return TRUE;
+}
+
+static guint8 *read_file(const GfPicture *picture, gsize *size, GError **error) {
+  GfInputFile file = {.descriptor = fileno(picture->file)};
   struct stat status;
-  if (fstat(fileno(file), &status) == 0 &&
-      !gf_host_memory_check(MEMORY_FOR_FILE * (gsize)status.st_size, error))
+  *size = fstat(file.descriptor, &status) == 0 ? (gsize)status.st_size : 0;
+  g_autofree guint8 *content = gf_host_memory_new(*size + 1, error);
+  if (!content || !gf_input_file_read(&file, 0, content, *size, error) ||
+      !tidy_header(content, size, error) || !gf_host_memory_check(MEMORY_FOR_FILE * *size, error))
+    return NULL;
+  return g_steal_pointer(&content);
+}
+
+static PIX *read_pixels(const GfPicture *picture, GError **error) {
+  gsize size = 0;
+  g_autofree guint8 *content = read_file(picture, &size, error);
+  if (!content)
     return NULL;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
   keep_complaint("no cause is given");
   leptSetStderrHandler(keep_complaint);
-  PIX *pix = pixReadStreamBmp(file);
+  PIX *pix = pixReadMemBmp(content, size);
   leptSetStderrHandler(NULL);
   if (!pix)
     g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
@@ -79,7 +157,7 @@ static gboolean read_rows(GfPicture *picture, PIX *pix, GError **error) {
 }
 
 gboolean gf_decode_bmp(GfPicture *picture, GError **error) {
-  PIX *pix = read_pixels(picture->file, error);
+  PIX *pix = read_pixels(picture, error);
   if (!pix)
     return FALSE;
   take_palette(picture, pix);
