@@ -112,13 +112,14 @@ def test_many_mappings_that_overlap(read, h5, seed, dtype):
         assert_frames(read(h5, *settings), expected)
 
 
+@pytest.mark.parametrize("compression", [None, "gzip"])
 @pytest.mark.parametrize("files", [1, 300])
-def test_more_sources_than_stay_open(h5, files):
+def test_more_sources_than_stay_open(h5, files, compression):
     """Each is come back to, by a process that may open fewer files than there are."""
     frames, sources = sample((600, 2, 3)), []
     for i in range(300):
         with h5py.File(h5.parent / f"{i % files}.h5", "a") as file:
-            source = file.create_dataset(f"part{i}", data=frames[i::300])
+            source = file.create_dataset(f"part{i}", data=frames[i::300], compression=compression)
             sources.append((np.s_[i::300], h5py.VirtualSource(source)))
     write_virtual(h5, sources, frames.shape)
     line = "gst-launch-1.0 stacksrc location=in.h5 ! stacksink location=out.npy"

@@ -11,6 +11,9 @@
 #define WINDOW_FRAMES 65536
 #define OTHER_WINDOWS 64
 #define OTHER_WINDOWS_BYTES ((gsize)64 << 20)
+/* So much is read in less time than its file takes to open again. */
+#define SMALL_SOURCE_BYTES ((gsize)128 << 10)
+#define MOST_KEPT_BYTES ((gsize)64 << 20)
 
 static gsize frame_bytes(const GfHdf5Stack *stack) {
   return gf_hdf5_grid_pixels(&stack->grid) * gf_sample_bytes(&stack->samples);
@@ -106,6 +109,20 @@ static gboolean move_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 
   return TRUE;
 }
 
+gboolean gf_hdf5_stack_keep(GfHdf5Catalog *catalog, GfHdf5Stack *stack) {
+  gsize bytes = stack->grid.frames * frame_bytes(stack);
+  if (stack->part_index || stack->filters.count > 0 || stack->truncated_size > 0 || bytes == 0 ||
+      bytes > MIN(SMALL_SOURCE_BYTES, MOST_KEPT_BYTES - catalog->kept_bytes))
+    return FALSE;
+  /* Damage is reported when its frame is wanted. */
+  g_autofree guint8 *frames = gf_host_memory_new(bytes, NULL);
+  if (!frames || !read_through_library(stack, 0, stack->grid.frames, frames, NULL))
+    return FALSE;
+  catalog->kept_bytes += bytes;
+  stack->window = (GfHdf5Window){0, stack->grid.frames, g_steal_pointer(&frames), bytes};
+  return TRUE;
+}
+
 /* These read some of the `count` frames, and return how many: 0 on an error. */
 
 static guint64 read_from_window(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 first,
@@ -123,7 +140,7 @@ static guint64 read_some(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 fir
                          guint8 *to, GError **error) {
   if (stack->parts->len > 0)
     return gf_hdf5_stack_read_parts(catalog, stack, first, count, to, error);
-  if (stack->grid.chunk_frames > 1)
+  if (stack->grid.chunk_frames > 1 || stack->window.frames)
     return read_from_window(catalog, stack, first, count, to, error);
   count = MIN(count, WINDOW_FRAMES);
   return read_stored(catalog, stack, first, count, to, error) ? count : 0;

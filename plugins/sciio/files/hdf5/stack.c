@@ -145,11 +145,14 @@ static gboolean open_new(GfHdf5Catalog *catalog, GfHdf5Stack *stack, guint64 fir
   catalog->depth++;
   stack->is_described = describe(catalog, stack, first, error);
   catalog->depth--;
-  if (!stack->is_described)
+  if (!stack->is_described) {
     g_prefix_error(error, "%s: ", stack->label);
-  else if (g_str_equal(holder, stack->file))
+    return FALSE;
+  }
+  gboolean is_kept = catalog->depth > 0 && gf_hdf5_stack_keep(catalog, stack);
+  if (!is_kept && g_str_equal(holder, stack->file))
     gf_hdf5_stack_wait(catalog, stack);
-  return stack->is_described;
+  return TRUE;
 }
 
 GfHdf5Stack *gf_hdf5_stack_open(GfHdf5Catalog *catalog, const char *file, const char *name,

@@ -16,7 +16,7 @@ typedef struct {
   gboolean is_whole; /* they are whole frames, of one size and type in both */
 } GfHdf5Part;
 
-/* Decoded frames that share chunks. */
+/* Decoded frames that share chunks, or all those of a small source. */
 typedef struct {
   guint64 first, end;
   guint8 *frames;
@@ -54,6 +54,7 @@ typedef struct {
   gboolean fills_unwritten; /* stacks that are opened count as having all their samples */
 
   GfChunkDecoder *decoder;
+  gsize kept_bytes;    /* of the small sources that were read when they were checked */
   GQueue with_windows; /* of stacks, the last used first */
 } GfHdf5Catalog;
 
@@ -80,6 +81,9 @@ gboolean gf_hdf5_stack_use(GfHdf5Catalog *catalog, GfHdf5Stack *stack, GError **
 /* Keeps a checked dataset open for as long as its file is, which must be `file` itself. */
 void gf_hdf5_stack_wait(GfHdf5Catalog *catalog, GfHdf5Stack *stack);
 void gf_hdf5_catalog_close_files(GfHdf5Catalog *catalog);
+/* Reads a small source whole while it is open, if libhdf5 does the reading. Returns whether it did.
+ */
+gboolean gf_hdf5_stack_keep(GfHdf5Catalog *catalog, GfHdf5Stack *stack);
 /* Takes the text, and keeps the obstacle that comes first. */
 void gf_hdf5_stack_obstruct(GfHdf5Stack *stack, guint64 frame, char *obstacle);
 gboolean gf_hdf5_stacks_are_alike(const GfHdf5Stack *a, const GfHdf5Stack *b);
