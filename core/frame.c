@@ -102,6 +102,27 @@ void gf_frame_info_scale_pixels(GfFrameInfo *info, double along_x, double along_
   info->pixel_size_x *= along_x;
   info->pixel_size_y *= along_y;
   info->resampled |= along_x != 1 || along_y != 1;
+  GfBeam *beam = &info->beam;
+  beam->has_center &= along_x > 0 && along_y > 0;
+  beam->center_x = beam->has_center ? beam->center_x / along_x : 0;
+  beam->center_y = beam->has_center ? beam->center_y / along_y : 0;
+}
+
+static gboolean have_same_center(const GfBeam *a, const GfBeam *b) {
+  return a->has_center == b->has_center &&
+         (!a->has_center || (a->center_x == b->center_x && a->center_y == b->center_y));
+}
+
+gboolean gf_beams_are_equal(const GfBeam *a, const GfBeam *b) {
+  return a->wavelength == b->wavelength && a->distance == b->distance && have_same_center(a, b);
+}
+
+GfBeam gf_beam_in_common(const GfBeam *a, const GfBeam *b) {
+  GfBeam common = *a;
+  common.wavelength = a->wavelength == b->wavelength ? a->wavelength : 0;
+  common.distance = a->distance == b->distance ? a->distance : 0;
+  common.has_center &= have_same_center(a, b);
+  return common;
 }
 
 /* As far as four digits tell. */

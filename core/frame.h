@@ -18,6 +18,14 @@ G_BEGIN_DECLS
 
 typedef enum { GF_DOMAIN_UNSTATED = GF_UNSTATED, GF_DOMAIN_SPACE, GF_DOMAIN_FREQUENCY } GfDomain;
 
+/* The light that made the frames. {0} is unknown. */
+typedef struct {
+  double wavelength; /* in vacuum, in metres */
+  double distance;   /* from the sample to the detector, in metres */
+  gboolean has_center;
+  double center_x, center_y; /* in pixels, from the outer corner of the first */
+} GfBeam;
+
 typedef struct {
   GfFormat format;
   int width, height;
@@ -30,8 +38,8 @@ typedef struct {
   int full_width;                    /* of a half spectrum; 0: unstated */
   double pixel_size_x, pixel_size_y; /* metres; 0: unknown */
   gboolean resampled;                /* the pixels are no longer the camera's */
-  double distance;                   /* from the sample to the detector, in metres; 0: unknown */
-  double max_valid;                  /* INFINITY: none */
+  GfBeam beam;
+  double max_valid; /* INFINITY: none */
 } GfFrameInfo;
 
 typedef struct {
@@ -72,7 +80,8 @@ void gf_frame_info_end_time_spectrum(GfFrameInfo *info);
 /* For `out` frames from every `in`. The rate is unknown if `in` is 0, or if no fraction holds it.
  */
 void gf_frame_info_scale_rate(GfFrameInfo *info, int out, int in);
-/* For pixels that grow by these factors, whether or not their size is known. 0 forgets it. */
+/* For pixels that grow by these factors, whether or not their size is known. 0 forgets it, and the
+ * beam's centre. */
 void gf_frame_info_scale_pixels(GfFrameInfo *info, double along_x, double along_y);
 /* Applies the properties `pixel-size` and `pixel-size-y`, where 0 is unset. Of resampled frames
  * they may only repeat the caps: nothing tells whether another size is the camera's or the frames'.
@@ -81,6 +90,10 @@ gboolean gf_frame_info_state_pixel_size(GfFrameInfo *info, double size, double s
                                         GError **error);
 gsize gf_frame_bytes(const GfFrameInfo *info);
 gsize gf_histogram_bytes(const GfHistogramInfo *info);
+
+gboolean gf_beams_are_equal(const GfBeam *a, const GfBeam *b);
+/* What is true of the frames of both. */
+GfBeam gf_beam_in_common(const GfBeam *a, const GfBeam *b);
 
 /* Refuses an empty frame, or one over the limits. */
 gboolean gf_check_frame_size(gint64 width, gint64 height, GError **error);

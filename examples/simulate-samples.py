@@ -113,9 +113,14 @@ def scan() -> Array:
         detector.attrs["NX_class"] = "NXdetector"
         detector["data"] = counts(0.1 + beam * frames)
         detector["image_key"] = [2] * 4 + [1] * 16 + [0] * len(intensity)
-        for name in "x_pixel_size", "y_pixel_size":
-            detector[name] = 1.0
-            detector[name].attrs["units"] = "um"
+        for name, value, units in (
+            ("instrument/detector/x_pixel_size", 1.0, "um"),
+            ("instrument/detector/y_pixel_size", 1.0, "um"),
+            ("instrument/detector/distance", 10.0, "mm"),
+            ("instrument/beam/incident_energy", 20.0, "keV"),
+            ("sample/rotation_angle", [0] * 20 + list(range(0, 180, 30)), "degree"),
+        ):
+            file["entry"].create_dataset(name, data=value).attrs["units"] = units
     return np.asarray(thickness)
 
 

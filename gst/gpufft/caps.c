@@ -43,6 +43,22 @@ static gboolean read_length(const GstStructure *fields, const char *name, double
   return refuse_field(fields, name, "a length in metres, above 0", error);
 }
 
+static gboolean read_beam(const GstStructure *fields, GfBeam *beam, GError **error) {
+  double x = INFINITY, y = INFINITY;
+  if (!read_length(fields, "wavelength", &beam->wavelength, error) ||
+      !read_length(fields, "distance", &beam->distance, error) ||
+      !read_double(fields, "beam-center-x", &x, error) ||
+      !read_double(fields, "beam-center-y", &y, error))
+    return FALSE;
+  beam->has_center = isfinite(x) && isfinite(y);
+  beam->center_x = beam->has_center ? x : 0;
+  beam->center_y = beam->has_center ? y : 0;
+  return beam->has_center || (x == INFINITY && y == INFINITY) ||
+         gf_fail(error, GF_ERROR_INPUT,
+                 "The caps fields beam-center-x and beam-center-y go together. State both, in "
+                 "pixels");
+}
+
 static gboolean read_choice(const GstStructure *fields, const char *name, const char *const *names,
                             int *value, GError **error) {
   if (!gst_structure_has_field(fields, name))
@@ -131,7 +147,7 @@ gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError 
          read_length(fields, "pixel-size-x", &frame->pixel_size_x, error) &&
          read_length(fields, "pixel-size-y", &frame->pixel_size_y, error) &&
          read_boolean(fields, "resampled", &frame->resampled, error) &&
-         read_length(fields, "distance", &frame->distance, error) &&
+         read_beam(fields, &frame->beam, error) &&
          read_double(fields, "max-valid", &frame->max_valid, error);
 }
 
@@ -158,6 +174,23 @@ static GstCaps *new_array_caps(const char *media_type, GfFormat format, int widt
                              G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
 }
 
+static void write_default(GstCaps *caps, const char *name, gboolean is_known, double value) {
+  if (is_known && !gst_structure_has_field(gst_caps_get_structure(caps, 0), name))
+    gst_caps_set_simple(caps, name, G_TYPE_DOUBLE, value, NULL);
+}
+
+void gf_caps_default_to_beam(GstCaps *caps, const GfBeam *beam) {
+  write_default(caps, "wavelength", beam->wavelength > 0, beam->wavelength);
+  write_default(caps, "distance", beam->distance > 0, beam->distance);
+  write_default(caps, "beam-center-x", beam->has_center, beam->center_x);
+  write_default(caps, "beam-center-y", beam->has_center, beam->center_y);
+}
+
+void gf_caps_remove_beam(GstCaps *caps) {
+  gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "wavelength", "distance",
+                              "beam-center-x", "beam-center-y", NULL);
+}
+
 GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info) {
   GstCaps *caps = new_array_caps(GF_FRAME_MEDIA_TYPE, info->format, info->width, info->height);
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, info->rate_numerator,
@@ -175,8 +208,7 @@ GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info) {
     gst_caps_set_simple(caps, "pixel-size-y", G_TYPE_DOUBLE, info->pixel_size_y, NULL);
   if (info->resampled)
     gst_caps_set_simple(caps, "resampled", G_TYPE_BOOLEAN, TRUE, NULL);
-  if (info->distance > 0)
-    gst_caps_set_simple(caps, "distance", G_TYPE_DOUBLE, info->distance, NULL);
+  gf_caps_default_to_beam(caps, &info->beam);
   if (info->max_valid < INFINITY)
     gst_caps_set_simple(caps, "max-valid", G_TYPE_DOUBLE, info->max_valid, NULL);
   return caps;

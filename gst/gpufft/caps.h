@@ -44,6 +44,9 @@ gboolean gf_input_info_from_caps(GfInputInfo *info, const GstCaps *caps, GError 
 gboolean gf_input_info_from_any_caps(GfInputInfo *info, const GstCaps *caps, GError **error);
 /* States every field that `info` knows. */
 GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info);
+/* Both change writable caps. The first adds those of the beam's fields that they lack. */
+void gf_caps_default_to_beam(GstCaps *caps, const GfBeam *beam);
+void gf_caps_remove_beam(GstCaps *caps);
 
 gboolean gf_histogram_info_from_caps(GfHistogramInfo *info, const GstCaps *caps, GError **error);
 GstCaps *gf_histogram_info_to_caps(const GfHistogramInfo *info);

@@ -2,6 +2,7 @@
 #include "gst/gpufft/cuda-memory.h"
 #include "gst/gpufft/element-private.h"
 #include "gst/gpufft/late-error.h"
+#include "gst/gpufft/series.h"
 
 static gboolean drain(GfElement *self, GfEnding ending, GError **error) {
   const GfElementClass *klass = GF_ELEMENT_GET_CLASS(self);
@@ -151,6 +152,11 @@ static gboolean end_segment(GfElement *self, GError **error) {
   return drain(self, GF_SEGMENT_ENDS, error);
 }
 
+static gboolean end_series(GfElement *self, GError **error) {
+  g_autoptr(GstQuery) query = gf_query_new_splits_series();
+  return !gf_element_ask_downstream(self, query) || drain(self, GF_SERIES_ENDS, error);
+}
+
 static gboolean set_caps(GfElement *self, GstEvent *event) {
   GstCaps *caps = NULL;
   GfInputInfo info;
@@ -196,6 +202,10 @@ static gboolean take_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     break;
   case GST_EVENT_SEGMENT_DONE:
     run_between_buffers(self, end_segment);
+    break;
+  case GST_EVENT_CUSTOM_DOWNSTREAM:
+    if (gf_event_is_series_end(event))
+      run_between_buffers(self, end_series);
     break;
   case GST_EVENT_FLUSH_STOP:
     flush(self);

@@ -34,7 +34,8 @@ typedef struct {
   GfElementPrivate *private;
 } GfElement;
 
-typedef enum { GF_SEGMENT_ENDS, GF_STREAM_ENDS } GfEnding;
+/* A series is said to end only where a sink keeps it apart from the next: see series.h. */
+typedef enum { GF_SEGMENT_ENDS, GF_SERIES_ENDS, GF_STREAM_ENDS } GfEnding;
 
 typedef struct {
   GstElementClass parent;

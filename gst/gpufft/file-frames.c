@@ -1,6 +1,7 @@
 #include "gst/gpufft/file-frames.h"
 
 #include "core/host-memory.h"
+#include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/host-frames.h"
 #include "gst/gpufft/masking.h"
 
@@ -9,7 +10,8 @@ typedef struct {
   const char *property;
   GfFrameVisitor visit;
   gpointer data;
-  gboolean is_mask; /* whose writer may have left out the parts that flag nothing */
+  GfScanPlace *place; /* or NULL */
+  gboolean is_mask;   /* whose writer may have left out the parts that flag nothing */
   GstBus *bus;
   GfInputInfo in;
   gboolean has_frames;
@@ -29,11 +31,19 @@ static void visit_frame(Reading *reading, const GfPixelMask *mask, const GstMapI
   reading->visit(&info, mask ? marked : map->data, reading->data, &reading->error);
 }
 
+static GfScanPlace place_of(GstBuffer *buffer) {
+  const GfFrameFacts *facts = gf_buffer_get_facts(buffer, 1);
+  return facts ? (GfScanPlace){gf_buffer_get_acquisition(buffer)->scan, facts->position}
+               : (GfScanPlace){NULL, NAN};
+}
+
 static GstFlowReturn take_frame(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   Reading *reading = gst_pad_get_element_private(pad);
   GstMapInfo map;
   if (!reading->error && gf_buffer_map_read(buffer, &map, &reading->error)) {
     reading->has_frames = TRUE;
+    if (reading->place)
+      *reading->place = place_of(buffer);
     visit_frame(reading, gf_buffer_get_pixel_mask(buffer), &map);
     gst_buffer_unmap(buffer, &map);
   }
@@ -122,7 +132,14 @@ static gboolean visit_file(Reading reading, const char *location, GError **error
 
 gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
                               GfFrameVisitor visit, gpointer data, GError **error) {
-  Reading reading = {.element = element, .property = property, .visit = visit, .data = data};
+  return gf_file_visit_scan(element, property, location, visit, data, NULL, error);
+}
+
+gboolean gf_file_visit_scan(gpointer element, const char *property, const char *location,
+                            GfFrameVisitor visit, gpointer data, GfScanPlace *place,
+                            GError **error) {
+  Reading reading = {
+      .element = element, .property = property, .visit = visit, .data = data, .place = place};
   return visit_file(reading, location, error);
 }
 

@@ -10,7 +10,17 @@ typedef gboolean (*GfFrameVisitor)(const GfFrameInfo *info, const void *frame, g
                                    GError **error);
 gboolean gf_file_visit_frames(gpointer element, const char *property, const char *location,
                               GfFrameVisitor visit, gpointer data, GError **error);
-/* The same, but of an HDF5 file with a pixel_mask it gives that, unless a dataset is named. */
+/* Where a frame stands in its scan, as in acquisition.h; NULL and NAN if the file does not tell. */
+typedef struct {
+  const char *scan;
+  double position;
+} GfScanPlace;
+/* The same, and sets `place` before each call. */
+gboolean gf_file_visit_scan(gpointer element, const char *property, const char *location,
+                            GfFrameVisitor visit, gpointer data, GfScanPlace *place,
+                            GError **error);
+/* Like the first, but of an HDF5 file with a pixel_mask it gives that, unless a dataset is named.
+ */
 gboolean gf_file_visit_mask(gpointer element, const char *property, const char *location,
                             GfFrameVisitor visit, gpointer data, GError **error);
 

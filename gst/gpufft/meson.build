@@ -1,4 +1,6 @@
 library_sources = files(
+  'acquisition.c',
+  'acquisition-meta.c',
   'allocator.c',
   'array-shape.c',
   'caps.c',
@@ -22,8 +24,10 @@ library_sources = files(
   'placement.c',
   'plan-ahead.c',
   'properties.c',
+  'series.c',
   'stall-watch.c',
   'stamp.c',
+  'summary.c',
   'wind-down.c',
 )
 

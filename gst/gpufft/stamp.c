@@ -1,5 +1,7 @@
 #include "gst/gpufft/stamp.h"
 
+#include "gst/gpufft/acquisition-meta.h"
+
 void gf_number_input(GfNumbering *numbering, const GfInputInfo *info, GfInput *input) {
   GstBuffer *buffer = input->buffer;
   guint64 offset = GST_BUFFER_OFFSET(buffer), frames = input->packing.frames;
@@ -54,6 +56,7 @@ void gf_stamp(GstBuffer *buffer, const GfInput *input, const GfFrameInfo *info, 
                        (gsize)-1);
   gf_copy_metas(buffer, input->buffer);
   if (count < input->packing.frames) {
+    gf_buffer_select_facts(buffer, input->packing.frames, first, count, 1);
     gf_set_times(buffer, gf_input_time(input, info, first),
                  gf_input_time(input, info, first + count));
     GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;

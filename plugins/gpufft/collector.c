@@ -1,5 +1,6 @@
 #include "plugins/gpufft/collector.h"
 
+#include "gst/gpufft/acquisition-meta.h"
 #include "plugins/gpufft/elements.h"
 
 G_DEFINE_ABSTRACT_TYPE(GfCollector, gf_collector, GF_TYPE_ELEMENT)
@@ -31,6 +32,7 @@ gboolean gf_collector_output_what_is_new(GfCollector *self, GError **error) {
       gf_collector_wrap(self->parent.allocator, result, gf_collector_result_bytes(self));
   gf_block_unref(result);
   gf_collector_stamp(self, buffer);
+  gf_buffer_set_acquisition(buffer, gf_summary_acquisition(&self->summary), NULL, 0);
   if (!((const GfCollecting *)self->parent.settings)->cumulative &&
       !gf_tally_zero(self->tally, error))
     return FALSE;
@@ -44,6 +46,7 @@ static void cover(GfCollector *self, const GfInput *input, int first, int count)
     self->first_frame = input->first_frame + first;
     self->has_incomplete_frame = FALSE;
   }
+  gf_summary_add(&self->summary, gf_buffer_get_acquisition(input->buffer));
   self->has_incomplete_frame |= GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED);
   /* Outputs follow each other in time, also where each covers the frames of those before it. */
   if (self->new_frames == 0 || !GST_CLOCK_TIME_IS_VALID(self->start))
@@ -72,6 +75,11 @@ static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
   GfCollector *self = (GfCollector *)element;
   if (ending == GF_STREAM_ENDS)
     return gf_collector_output_what_is_new(self, error);
+  if (ending == GF_SERIES_ENDS) {
+    gboolean ok = gf_collector_output_what_is_new(self, error);
+    gf_summary_clear(&self->summary);
+    return ok && gf_tally_zero(self->tally, error);
+  }
   /* The sums go on, but a sink would clip a buffer with the times of another segment. */
   self->start = self->end = GST_CLOCK_TIME_NONE;
   return TRUE;
@@ -85,10 +93,17 @@ static void discard(GfElement *element) {
                     " frames were never output: the stream " GF_STOPPED_WITHOUT_EOS,
                     GF_COLLECTOR_GET_CLASS(self)->result_name, self->new_frames);
   self->new_frames = 0;
+  gf_summary_clear(&self->summary);
   gf_tally_zero(self->tally, NULL);
 }
 
+static void finalize(GObject *object) {
+  gf_summary_clear(&((GfCollector *)object)->summary);
+  G_OBJECT_CLASS(gf_collector_parent_class)->finalize(object);
+}
+
 static void gf_collector_class_init(GfCollectorClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = finalize;
   klass->parent.process = process;
   klass->parent.drain = drain;
   klass->parent.discard = discard;

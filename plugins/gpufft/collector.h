@@ -2,6 +2,7 @@
  * intervals and at EOS, and has the action signals that read the result meanwhile. */
 #pragma once
 
+#include "gst/gpufft/summary.h"
 #include "plugins/gpufft/tally.h"
 
 /* A subclass's `Settings` start with these, as the field `collecting`. */
@@ -28,6 +29,7 @@ typedef struct {
   guint64 first_frame, end_frame;
   GstClockTime start, end;
   gboolean has_incomplete_frame;
+  GfSummary summary;  /* of all that it has output into one file, too */
   guint64 new_frames; /* since the last output */
 } GfCollector;
 

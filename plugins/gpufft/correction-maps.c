@@ -7,6 +7,10 @@ static const char *const property_names[GF_N_MAPS] = {"dark", "flat", "gain", "m
 static void forget_file(GfCorrectionMaps *self, GfMapId id) {
   g_clear_pointer(&self->locations[id], g_free);
   gf_map_clear(&self->maps[id]);
+  if (id == GF_MAP_FLAT) {
+    gf_flat_series_clear(&self->flats);
+    gf_map_clear(&self->interpolated);
+  }
   self->are_stale = TRUE;
 }
 
@@ -15,12 +19,38 @@ static gboolean add_frame(const GfFrameInfo *info, const void *frame, gpointer b
   return gf_map_builder_add(builder, info, frame, error);
 }
 
+typedef struct {
+  GfMapBuilder *builder;
+  GfFlatSeries *series;
+  GfScanPlace place;
+} FlatReading;
+
+static gboolean add_flat(const GfFrameInfo *info, const void *frame, gpointer data,
+                         GError **error) {
+  const FlatReading *reading = data;
+  return gf_map_builder_add(reading->builder, info, frame, error) &&
+         gf_flat_series_add(reading->series, reading->place.scan, reading->place.position, info,
+                            frame, reading->builder->max_valid, error);
+}
+
+static gboolean visit_file(GfCorrectionMaps *self, GfElement *element, const char *location,
+                           GfMapBuilder *builder, GError **error) {
+  const char *property = property_names[builder->id];
+  if (builder->id == GF_MAP_MASK)
+    return gf_file_visit_mask(element, property, location, add_frame, builder, error);
+  if (builder->id != GF_MAP_FLAT)
+    return gf_file_visit_frames(element, property, location, add_frame, builder, error);
+  FlatReading reading = {.builder = builder, .series = &self->flats};
+  return gf_file_visit_scan(element, property, location, add_flat, &reading, &reading.place,
+                            error) &&
+         gf_flat_series_finish(&self->flats, error);
+}
+
 static gboolean read_file(GfCorrectionMaps *self, GfElement *element, GfMapId id,
                           const char *location, double max_valid, GError **error) {
   g_auto(GfMapBuilder)
       builder = {.id = id, .is_jungfrau = self->is_jungfrau, .max_valid = max_valid};
-  if (!(id == GF_MAP_MASK ? gf_file_visit_mask : gf_file_visit_frames)(
-          element, property_names[id], location, add_frame, &builder, error))
+  if (!visit_file(self, element, location, &builder, error))
     return FALSE;
   if (!gf_map_builder_finish(&builder, &self->maps[id], error)) {
     g_prefix_error(error, "%s: ", property_names[id]);
@@ -69,6 +99,24 @@ gboolean gf_correction_maps_check_size(const GfCorrectionMaps *self, const GfSha
   return TRUE;
 }
 
+gboolean gf_correction_maps_follow_scan(const GfCorrectionMaps *self, const char *scan) {
+  return self->flats.runs && g_strcmp0(scan, self->flats.scan) == 0;
+}
+
+gboolean gf_correction_maps_move_to(GfCorrectionMaps *self, double position, GError **error) {
+  const GfMap *mean = &self->maps[GF_MAP_FLAT];
+  GfMap *flat = &self->interpolated;
+  self->are_scales_stale = TRUE;
+  if (isnan(position)) {
+    gf_map_clear(flat);
+    return TRUE;
+  }
+  if (flat->planes == 0 && !gf_map_allocate(flat, mean->width, mean->height, 1, error))
+    return FALSE;
+  gf_flat_series_interpolate(&self->flats, position, flat);
+  return TRUE;
+}
+
 /* Replaces `*table`, with NULL if the map has no planes. */
 static gboolean upload(GfElement *element, const GfMap *map, GfBlock **table, GError **error) {
   g_clear_pointer(table, gf_block_unref);
@@ -87,11 +135,15 @@ static gboolean make_tables(GfCorrectionMaps *self, GfElement *element, const Gf
                        gf_map_bytes(&learned), error)))
     return FALSE;
   const GfMap *dark = &self->maps[GF_MAP_DARK];
+  GfMap maps[GF_N_MAPS];
+  memcpy(maps, self->maps, sizeof maps);
+  if (self->interpolated.planes > 0)
+    maps[GF_MAP_FLAT] = self->interpolated;
   g_auto(GfMap) scales = {0};
   return gf_stream_finish(element->stream, error) &&
-         gf_make_scales(self->maps, learned_dark ? learned.values : dark->values, shape, planes,
-                        &scales, error) &&
-         upload(element, dark, &self->darks, error) &&
+         gf_make_scales(maps, learned_dark ? learned.values : dark->values, shape, planes, &scales,
+                        error) &&
+         (!self->are_stale || upload(element, dark, &self->darks, error)) &&
          upload(element, &scales, &self->scales, error);
 }
 
@@ -107,9 +159,10 @@ gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, co
                                   GError **error) {
   parameters->has_lower_gains = has_lower_gains(self, learned_dark != NULL);
   int planes = parameters->has_lower_gains ? GF_JUNGFRAU_GAINS : 1;
-  if (self->are_stale && !make_tables(self, element, shape, planes, learned_dark, error))
+  if ((self->are_stale || self->are_scales_stale) &&
+      !make_tables(self, element, shape, planes, learned_dark, error))
     return FALSE;
-  self->are_stale = FALSE;
+  self->are_stale = self->are_scales_stale = FALSE;
   double *darks = self->darks ? (double *)self->darks->data : NULL;
   parameters->dark = learned_dark ? (double *)learned_dark->data : darks;
   parameters->lower_darks = darks && planes > 1 ? darks + gf_shape_pixels(shape) : NULL;

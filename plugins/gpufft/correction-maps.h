@@ -3,6 +3,7 @@
 
 #include "core/calibration.h"
 #include "gst/gpufft/element.h"
+#include "plugins/gpufft/flat-series.h"
 
 typedef struct {
   char *locations[GF_N_MAPS]; /* that `maps` were read from; NULL for none */
@@ -10,9 +11,11 @@ typedef struct {
   /* The limit that each was read under, and its file's largest sample. */
   double max_valid[GF_N_MAPS], largest[GF_N_MAPS];
   gboolean is_jungfrau;
+  GfFlatSeries flats;
+  GfMap interpolated; /* stands in for the flat, unless it is no map */
 
   GfBlock *darks, *scales; /* NULL where no file calls for them */
-  gboolean are_stale;
+  gboolean are_stale, are_scales_stale;
 } GfCorrectionMaps;
 
 /* Reads the files that are not at hand yet. A NULL or empty location is no file. `max_valid` is
@@ -22,6 +25,10 @@ gboolean gf_correction_maps_read(GfCorrectionMaps *self, GfElement *element,
                                  double max_valid, GError **error);
 gboolean gf_correction_maps_check_size(const GfCorrectionMaps *self, const GfShape *shape,
                                        GError **error);
+/* Whether the flat depends on a frame's position in that scan, which may be NULL. */
+gboolean gf_correction_maps_follow_scan(const GfCorrectionMaps *self, const char *scan);
+/* Chooses the flat for a position in that scan, or with NAN the mean of them all. */
+gboolean gf_correction_maps_move_to(GfCorrectionMaps *self, double position, GError **error);
 /* Makes the tables if they are stale, and enters them in `parameters`. `learned_dark`, unless it
  * is NULL, stands in for the first plane of the file's. */
 gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,

@@ -1,5 +1,6 @@
 #include "plugins/gpufft/fourier.h"
 
+#include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/file-frames.h"
 
 #include <glib/gstdio.h>
@@ -182,9 +183,17 @@ gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, gboolean fil
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   FourierElement *self = (FourierElement *)element;
-  return time_axis_drops(&self->time, element, input) ||
-         gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
-                              &self->callback_data, sizeof self->callback_data, error);
+  if (time_axis_drops(&self->time, element, input))
+    return TRUE;
+  int frames = input->packing.frames;
+  GstBuffer *buffer = gf_element_run(element, input, 0, frames, gf_frame_bytes(&self->out),
+                                     &self->callback_data, sizeof self->callback_data, error);
+  if (!buffer)
+    return FALSE;
+  gf_stamp(buffer, input, &element->in.frame, 0, frames);
+  if (gf_axes_have_time(self->out.axes))
+    gf_buffer_forget_facts(buffer);
+  return gf_element_push(element, buffer);
 }
 
 static void restart(GfElement *element) {

@@ -3,6 +3,7 @@
  *   gst-launch-1.0 frametestsrc num-buffers=64 ! video/x-sciframe,width=256,height=256 \
  *     ! framebatch frames=16 ! gpufft ! fakesink
  */
+#include "gst/gpufft/acquisition-meta.h"
 #include "plugins/gpufft/elements.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
   GstClockTime start, end;
   GstBuffer *metas;
   gboolean is_incomplete;
+  const GfFrameFacts *facts; /* held by `metas`; or NULL */
 } Label;
 
 typedef struct {
@@ -64,12 +66,26 @@ static GfBlock *take_block(GstFrameBatch *self, GError **error) {
                            gf_frame_bytes(&self->out) * self->out.frames_per_buffer, error);
 }
 
+static void gather_facts(GstBuffer *buffer, const Label *labels, guint count) {
+  GfAcquisition *acquisition = gf_buffer_get_acquisition(buffer);
+  if (!acquisition)
+    return;
+  g_autofree GfFrameFacts *facts = g_new(GfFrameFacts, count);
+  gboolean has_any = FALSE;
+  for (guint i = 0; i < count; i++) {
+    facts[i] = labels[i].facts ? *labels[i].facts : GF_NO_FACTS;
+    has_any |= labels[i].facts != NULL;
+  }
+  gf_buffer_set_acquisition(buffer, acquisition, has_any ? facts : NULL, count);
+}
+
 static GstBuffer *wrap_frames(GstFrameBatch *self) {
   guint count = self->labels->len;
   const Label *first = &g_array_index(self->labels, Label, 0), *last = first + count - 1;
   GstBuffer *buffer =
       gf_allocator_wrap(self->parent.allocator, self->block, count * gf_frame_bytes(&self->out));
   gf_copy_metas(buffer, first->metas);
+  gather_facts(buffer, first, count);
   gf_set_times(buffer, first->start, last->end);
   GST_BUFFER_OFFSET(buffer) = first->number;
   GST_BUFFER_OFFSET_END(buffer) = first->number + count;
@@ -150,10 +166,14 @@ static gboolean append(GstFrameBatch *self, GfInput *input, int first, int count
     return FALSE;
   g_autoptr(GstBuffer) metas = gst_buffer_new();
   gf_copy_metas(metas, input->buffer);
+  const GfFrameFacts *facts = gf_buffer_get_facts(metas, input->packing.frames);
   for (int i = first; i < first + count; i++) {
-    Label label = {input->first_frame + i, gf_input_time(input, &self->out, i),
-                   gf_input_time(input, &self->out, i + 1), gst_buffer_ref(metas),
-                   GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED)};
+    Label label = {input->first_frame + i,
+                   gf_input_time(input, &self->out, i),
+                   gf_input_time(input, &self->out, i + 1),
+                   gst_buffer_ref(metas),
+                   GST_BUFFER_FLAG_IS_SET(input->buffer, GST_BUFFER_FLAG_CORRUPTED),
+                   facts ? facts + i : NULL};
     g_array_append_val(self->labels, label);
   }
   self->unsent += count;

@@ -83,6 +83,8 @@ static gboolean change_size(const Settings *settings, GfConvertSpec *spec, GfFra
   if (is_piece)
     gf_frame_info_forget_layout(out);
   int growth = is_piece ? 0 : spec->binning;
+  out->beam.center_x -= spec->roi.x;
+  out->beam.center_y -= spec->roi.y;
   gf_frame_info_scale_pixels(out, growth, growth);
   out->width = width;
   out->height = height;

@@ -4,6 +4,7 @@
  *     ! video/x-sciframe,width=256,height=128 ! gpucorrect pedestal-frames=1000 track=3 \
  *     ! pixelhist bins=200 min=-100 max=100 ! stacksink location=noise-peaks.npy
  */
+#include "gst/gpufft/acquisition-meta.h"
 #include "plugins/gpufft/correction-maps.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/pedestal.h"
@@ -194,6 +195,41 @@ static GstCaps *configure(GfElement *element, GError **error) {
   return prepare_maps(self, error) ? gf_frame_info_to_caps(&out) : NULL;
 }
 
+static gsize output_frame_bytes(const GstGpuCorrect *self) {
+  const GfShape *shape = &self->spec.shape;
+  return gf_shape_pixels(shape) * gf_format_size(gf_real_format(shape->precision));
+}
+
+static gboolean choose_flat(GstGpuCorrect *self, double position, GError **error) {
+  return gf_correction_maps_move_to(&self->maps, position, error) && prepare_maps(self, error);
+}
+
+/* Each frame has a flat of its own, and so a run of its own. */
+static gboolean correct_along_scan(GstGpuCorrect *self, GfInput *input, const GfFrameFacts *facts,
+                                   int first, GError **error) {
+  GfElement *element = &self->parent;
+  int count = input->packing.frames - first;
+  gsize bytes = output_frame_bytes(self);
+  g_autoptr(GfBlock) block = gf_element_take_output(element, count * bytes, error);
+  if (!block)
+    return FALSE;
+  for (int i = 0; i < count; i++) {
+    GfSpan frame;
+    if (!choose_flat(self, facts[first + i].position, error) ||
+        !gf_intake_fetch(element->intake, input, first + i, 1, &frame, error) ||
+        !gf_task_run(&element->task, element->stream, frame, gf_span(block, i * bytes), 1,
+                     &self->parameters, 0, error))
+      return FALSE;
+    self->parameters.history_frames++;
+  }
+  GstBuffer *buffer =
+      gf_element_wrap_output(element, g_steal_pointer(&block), count * bytes, error);
+  if (!buffer)
+    return FALSE;
+  gf_stamp(buffer, input, &element->in.frame, first, count);
+  return gf_element_push(element, buffer);
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuCorrect *self = (GstGpuCorrect *)element;
   int learned = 0;
@@ -206,14 +242,17 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
   int count = input->packing.frames - learned;
   if (count == 0)
     return TRUE;
-  const GfShape *shape = &self->spec.shape;
+  const GfFrameFacts *facts = gf_buffer_get_facts(input->buffer, input->packing.frames);
+  if (facts &&
+      gf_correction_maps_follow_scan(&self->maps, gf_buffer_get_acquisition(input->buffer)->scan))
+    return correct_along_scan(self, input, facts, learned, error);
+  if (self->maps.interpolated.planes > 0 && !choose_flat(self, NAN, error))
+    return FALSE;
   GfCorrectParameters parameters = self->parameters;
   self->parameters.history_frames += count;
   /* No table is made of the parameters, so none of their bytes need be compared. */
-  return gf_element_transform(element, input, learned, count,
-                              gf_shape_pixels(shape) *
-                                  gf_format_size(gf_real_format(shape->precision)),
-                              &parameters, 0, error);
+  return gf_element_transform(element, input, learned, count, output_frame_bytes(self), &parameters,
+                              0, error);
 }
 
 static gboolean check_ending(GfElement *element, GError **error) {

@@ -4,6 +4,7 @@
  *     ! gpufresnel wavelength=532e-9 distance=-10e-3 output=amplitude \
  *     ! gpurender ! pngenc ! filesink location=focused.png
  */
+#include "gst/gpufft/acquisition-meta.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/fresnel/autofocus.h"
 #include "plugins/gpufft/fresnel/given-transfer.h"
@@ -98,6 +99,7 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
   if (!buffer)
     return FALSE;
   gf_stamp(buffer, input, &element->in.frame, 0, frames);
+  gf_buffer_select_facts(buffer, frames, 0, frames, planes);
   GST_BUFFER_OFFSET(buffer) *= planes;
   GST_BUFFER_OFFSET_END(buffer) *= planes;
   return gf_element_push(element, buffer);

@@ -7,6 +7,11 @@
 
 const char *const gf_incomplete_names[] = {"drop", "keep", NULL};
 
+const char *const gf_sls_detector_names[GF_SLS_N_DETECTORS] = {
+    "Generic",  "Eiger",         "Gotthard",
+    "Jungfrau", "ChipTestBoard", "Moench",
+    "Mythen3",  "Gotthard2",     "Xilinx_ChipTestBoard"};
+
 gboolean gf_check_losses(guint64 missing, guint64 incomplete, int max_missing, GError **error) {
   return max_missing < 0 || missing + incomplete <= (guint64)max_missing ||
          gf_fail(error, GF_ERROR_READ,

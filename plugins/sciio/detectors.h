@@ -47,6 +47,7 @@ typedef enum {
   GF_SLS_XILINX_CHIP_TEST_BOARD,
   GF_SLS_N_DETECTORS
 } GfSlsDetector;
+extern const char *const gf_sls_detector_names[GF_SLS_N_DETECTORS];
 
 /* Sets it where the detector has pixels rather than strips. */
 void gf_sls_set_pixel_size(GfFrameInfo *info, gint64 detector);

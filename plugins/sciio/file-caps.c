@@ -1,5 +1,7 @@
 #include "plugins/sciio/file-caps.h"
 
+#include "gst/gpufft/caps.h"
+
 GstCaps *gf_offered_caps(const GfReader *reader, const GfTimeline *timeline,
                          int frames_per_buffer) {
   GstCaps *caps = gf_reader_caps(reader);
@@ -7,6 +9,7 @@ GstCaps *gf_offered_caps(const GfReader *reader, const GfTimeline *timeline,
     return caps;
   gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "pixel-size-x", "pixel-size-y",
                               "max-valid", NULL);
+  gf_caps_remove_beam(caps);
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, timeline->rate_numerator,
                       timeline->rate_denominator, "frames-per-buffer", G_TYPE_INT,
                       frames_per_buffer, NULL);
@@ -23,6 +26,7 @@ void gf_add_default_fields(GstCaps *caps, const GfReader *reader) {
   const GstStructure *defaults = gst_caps_get_structure(own, 0);
   GstStructure *fields = gst_caps_get_structure(caps, 0);
   add_default(fields, defaults, "max-valid");
+  gf_caps_default_to_beam(caps, &reader->info.beam);
   /* A width that is stated alone means square pixels, and not the file's height. */
   if (!gst_structure_has_field(fields, "pixel-size-x"))
     add_default(fields, defaults, "pixel-size-y");

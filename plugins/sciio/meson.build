@@ -26,6 +26,7 @@ sciio_sources = files(
   'files/hdf5/encoding.c',
   'files/hdf5/writer.c',
   'files/input-file.c',
+  'files/journal.c',
   'files/location.c',
   'files/npy/fortran.c',
   'files/npy/header.c',
@@ -39,6 +40,7 @@ sciio_sources = files(
   'files/samples.c',
   'files/sequence-reader.c',
   'files/sls/data-files.c',
+  'files/sls/description.c',
   'files/sls/fields.c',
   'files/sls/join.c',
   'files/sls/layout.c',
@@ -78,9 +80,12 @@ if tiff_dep.found()
 endif
 if hdf5_dep.found()
   sciio_sources += files(
+    'files/hdf5/amendment.c',
     'files/hdf5/axes.c',
     'files/hdf5/chunks.c',
+    'files/hdf5/composer.c',
     'files/hdf5/coverage.c',
+    'files/hdf5/experiment.c',
     'files/hdf5/filters.c',
     'files/hdf5/grid.c',
     'files/hdf5/images.c',
@@ -89,7 +94,9 @@ if hdf5_dep.found()
     'files/hdf5/mapping-index.c',
     'files/hdf5/masks.c',
     'files/hdf5/nexus.c',
+    'files/hdf5/nexus-writer.c',
     'files/hdf5/objects.c',
+    'files/hdf5/quantities.c',
     'files/hdf5/parts-read.c',
     'files/hdf5/reader.c',
     'files/hdf5/recording-reader.c',

@@ -1,5 +1,6 @@
 #include "plugins/sciio/playhead.h"
 
+#include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/mask-meta.h"
 #include "plugins/sciio/selection.h"
 
@@ -31,6 +32,7 @@ gboolean gf_playhead_open(GfPlayhead *self, const char *location, const GfReadRe
   }
   g_clear_pointer(&self->reader, gf_reader_free);
   self->reader = reader;
+  self->unwritten = self->incomplete = 0;
   g_free(self->location);
   self->location = g_strdup(location);
   g_free(self->channel);
@@ -175,6 +177,32 @@ static void label_buffer(GfPlayhead *self, GstBuffer *buffer, const GfRecordLabe
   self->next_number = GST_BUFFER_OFFSET_END(buffer);
 }
 
+static void describe_buffer(const GfPlayhead *self, GstBuffer *buffer, guint64 frames) {
+  GfReader *reader = self->reader;
+  g_autofree GfFrameFacts *facts = reader->has_facts ? g_new(GfFrameFacts, frames) : NULL;
+  for (guint64 i = 0; facts && i < frames; i++)
+    facts[i] = reader->format->facts(reader, index_ahead(self, i));
+  gf_buffer_set_acquisition(buffer, reader->acquisition, facts, frames);
+}
+
+static void note_frames(GfPlayhead *self, const GfTakenFrames *taken) {
+  GfAcquisition *acquisition = self->reader->acquisition;
+  if (!acquisition)
+    return;
+  self->unwritten += taken->label.unwritten > 0 ? taken->frames : 0;
+  self->incomplete += taken->label.is_incomplete ? taken->frames : 0;
+  gf_acquisition_count_losses(acquisition, self->reader->missing + self->unwritten,
+                              self->incomplete);
+  if (self->step != 1 || self->loops)
+    return;
+  guint64 first = taken->label.number, end = first + taken->frames;
+  if (taken->label.unwritten > 0) {
+    gf_acquisition_note_frames(acquisition, first, first, FALSE);
+    first = end;
+  }
+  gf_acquisition_note_frames(acquisition, first, end, taken->label.is_incomplete);
+}
+
 gboolean gf_playhead_take(GfPlayhead *self, const GfTimeline *timeline, guint64 most,
                           GfTakenFrames *taken, GError **error) {
   *taken = (GfTakenFrames){.frames = MIN(most, frames_per_buffer(self))};
@@ -194,9 +222,11 @@ gboolean gf_playhead_take(GfPlayhead *self, const GfTimeline *timeline, guint64 
     if (!taken->buffer)
       return FALSE;
     gf_buffer_add_pixel_mask(taken->buffer, mask);
+    describe_buffer(self, taken->buffer, taken->frames);
     gf_timeline_stamp(timeline, taken->buffer, taken->frames);
     label_buffer(self, taken->buffer, &taken->label);
   }
+  note_frames(self, taken);
   self->cursor = cursor_ahead(self, taken->frames - 1) + 1;
   self->dropped_in_a_row = taken->buffer ? 0 : self->dropped_in_a_row + taken->frames;
   return TRUE;

@@ -17,6 +17,7 @@ typedef struct {
   guint64 cursor;      /* the next of those */
   guint64 next_number; /* GST_BUFFER_OFFSET_NONE after a break */
   guint64 dropped_in_a_row;
+  guint64 unwritten, incomplete; /* frames of this reader so far */
   /* The last mask that a reader gave, and the first that was equal to it. Elements tell masks apart
    * by their address, and each file of a glob has its own. */
   GfPixelMask *read_mask, *mask;

@@ -1,18 +1,23 @@
 #include "plugins/sciio/record-intake.h"
 
 #include "core/host-memory.h"
+#include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/allocator.h"
 #include "gst/gpufft/mask-meta.h"
 
 #include <stdlib.h>
 
+static void spell_caps(GfRecordInfo *record, GstCaps *caps) {
+  gst_structure_remove_field(gst_caps_get_structure(caps, 0), "frames-per-buffer");
+  g_autofree char *text = gst_caps_to_string(caps);
+  g_strlcpy(record->caps, text, sizeof record->caps);
+}
+
 /* Takes the caps. */
 static void describe_content(GfRecordIntake *self, GstCaps *caps) {
-  GstStructure *fields = gst_caps_get_structure(caps, 0);
-  gst_structure_remove_field(fields, "frames-per-buffer");
-  g_autofree char *text = gst_caps_to_string(caps);
-  g_strlcpy(self->record.caps, text, sizeof self->record.caps);
-  gst_structure_remove_fields(fields, "framerate", "max-valid", NULL);
+  spell_caps(&self->record, caps);
+  gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "framerate", "max-valid", NULL);
+  gf_caps_remove_beam(caps);
   self->content = caps;
 }
 
@@ -34,8 +39,8 @@ static gboolean read_frame_caps(GfRecordIntake *self, GstCaps *caps, GError **er
   if (!gf_input_info_from_caps(&self->input, caps, error))
     return FALSE;
   const GfFrameInfo *info = &self->input.frame;
-  self->record =
-      (GfRecordInfo){.format = info->format, .rank = 2, .shape = {info->height, info->width}};
+  self->record = (GfRecordInfo){
+      .format = info->format, .rank = 2, .shape = {info->height, info->width}, .frame = *info};
   describe_content(self, gf_frame_info_to_caps(info));
   return TRUE;
 }
@@ -101,18 +106,29 @@ guint gf_record_intake_caveats(const GfRecordIntake *self, const GfInput *input)
          (is_incomplete(input) ? GF_IS_INCOMPLETE : 0);
 }
 
+gboolean gf_record_intake_beam_changes(const GfRecordIntake *self) {
+  return !gf_beams_are_equal(&self->record.frame.beam, &self->last_beam);
+}
+
 gboolean gf_record_intake_marks_change(const GfRecordIntake *self, const GfInput *input) {
   return max_valid_of(self) != self->last_max_valid ||
          !gf_pixel_masks_are_equal(mask_of(self, input), self->last_mask);
 }
 
-/* The file has the caps with the lowest, so that no bad sample is read back as data. */
-static void follow_max_valid(GfRecordIntake *self, GfWriter *writer) {
+/* The file's caps have the lowest max-valid, so that no bad sample is read back as data, and of the
+ * beam only what is true of every frame. */
+static void follow_caps(GfRecordIntake *self, GfWriter *writer) {
+  gboolean have_changed =
+      max_valid_of(self) != self->last_max_valid || gf_record_intake_beam_changes(self);
   self->last_max_valid = max_valid_of(self);
-  if (writer->records == 0 || self->last_max_valid < self->file_max_valid) {
-    self->file_max_valid = self->last_max_valid;
-    writer->record = self->record;
-  }
+  self->last_beam = self->record.frame.beam;
+  if (!have_changed || self->takes_histograms)
+    return;
+  GfFrameInfo *saved = &writer->record.frame;
+  saved->max_valid = MIN(saved->max_valid, self->last_max_valid);
+  saved->beam = gf_beam_in_common(&saved->beam, &self->last_beam);
+  g_autoptr(GstCaps) caps = gf_frame_info_to_caps(saved);
+  spell_caps(&writer->record, caps);
 }
 
 /* A file has one mask. Where its buffers have several, it flags what any of them does. */
@@ -143,6 +159,7 @@ static gboolean save_frames(GfRecordIntake *self, GfInput *input, GfRecords reco
   const guint8 *data = records.data;
   records.data += packing->offset;
   records.count = packing->frames;
+  records.facts = gf_buffer_get_facts(input->buffer, packing->frames);
   records.first_frame = input->first_frame;
   records.end_frame = input->first_frame + packing->frames;
   if (gf_packing_is_dense(packing))
@@ -170,8 +187,9 @@ static gboolean save_histogram(GstBuffer *buffer, GfRecords records, GfWriter *w
 gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *writer,
                                GError **error) {
   GstMapInfo map;
-  GfRecords records = {.are_incomplete = is_incomplete(input)};
-  follow_max_valid(self, writer);
+  GfRecords records = {.are_incomplete = is_incomplete(input),
+                       .acquisition = gf_buffer_get_acquisition(input->buffer)};
+  follow_caps(self, writer);
   if (!follow_mask(self, input, writer, &records, error) ||
       !gf_buffer_map_read(input->buffer, &map, error))
     return FALSE;

@@ -15,10 +15,11 @@ typedef struct {
   gboolean takes_histograms;
   GfInputInfo input; /* of frames */
   GfNumbering numbering;
-  guint8 *dense_frame;                   /* for video with padded rows or swapped bytes */
-  GfPixelMask *last_mask;                /* of the last buffer that was saved */
-  double last_max_valid, file_max_valid; /* the latter is the lowest of the file's buffers */
-  GfPixelMask *file_mask;                /* flags all that the masks of the file's buffers do */
+  guint8 *dense_frame;    /* for video with padded rows or swapped bytes */
+  GfPixelMask *last_mask; /* of the last buffer that was saved */
+  double last_max_valid;  /* likewise */
+  GfBeam last_beam;       /* likewise */
+  GfPixelMask *file_mask; /* flags all that the masks of the file's buffers do */
 } GfRecordIntake;
 
 gboolean gf_record_intake_set_caps(GfRecordIntake *self, GstCaps *caps, GError **error);
@@ -30,7 +31,9 @@ gboolean gf_record_intake_check(const GfRecordIntake *self, GfInput *input, GErr
 /* The rest take an input that has been checked. */
 
 guint gf_record_intake_caveats(const GfRecordIntake *self, const GfInput *input);
-/* Whether its pixel mask or max-valid differs from the last buffer's. */
+/* Whether the beam in its caps differs from the last buffer's. */
+gboolean gf_record_intake_beam_changes(const GfRecordIntake *self);
+/* Whether its pixel mask or max-valid does. */
 gboolean gf_record_intake_marks_change(const GfRecordIntake *self, const GfInput *input);
 gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *writer,
                                GError **error);

@@ -11,6 +11,9 @@
 
 #define GF_SLS_MOENCH_SIDE 400
 
+/* Of a header's timestamp. */
+#define GF_SLS_TICKS_IN_A_SECOND 1e7
+
 /* The receiver pads lost packets with this byte. A sample made of it has no data. */
 #define GF_SLS_PADDING 0xff
 

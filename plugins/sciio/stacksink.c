@@ -6,6 +6,7 @@
 #include "gst/gpufft/endpoint.h"
 #include "gst/gpufft/late-error.h"
 #include "gst/gpufft/messages.h"
+#include "gst/gpufft/series.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/location-claim.h"
 #include "plugins/sciio/numbered-path.h"
@@ -22,9 +23,10 @@ typedef struct {
 } Settings;
 
 static const GfProperty properties[] = {
-    GF_STRING("location", location,
-              "The file, ending in " GF_WRITABLE_ENDINGS
-              ". With %d or %04d, new caps start the next; %% is a percent sign"),
+    GF_STRING(
+        "location", location,
+        "The file, ending in " GF_WRITABLE_ENDINGS
+        ". With %d or %04d, each acquisition and new caps start the next; %% is a percent sign"),
     GF_BOOLEAN("overwrite", overwrite, "Replace a file that exists", .initial = FALSE),
     GF_CHOICE("compression", compression, "Of a .h5 file; a change applies to the next file",
               .names = compression_names),
@@ -43,7 +45,7 @@ struct _GstStackSink {
   guint next_number;
   gboolean has_had_buffer, has_failed;
   guint caveats_told; /* GfCaveats */
-  gboolean has_told_of_marks;
+  gboolean has_told_of_marks, has_told_of_beam;
 };
 
 G_DEFINE_TYPE(GstStackSink, gst_stack_sink, GST_TYPE_BASE_SINK)
@@ -145,6 +147,16 @@ static void warn_of_stricter_marks(GstStackSink *self) {
   self->has_told_of_marks = TRUE;
 }
 
+static void warn_of_new_beam(GstStackSink *self) {
+  if (!self->has_told_of_beam &&
+      !gf_beams_are_equal(&self->writer->record.frame.beam, &(GfBeam){0}))
+    gf_post_warning(self,
+                    "%s: The wavelength, distance or beam centre has changed, so the file keeps "
+                    "only those that have not. Put %%d in location to start the next file instead",
+                    self->writer->path);
+  self->has_told_of_beam = TRUE;
+}
+
 static gboolean prepare_writer(GstStackSink *self, const GfInput *input, GError **refusal,
                                GError **error) {
   if (!self->writer)
@@ -152,13 +164,17 @@ static gboolean prepare_writer(GstStackSink *self, const GfInput *input, GError 
   gboolean has_new_caps = !gst_caps_is_equal(self->intake.content, self->saved_content);
   gboolean has_new_marks =
       self->writer->format->holds_metadata && gf_record_intake_marks_change(&self->intake, input);
+  gboolean has_new_beam =
+      self->writer->format->holds_metadata && gf_record_intake_beam_changes(&self->intake);
   gboolean is_numbered = gf_path_is_numbered(self->location);
   if (has_new_caps && !is_numbered)
     refuse_new_caps(self, refusal);
-  if (has_new_caps || (has_new_marks && is_numbered))
+  if (has_new_caps || ((has_new_marks || has_new_beam) && is_numbered))
     return start_next_file(self, error);
   if (has_new_marks)
     warn_of_stricter_marks(self);
+  if (has_new_beam)
+    warn_of_new_beam(self);
   return TRUE;
 }
 
@@ -232,12 +248,28 @@ static void end_stream(GstStackSink *self) {
                 "source gives frames, and enough of them for the elements after it",
                 path);
     gf_post_error_at_end(self, error);
-  } else if (!gf_writer_flush(self->writer, &error)) {
+  } else if (self->writer && !gf_writer_flush(self->writer, &error)) {
     report(self, error);
   }
 }
 
+static gboolean splits_series(GstStackSink *self) {
+  GST_OBJECT_LOCK(self);
+  const char *location = self->requested.location;
+  gboolean is_numbered = location && gf_path_is_numbered(location);
+  GST_OBJECT_UNLOCK(self);
+  return is_numbered;
+}
+
+static void end_series(GstStackSink *self) {
+  g_autoptr(GError) error = NULL;
+  if (!self->has_failed && gf_path_is_numbered(self->location) && !finish_file(self, &error))
+    report(self, error);
+}
+
 static gboolean handle_event(GstBaseSink *sink, GstEvent *event) {
+  if (gf_event_is_series_end(event))
+    end_series(GST_STACK_SINK(sink));
   if (GST_EVENT_TYPE(event) == GST_EVENT_GAP) {
     gst_event_unref(event);
     return TRUE;
@@ -247,6 +279,12 @@ static gboolean handle_event(GstBaseSink *sink, GstEvent *event) {
     gf_pipeline_prepare_for_eos(GST_ELEMENT(sink));
   }
   return GST_BASE_SINK_CLASS(gst_stack_sink_parent_class)->event(sink, event);
+}
+
+static gboolean answer_pad_query(GstBaseSink *sink, GstQuery *query) {
+  return gf_query_is_splits_series(query)
+             ? splits_series(GST_STACK_SINK(sink))
+             : GST_BASE_SINK_CLASS(gst_stack_sink_parent_class)->query(sink, query);
 }
 
 static gboolean propose_allocation(GstBaseSink *sink, GstQuery *query) {
@@ -272,7 +310,8 @@ static void reset(GstElement *element) {
     report(self, error);
   leave_location(self);
   gf_record_intake_clear(&self->intake);
-  self->has_had_buffer = self->has_failed = self->has_told_of_marks = FALSE;
+  self->has_had_buffer = self->has_failed = self->has_told_of_marks = self->has_told_of_beam =
+      FALSE;
   self->caveats_told = 0;
 }
 
@@ -295,6 +334,7 @@ static void gst_stack_sink_class_init(GstStackSinkClass *klass) {
   GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS(klass);
   sink_class->set_caps = set_caps;
   sink_class->event = handle_event;
+  sink_class->query = answer_pad_query;
   sink_class->propose_allocation = propose_allocation;
   sink_class->render = render;
 }

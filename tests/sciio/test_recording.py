@@ -111,7 +111,7 @@ def test_histograms(record, launch, h5, compression, interval, ends, counter):
         group = file["entry/data"]
         assert group["data"].dtype == counter and np.array_equal(group["data"], counts)
         assert np.array_equal(group["bin_edges"], np.arange(301) / 2)
-        assert group.attrs["axes"][group.attrs["bin_edges_indices"]] == b"bin_edges"
+        assert group.attrs["axes"][group.attrs["bin_centers_indices"]] == b"bin_centers"
         assert len(group.attrs["axes"]) == counts.ndim
         assert group["frame_end"][...].tolist() == ends
 

@@ -38,7 +38,7 @@ static void remark_on_light_and_pixels(Speaker speaker, const GfOptics *optics) 
   gboolean no_x_ray = settings->method == GF_METHOD_PAGANIN && energy < 200;
   if (energy > 0 && (no_x_ray || is_odd_length(gf_wavelength_of(energy))))
     suspect_units(speaker, ODD_WAVELENGTH, "energy", energy, "20 keV is 20e3");
-  if (energy == 0 && is_odd_length(settings->wavelength))
+  if (settings->wavelength > 0 && is_odd_length(settings->wavelength))
     suspect_units(speaker, ODD_WAVELENGTH, "wavelength", settings->wavelength, "532 nm is 532e-9");
   if (is_odd_length(dx) || is_odd_length(dy))
     suspect_units(speaker, ODD_PIXEL_SIZE, is_odd_length(dx) ? "pixel-size" : "pixel-size-y",

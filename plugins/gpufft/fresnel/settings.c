@@ -17,7 +17,8 @@ const GfProperty fresnel_properties[] = {
     GF_CHOICE("method", method,
               "paganin retrieves X-ray phase, and single-fft is for long distances",
               .names = method_names),
-    GF_NUMBER("wavelength", wavelength, "In metres, in vacuum; this or energy is required",
+    GF_NUMBER("wavelength", wavelength,
+              "In metres, in vacuum; with neither this nor energy, the caps' wavelength",
               GF_POSITIVE),
     GF_NUMBER("energy", energy, "Of a photon, in electronvolts", GF_POSITIVE),
     GF_NUMBER("pixel-size", pixel_size, "In metres; required unless the caps give it", GF_POSITIVE),
@@ -77,7 +78,7 @@ static gboolean has_distance(const Settings *settings) {
 /* The caps measure from the sample to the detector, as paganin does. The others go back. */
 double fresnel_distance(const GfElement *element) {
   const Settings *settings = element->settings;
-  double stated = element->in.frame.distance;
+  double stated = element->in.frame.beam.distance;
   if (has_distance(settings))
     return settings->distance;
   return settings->method == GF_METHOD_PAGANIN || stated == 0 ? stated : -stated;
@@ -96,14 +97,24 @@ static gboolean check_given_transfer(const Settings *settings, GError **error) {
 }
 
 static gboolean check_light(const Settings *settings, GError **error) {
-  if (settings->wavelength > 0 && settings->energy > 0)
-    return gf_fail(error, GF_ERROR_SETTINGS,
-                   "wavelength=%s and energy=%s say the same thing. Set only one of them",
-                   gf_number(settings->wavelength).text, gf_number(settings->energy).text);
-  return settings->wavelength > 0 || settings->energy > 0 ||
+  return settings->wavelength == 0 || settings->energy == 0 ||
          gf_fail(error, GF_ERROR_SETTINGS,
-                 "wavelength is required, in metres and above 0: wavelength=532e-9 is green light. "
-                 "For X-rays, energy=20e3 (in electronvolts) does as well");
+                 "wavelength=%s and energy=%s say the same thing. Set only one of them",
+                 gf_number(settings->wavelength).text, gf_number(settings->energy).text);
+}
+
+/* The properties correct what the caps state. */
+static gboolean settle_wavelength(const Settings *settings, GfBeam *beam, double *in_vacuum,
+                                  GError **error) {
+  double own = settings->energy > 0 ? gf_wavelength_of(settings->energy) : settings->wavelength;
+  *in_vacuum = own > 0 ? own : beam->wavelength;
+  if (beam->wavelength > 0)
+    beam->wavelength = *in_vacuum;
+  return *in_vacuum > 0 || method_of(settings) == GF_METHOD_GIVEN ||
+         gf_fail(error, GF_ERROR_SETTINGS,
+                 "wavelength is required, in metres and above 0, since the caps state none: "
+                 "wavelength=532e-9 is green light. For X-rays, energy=20e3 (in electronvolts) "
+                 "does as well");
 }
 
 static gboolean check_paganin_distance(const Settings *settings, double distance, GError **error) {
@@ -282,11 +293,11 @@ gboolean fresnel_describe(const GfElement *element, GfPropagateSpec *spec, GfOpt
   if (!check_input(in, settings, error) || !settle_spec(element, spec, error))
     return FALSE;
   *out = gf_frame_info_derived(in, gf_propagate_output_format(spec), GF_DOMAIN_SPACE);
-  out->distance = 0; /* The frames no longer lie at the detector. */
-  if (!settle_pixel_size(settings, out, error))
+  out->beam.distance = 0; /* The frames no longer lie at the detector. */
+  double in_vacuum = 0;
+  if (!settle_wavelength(settings, &out->beam, &in_vacuum, error) ||
+      !settle_pixel_size(settings, out, error))
     return FALSE;
-  double in_vacuum =
-      settings->energy > 0 ? gf_wavelength_of(settings->energy) : settings->wavelength;
   *optics = (GfOptics){.distance = fresnel_distance(element),
                        .wavelength = in_vacuum / settings->refractive_index,
                        .pixel_size_x = out->pixel_size_x,
@@ -297,6 +308,7 @@ gboolean fresnel_describe(const GfElement *element, GfPropagateSpec *spec, GfOpt
   out->pixel_size_x = gf_far_pixel_size(optics, out->width, optics->pixel_size_x);
   out->pixel_size_y = gf_far_pixel_size(optics, out->height, optics->pixel_size_y);
   out->resampled = TRUE;
+  out->beam.has_center = FALSE;
   return check_far_distance(optics->distance, error) &&
          fresnel_check_distance(settings, optics, optics->distance, error);
 }

@@ -144,6 +144,7 @@ void gf_reader_free(GfReader *reader) {
   gf_input_file_close(&reader->file);
   g_clear_pointer(&reader->other_files, g_ptr_array_unref);
   g_free((char *)reader->request.channel);
+  g_clear_pointer(&reader->acquisition, gf_acquisition_unref);
   g_free(reader->notice);
   g_free(reader->obstacle);
   g_free(reader->dataset);

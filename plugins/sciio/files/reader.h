@@ -4,6 +4,7 @@
 
 #include "core/frame.h"
 #include "core/pixel-mask.h"
+#include "gst/gpufft/acquisition.h"
 #include "plugins/sciio/files/input-file.h"
 
 #include <gst/gst.h>
@@ -32,14 +33,16 @@ typedef struct {
   guint64 end;               /* frames from `first` up to this can be read */
   GfFrameInfo info;          /* of those frames, if there are any */
   GfHistogramInfo histogram; /* in its place, unless `bins` is 0 */
-  char *obstacle;         /* why frame `end` cannot be read; NULL if the file simply ends there */
-  char *notice;           /* a warning for whoever reads the file, or NULL */
-  gboolean has_labels;    /* whether `label` has anything to say */
-  gboolean has_numbers;   /* whether the labels' numbers are the file's own */
-  gboolean has_masks;     /* whether `ref_mask` has */
-  guint64 missing;        /* frames that the detector took, and that the file lacks */
-  GPtrArray *other_files; /* the paths that are read beside `path` */
-  guint parts;            /* the first so many of those would each give these same frames */
+  char *obstacle;       /* why frame `end` cannot be read; NULL if the file simply ends there */
+  char *notice;         /* a warning for whoever reads the file, or NULL */
+  gboolean has_labels;  /* whether `label` has anything to say */
+  gboolean has_numbers; /* whether the labels' numbers are the file's own */
+  gboolean has_masks;   /* whether `ref_mask` has */
+  gboolean has_facts;   /* whether `facts` has */
+  GfAcquisition *acquisition; /* or NULL */
+  guint64 missing;            /* frames that the detector took, and that the file lacks */
+  GPtrArray *other_files;     /* the paths that are read beside `path` */
+  guint parts;                /* the first so many of those would each give these same frames */
 } GfReader;
 
 typedef struct {
@@ -63,6 +66,8 @@ struct GfReaderFormat {
   gboolean (*label)(GfReader *reader, guint64 index, GfRecordLabel *label, GError **error);
   /* Needed with `has_masks`. */
   gboolean (*ref_mask)(GfReader *reader, guint64 index, GfPixelMask **mask, GError **error);
+  /* Needed with `has_facts`. */
+  GfFrameFacts (*facts)(GfReader *reader, guint64 index);
   /* Also called after a failed `open`. */
   void (*close)(GfReader *reader);
 };

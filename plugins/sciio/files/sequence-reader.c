@@ -1,5 +1,8 @@
 #include "plugins/sciio/files/sequence-reader.h"
 
+#include "gst/gpufft/caps.h"
+#include "gst/gpufft/summary.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
   GstCaps *caps;     /* NULL until the file with the first frame is met */
   const Member *current;
   GfReader *current_reader;
+  GfSummary summary; /* of the members */
 } SequenceReader;
 
 static GfReader *open_member(const SequenceReader *self, const char *path, GError **error) {
@@ -23,13 +27,20 @@ static GfReader *open_member(const SequenceReader *self, const char *path, GErro
   return gf_reader_open_file(path, self->reader.dataset, &request, error);
 }
 
+/* The beam may differ from file to file, as in a scan of the energy. */
+static GstCaps *caps_to_match(const GfReader *member) {
+  GstCaps *caps = gf_reader_caps(member);
+  gf_caps_remove_beam(caps);
+  return caps;
+}
+
 static gboolean is_alike(const SequenceReader *self, const GfReader *member) {
-  g_autoptr(GstCaps) caps = gf_reader_caps(member);
+  g_autoptr(GstCaps) caps = caps_to_match(member);
   return gst_caps_is_equal(caps, self->caps);
 }
 
 static gboolean refuse_unlike(const SequenceReader *self, const GfReader *member, GError **error) {
-  g_autoptr(GstCaps) caps = gf_reader_caps(member);
+  g_autoptr(GstCaps) caps = caps_to_match(member);
   g_autofree char *own = gst_caps_to_string(caps), *before = gst_caps_to_string(self->caps);
   return gf_fail(error, GF_ERROR_INPUT,
                  "The files differ: %s holds %s, and those before it hold %s. "
@@ -52,7 +63,7 @@ static gboolean add_member(SequenceReader *self, const char *path, GError **erro
   Member entry = {.first = reader->end, .end = reader->end + MIN(member->end, G_MAXUINT32)};
   if (entry.end > MAX(entry.first, reader->request.first)) {
     if (!self->caps) {
-      self->caps = gf_reader_caps(member);
+      self->caps = caps_to_match(member);
       reader->info = member->info;
       reader->histogram = member->histogram;
     }
@@ -60,6 +71,9 @@ static gboolean add_member(SequenceReader *self, const char *path, GError **erro
       return refuse_unlike(self, member, error);
     if (member->notice && !reader->notice)
       reader->notice = g_strdup_printf("%s: %s", path, member->notice);
+    reader->info.beam = gf_beam_in_common(&reader->info.beam, &member->info.beam);
+    gf_summary_add(&self->summary, member->acquisition);
+    reader->has_facts |= member->has_facts;
     reader->missing += member->missing;
     reader->has_labels |= member->has_labels;
     reader->has_masks |= member->has_masks;
@@ -129,10 +143,30 @@ static gboolean ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GE
          gf_reader_ref_mask(self->current_reader, index - self->current->first, mask, error);
 }
 
+static GfFrameFacts facts(GfReader *reader, guint64 index) {
+  SequenceReader *self = (SequenceReader *)reader;
+  if (!go_to(self, index, NULL) || !self->current_reader->has_facts)
+    return GF_NO_FACTS;
+  return self->current_reader->format->facts(self->current_reader, index - self->current->first);
+}
+
+/* Losses that the members do not list are yet to be found, as the frames are read. */
+static GfAcquisition *describe_members(SequenceReader *self) {
+  GfAcquisition *common = gf_summary_acquisition(&self->summary);
+  if (!common)
+    return NULL;
+  GfLosses listed = {0};
+  gf_acquisition_add_losses_to(common, &listed);
+  gboolean lists_any = listed.missing.count > 0 || listed.incomplete.count > 0;
+  gf_losses_clear(&listed);
+  return lists_any ? gf_acquisition_ref(common) : gf_acquisition_copy(common);
+}
+
 static void close_sequence(GfReader *reader) {
   SequenceReader *self = (SequenceReader *)reader;
   g_clear_pointer(&self->current_reader, gf_reader_free);
   gst_clear_caps(&self->caps);
+  gf_summary_clear(&self->summary);
   for (guint i = 0; i < self->members->len; i++)
     g_free(g_array_index(self->members, Member, i).path);
   g_array_unref(self->members);
@@ -145,6 +179,7 @@ GfReader *gf_sequence_reader_open(const char *name, const GfLocation *location,
                                         .read_run = read_run,
                                         .label = label,
                                         .ref_mask = ref_mask,
+                                        .facts = facts,
                                         .close = close_sequence};
   g_autoptr(GfReader) reader = gf_reader_new(&format, name, location->dataset, request);
   SequenceReader *self = (SequenceReader *)reader;
@@ -160,6 +195,7 @@ GfReader *gf_sequence_reader_open(const char *name, const GfLocation *location,
     g_propagate_error(error, g_steal_pointer(&obstacle));
     return NULL;
   }
+  reader->acquisition = describe_members(self);
   reader->obstacle = obstacle ? g_strdup(obstacle->message) : NULL;
   return g_steal_pointer(&reader);
 }

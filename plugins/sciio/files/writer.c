@@ -77,25 +77,58 @@ GfWriter *gf_writer_new(const char *path, const GfWriteOptions *options, const G
   return NULL;
 }
 
+static const char *name_of_records(const GfWriter *writer) {
+  return writer->record.rank == 2 ? "frames" : "histograms";
+}
+
+/* Readers ignore what lies past the last whole record, so a failure here does no harm. */
+static void cut_back(GfWriter *writer) {
+  int ignored G_GNUC_UNUSED = ftruncate(writer->file.descriptor, (off_t)writer->length);
+}
+
+static gboolean note_in_journal(GfWriter *writer, const GfRecords *records, GError **error) {
+  if (!writer->format->describe)
+    return TRUE;
+  gf_summary_add(&writer->journal.summary, records->acquisition);
+  return gf_journal_note_facts(&writer->journal, writer->records - records->count, records->facts,
+                               records->count, error);
+}
+
 gboolean gf_writer_append(GfWriter *writer, const GfRecords *records, GError **error) {
   if (writer->format->append(writer, records, error)) {
     writer->records += records->count;
-    return gf_output_file_publish(&writer->file, error) || blame(writer->path, error);
+    return (gf_output_file_publish(&writer->file, error) &&
+            note_in_journal(writer, records, error)) ||
+           blame(writer->path, error);
   }
-  /* Readers ignore what lies past the last whole record, so a failure here does no harm. */
-  int ignored G_GNUC_UNUSED = ftruncate(writer->file.descriptor, (off_t)writer->length);
+  cut_back(writer);
   g_prefix_error(error, "%s, after %" G_GUINT64_FORMAT " whole %s: ", writer->path, writer->records,
-                 writer->record.rank == 2 ? "frames" : "histograms");
+                 name_of_records(writer));
+  return FALSE;
+}
+
+static gboolean describe(GfWriter *writer, GError **error) {
+  if (!writer->format->describe || writer->described_records == writer->records)
+    return TRUE;
+  writer->described_records = writer->records;
+  if (writer->format->describe(writer, error))
+    return TRUE;
+  cut_back(writer);
+  g_prefix_error(error, "%s, after %" G_GUINT64_FORMAT " whole %s, which lack their description: ",
+                 writer->path, writer->records, name_of_records(writer));
   return FALSE;
 }
 
 gboolean gf_writer_flush(GfWriter *writer, GError **error) {
+  if (!describe(writer, error))
+    return FALSE;
   return gf_output_file_flush(&writer->file, error) || blame(writer->path, error);
 }
 
 void gf_writer_free(GfWriter *writer) {
   if (writer->state)
     writer->format->free_state(writer->state);
+  gf_journal_clear(&writer->journal);
   gf_output_file_close(&writer->file);
   g_free(writer->path);
   g_free(writer);

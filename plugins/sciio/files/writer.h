@@ -4,6 +4,7 @@
 
 #include "core/frame.h"
 #include "core/pixel-mask.h"
+#include "plugins/sciio/files/journal.h"
 #include "plugins/sciio/files/output-file.h"
 
 /* A dense C-order array in native byte order. */
@@ -13,6 +14,7 @@ typedef struct {
   int shape[3];
   gboolean stands_alone; /* a file of just one has no dimension that counts records */
   double min, max;       /* of a histogram's bins */
+  GfFrameInfo frame;     /* unless they are histograms */
   char caps[1024];
 } GfRecordInfo;
 
@@ -21,7 +23,9 @@ typedef struct {
   gsize count;                    /* 1, of histograms */
   guint64 first_frame, end_frame; /* the numbers of the frames that they are, or were made from */
   gboolean are_incomplete;
-  const GfPixelMask *mask; /* of the whole file, if that has changed; otherwise NULL */
+  const GfPixelMask *mask;    /* of the whole file, if that has changed; otherwise NULL */
+  GfAcquisition *acquisition; /* or NULL */
+  const GfFrameFacts *facts;  /* of each; or NULL */
 } GfRecords;
 
 typedef struct {
@@ -42,18 +46,21 @@ typedef struct {
   GfOutputFile file;
   GfRecordInfo record;
   GfWriteOptions options;
-  gpointer state; /* the format's */
-  guint64 records;
+  gpointer state;    /* the format's */
+  GfJournal journal; /* for a format that can `describe` */
+  guint64 records, described_records;
   guint64 length; /* what the file is cut back to when a write fails */
 } GfWriter;
 
 struct GfWriterFormat {
-  const char *endings[4]; /* in lower case, and ended by NULL */
+  const char *endings[5]; /* in lower case, and ended by NULL */
   gboolean can_compress;
   gboolean holds_metadata; /* the caps, the pixel mask, and which records are incomplete */
   /* Writes the records, then sets `length`, and only then makes the file refer to them: so the
    * file is valid wherever this stops. */
   gboolean (*append)(GfWriter *writer, const GfRecords *records, GError **error);
+  /* Optional. Adds what the journal holds, as safely. A later `append` may take it away again. */
+  gboolean (*describe)(GfWriter *writer, GError **error);
   GDestroyNotify free_state;
 };
 
@@ -65,5 +72,6 @@ gboolean gf_writer_check_path(const char *path, const GfWriteOptions *options, G
 GfWriter *gf_writer_new(const char *path, const GfWriteOptions *options, const GfRecordInfo *record,
                         GError **error);
 gboolean gf_writer_append(GfWriter *writer, const GfRecords *records, GError **error);
+/* Completes the file, which may still be appended to. */
 gboolean gf_writer_flush(GfWriter *writer, GError **error);
 void gf_writer_free(GfWriter *writer);

@@ -169,7 +169,11 @@ static Job *emit_batch(GfBatcher *self, const GfEvent *batch, Job *job) {
     g_autoptr(GError) error = job->error; /* only a lone tile can fail */
     job += (gsize)frame->columns * frame->rows;
     if (!error) {
-      run = run ? run : new_batch(frame);
+      if (!run) {
+        run = new_batch(frame);
+        run->notes = g_array_new(FALSE, FALSE, sizeof(GfFrameNote));
+      }
+      g_array_append_vals(run->notes, &(GfFrameNote){frame->time, frame->incomplete}, 1);
       run->end++;
       run->incomplete += frame->incomplete;
     }

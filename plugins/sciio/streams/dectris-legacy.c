@@ -110,7 +110,8 @@ static gboolean read_first_part(Parser *self, const char *type, JsonObject *fiel
       stop_expecting(self);
   } else {
     self->image = (GfDectrisImage){.series_id = gf_json_count(fields, "series", GF_UNKNOWN_NUMBER),
-                                   .number = gf_json_count(fields, "frame", GF_UNKNOWN_NUMBER)};
+                                   .number = gf_json_count(fields, "frame", GF_UNKNOWN_NUMBER),
+                                   .time = NAN};
     if (self->image.number == GF_UNKNOWN_NUMBER)
       return gf_fail(error, GF_ERROR_INPUT, "an image has no frame number");
     self->expected = DESCRIPTION;

@@ -103,9 +103,16 @@ static gboolean refuse_channel(const Parser *self, const GfCbor *channels, GErro
                  self->channel, names->str);
 }
 
+/* A time is a numerator and a denominator. Else NAN. */
+static double read_seconds(const GfCbor *time) {
+  gint64 ticks = gf_cbor_count(element(time, 0)), in_a_second = gf_cbor_count(element(time, 1));
+  return ticks >= 0 && in_a_second > 0 ? (double)ticks / (double)in_a_second : NAN;
+}
+
 static gboolean read_image(Parser *self, const GfCbor *map, GBytes *message, GError **error) {
   GfDectrisImage image = {.series_id = gf_cbor_count(gf_cbor_member(map, "series_id")),
-                          .number = gf_cbor_count(gf_cbor_member(map, "image_id"))};
+                          .number = gf_cbor_count(gf_cbor_member(map, "image_id")),
+                          .time = read_seconds(gf_cbor_member(map, "start_time"))};
   const GfCbor *channels = gf_cbor_member(map, "data");
   const GfCbor *array = gf_cbor_child(channels, GF_CBOR_MAP, 1);
   if (image.number == GF_UNKNOWN_NUMBER || !array)

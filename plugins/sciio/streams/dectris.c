@@ -174,6 +174,7 @@ gboolean gf_dectris_emit_image(GfDectrisParser *self, const GfDectrisImage *imag
   self->series_id = image->series_id;
 
   GfEvent *frame = gf_event_new_frame(&info, image->number, 1, 1);
+  frame->time = image->time;
   frame->mask = ref_mask_for(self, &info);
   frame->tiles[0] = (GfTile){.message = g_bytes_ref(message), .encoded = image->encoded};
   emit_frame_once(self, frame);

@@ -32,6 +32,7 @@ typedef struct {
   GfFormat format;
   gint64 width, height;
   GfEncoded encoded;
+  double time; /* as in GfFrameFacts */
 } GfDectrisImage;
 
 /* Takes `metadata`. */

@@ -28,6 +28,7 @@ GfEvent *gf_event_new_frame(const GfFrameInfo *info, gint64 number, int columns,
   event->info = *info;
   event->first = number;
   event->end = number + 1;
+  event->time = NAN;
   return event;
 }
 
@@ -37,6 +38,7 @@ void gf_event_free(GfEvent *event) {
   gst_clear_structure(&event->metadata);
   gst_clear_buffer(&event->buffer);
   g_clear_pointer(&event->mask, gf_pixel_mask_unref);
+  g_clear_pointer(&event->notes, g_array_unref);
   g_free(event->text);
   g_free(event);
 }

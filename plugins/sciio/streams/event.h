@@ -36,6 +36,12 @@ typedef struct {
   gboolean is_upside_down;
 } GfTile;
 
+/* What a batch keeps of each of its frames. */
+typedef struct {
+  double time;
+  gboolean is_incomplete;
+} GfFrameNote;
+
 typedef struct {
   GfEventKind kind;
   char *text; /* MALFORMED, UNUSABLE, NOTICE, GONE, FAILURE */
@@ -52,6 +58,8 @@ typedef struct {
   int incomplete;    /* FRAME, BATCH: how many of the frames are */
   GfPixelMask *mask; /* FRAME, BATCH; may be NULL */
   GstBuffer *buffer; /* BATCH; NULL if its frames were dropped */
+  GArray *notes;     /* BATCH with a buffer: of GfFrameNote */
+  double time;       /* FRAME: as in GfFrameFacts */
 
   int columns, rows; /* FRAME. Only a frame of one tile may be compressed. */
   GfTile tiles[];    /* row after row */

@@ -3,6 +3,7 @@
 #include "gst/gpufft/late-error.h"
 #include "gst/gpufft/mask-meta.h"
 #include "gst/gpufft/messages.h"
+#include "gst/gpufft/series.h"
 
 #define TIME_BETWEEN_WARNINGS (10 * G_TIME_SPAN_SECOND)
 /* What handling an event returns if there is nothing to push yet. */
@@ -41,6 +42,7 @@ static void disconnect(GstElement *element) {
   if (self->offered)
     unsent += gst_buffer_get_size(self->offered) / gf_frame_bytes(&self->run.info);
   gst_clear_buffer(&self->offered);
+  gf_series_record_clear(&self->series);
   if (unsent > 0 && !self->run.has_ended && GST_BASE_SRC(self)->num_buffers < 0)
     gf_post_warning(self,
                     "Stopped with %" G_GUINT64_FORMAT " frames received and not passed on. To keep "
@@ -87,13 +89,6 @@ static void skip_malformed(GfLiveSource *self, const char *why) {
                     why);
 }
 
-/* So that each acquisition can have its own file, and its own sums. */
-static void mark_series_end(GfLiveSource *self) {
-  GstStructure *name = gst_structure_new_empty("gpufft-series-end");
-  gst_pad_push_event(GST_BASE_SRC_PAD(self),
-                     gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, name));
-}
-
 /* `end` is NULL if we leave of our own accord, and so miss nothing that is still to come. */
 static void end_series(GfLiveSource *self, const GfEvent *end) {
   if (!self->ledger.in_series)
@@ -102,10 +97,11 @@ static void end_series(GfLiveSource *self, const GfEvent *end) {
   GST_OBJECT_LOCK(self);
   if (end)
     gf_ledger_give_up_rest(&self->ledger, end->end);
+  gf_series_record_end(&self->series, &self->ledger);
   GfCounts counts = gf_ledger_end_series(&self->ledger);
   GST_OBJECT_UNLOCK(self);
   if (counts.frames > 0)
-    mark_series_end(self);
+    gst_pad_push_event(GST_BASE_SRC_PAD(self), gf_event_new_series_end());
   self->run.series_ended++;
   self->run.next_number = GF_UNKNOWN_NUMBER;
   if ((counts.missing || counts.incomplete) && may_warn(&self->run.quiet_on_loss))
@@ -166,11 +162,17 @@ static GstFlowReturn end_by_itself(GfLiveSource *self) {
   return end_stream(self);
 }
 
-/* What downstream takes of these frames; it may add fields, such as the pixel size. */
+/* What downstream takes of these frames; it may add fields, such as the pixel size, and correct
+ * those of the beam. */
 static GstCaps *agreed_caps(GfLiveSource *self, const GfFrameInfo *info) {
   g_autoptr(GstCaps) ours = gf_frame_info_to_caps(info);
+  gf_caps_remove_beam(ours);
   g_autoptr(GstCaps) shared = gst_pad_peer_query_caps(GST_BASE_SRC_PAD(self), ours);
-  return gst_caps_is_empty(shared) ? NULL : gst_caps_fixate(g_steal_pointer(&shared));
+  if (gst_caps_is_empty(shared))
+    return NULL;
+  GstCaps *caps = gst_caps_make_writable(gst_caps_fixate(g_steal_pointer(&shared)));
+  gf_caps_default_to_beam(caps, &info->beam);
+  return caps;
 }
 
 /* The caps are not known until a frame comes. */
@@ -198,7 +200,8 @@ static gboolean follow_caps(GfLiveSource *self, const GfFrameInfo *info) {
   GfFrameInfo comparable = *info;
   if (self->run.info.pixel_size_x == 0)
     comparable.pixel_size_x = comparable.pixel_size_y = 0;
-  if (gf_frames_are_alike(&self->run.info, &comparable))
+  if (gf_frames_are_alike(&self->run.info, &comparable) &&
+      gf_beams_are_equal(&self->run.info.beam, &info->beam))
     return TRUE;
   GfFrameInfo with_new_limit = self->run.info;
   with_new_limit.max_valid = info->max_valid;
@@ -214,11 +217,13 @@ static gboolean follow_caps(GfLiveSource *self, const GfFrameInfo *info) {
 }
 
 static GstFlowReturn handle_batch(GfLiveSource *self, GfEvent *batch, GstBuffer **buffer) {
+  batch->info.beam = self->series.beam;
   if (batch->buffer && !follow_caps(self, &batch->info))
     return refuse_caps(self, &batch->info);
   GST_OBJECT_LOCK(self);
   gf_ledger_add_batch(&self->ledger, batch);
   GST_OBJECT_UNLOCK(self);
+  gf_series_record_add_batch(&self->series, batch, &self->ledger);
   if (!batch->buffer)
     return GO_ON;
   *buffer = g_steal_pointer(&batch->buffer);
@@ -241,6 +246,8 @@ static GstFlowReturn handle_event(GfLiveSource *self, GfEvent *event, GstBuffer 
     GST_OBJECT_LOCK(self);
     gf_ledger_start_series(&self->ledger, &event->series);
     GST_OBJECT_UNLOCK(self);
+    gf_series_record_start(&self->series, event,
+                           gf_is_set(self->active.channel) ? self->active.channel : NULL);
     post(self, g_steal_pointer(&event->metadata));
     return GO_ON;
   case GF_EVENT_END:

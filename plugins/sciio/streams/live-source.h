@@ -9,6 +9,7 @@
 #include "plugins/sciio/streams/batcher.h"
 #include "plugins/sciio/streams/ledger.h"
 #include "plugins/sciio/streams/receiver.h"
+#include "plugins/sciio/streams/series-record.h"
 
 #include <gst/base/gstpushsrc.h>
 
@@ -47,6 +48,7 @@ typedef struct {
   /* From PAUSED on. */
   GfReceiver *receiver;
   GfBatcher *batcher;
+  GfSeriesRecord series;
   GstBuffer *offered; /* to the base class, which has not yet taken it for good */
   GError *failure;    /* the first reason why the run has not succeeded */
   struct GfLiveRun {

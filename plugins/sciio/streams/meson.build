@@ -15,6 +15,7 @@ stream_sources = files(
   'live-source.c',
   'parser.c',
   'receiver.c',
+  'series-record.c',
   'sls.c',
   'sls-header.c',
   'sls-joiner.c',

@@ -15,6 +15,7 @@ typedef struct {
   gint64 number;     /* the detector's */
   gint64 index;      /* in the acquisition */
   gint64 file_index; /* of the acquisition */
+  double time;       /* as in GfFrameFacts */
   double progress;   /* percent */
   gboolean is_complete, is_upside_down;
 } GfSlsHeader;

@@ -204,6 +204,7 @@ static gboolean add_tile(GfSlsJoiner *self, GfEvent *frame, const Piece *piece) 
 static void emit_frame(GfSlsJoiner *self, GfSlsHeader wanted) {
   g_autoptr(GfEvent) frame =
       gf_event_new_frame(&wanted.frame, wanted.number, wanted.columns, wanted.rows);
+  frame->time = wanted.time;
   FOR_EACH_PORT(port, self) {
     const Piece *piece = share_of(port, &wanted);
     if (piece)

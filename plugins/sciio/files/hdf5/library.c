@@ -47,3 +47,10 @@ gboolean gf_hdf5_fail(GError **error) {
                  "save it again",
                  H5_VERS_MAJOR, H5_VERS_MINOR, gf_hdf5_complaint());
 }
+
+gboolean gf_hdf5_fail_to_write(GError **error) {
+  return gf_fail(error, GF_ERROR_WRITE,
+                 "libhdf5 failed (%s) in %s, where the frames' description is prepared. Make room, "
+                 "or set TMPDIR to another folder",
+                 gf_hdf5_complaint(), g_get_tmp_dir());
+}

@@ -29,3 +29,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfHid, gf_hid_clear)
 const char *gf_hdf5_complaint(void);
 /* For a call that only a damaged file fails. Is FALSE. */
 gboolean gf_hdf5_fail(GError **error);
+/* For a call that writes. Is FALSE. */
+gboolean gf_hdf5_fail_to_write(GError **error);

@@ -2,6 +2,7 @@
 
 #include "plugins/sciio/detectors.h"
 #include "plugins/sciio/files/hdf5/objects.h"
+#include "plugins/sciio/files/hdf5/quantities.h"
 #include "plugins/sciio/files/hdf5/values.h"
 
 #define MASK "pixel_mask"
@@ -56,38 +57,24 @@ static char *find_field(hid_t file, const char *path, const char *name) {
   return NULL;
 }
 
-static GfHid open_field(hid_t file, const char *path, const char *name) {
+GfHid gf_nexus_open_field(hid_t file, const char *path, const char *name) {
   g_autofree char *field = find_field(file, path, name);
   return field ? gf_hdf5_open(file, field, NULL) : H5I_INVALID_HID;
 }
 
 /* In metres. 0 if it is absent, or has no unit that we know. */
 static double read_length(hid_t file, const char *path, const char *name) {
-  static const struct {
-    const char *names[11];
-    double in_a_metre;
-  } units[] = {{{"m", "meter", "meters", "metre", "metres"}, 1},
-               {{"cm"}, 1e2},
-               {{"mm", "millimeter", "millimeters", "millimetre", "millimetres"}, 1e3},
-               {{"um", "\u00b5m", "\u03bcm", "micron", "microns", "micrometer", "micrometers",
-                 "micrometre", "micrometres"},
-                1e6},
-               {{"nm", "nanometer", "nanometers", "nanometre", "nanometres"}, 1e9}};
-  g_auto(GfHid) field = open_field(file, path, name);
-  g_autofree char *unit = gf_hdf5_text_attribute(field, "units");
-  double length = gf_hdf5_number(field);
-  for (gsize i = 0; unit && length > 0 && isfinite(length) && i < G_N_ELEMENTS(units); i++)
-    if (g_strv_contains(units[i].names, unit))
-      return length / units[i].in_a_metre;
-  return 0;
+  g_auto(GfHid) field = gf_nexus_open_field(file, path, name);
+  double length = gf_hdf5_quantity(field, GF_LENGTH);
+  return length > 0 && isfinite(length) ? length : 0;
 }
 
 void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info) {
   info->pixel_size_x = read_length(file, path, "x_pixel_size");
   info->pixel_size_y = read_length(file, path, "y_pixel_size");
-  g_auto(GfHid) saturation = open_field(file, path, "saturation_value");
+  g_auto(GfHid) saturation = gf_nexus_open_field(file, path, "saturation_value");
   if (saturation < 0)
-    saturation = open_field(file, path, DECTRIS_GROUP "/" GF_DECTRIS_OLD_SATURATION);
+    saturation = gf_nexus_open_field(file, path, DECTRIS_GROUP "/" GF_DECTRIS_OLD_SATURATION);
   double most = gf_hdf5_number(saturation);
   if (most > 0)
     info->max_valid = most;

@@ -4,6 +4,9 @@
 #include "core/frame.h"
 #include "plugins/sciio/files/hdf5/library.h"
 
+/* A field beside the frames, or in their detector. Negative if there is none. */
+GfHid gf_nexus_open_field(hid_t file, const char *path, const char *name);
+
 /* Sets the pixel size and max-valid, where the file gives them. */
 void gf_nexus_describe_frames(hid_t file, const char *path, GfFrameInfo *info);
 

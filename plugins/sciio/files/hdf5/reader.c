@@ -2,6 +2,7 @@
 #include "plugins/sciio/files/reader.h"
 
 #include "plugins/sciio/detectors.h"
+#include "plugins/sciio/files/hdf5/experiment.h"
 #include "plugins/sciio/files/hdf5/images.h"
 #include "plugins/sciio/files/hdf5/masks.h"
 #include "plugins/sciio/files/hdf5/nexus.h"
@@ -25,6 +26,7 @@ typedef struct {
   GfHdf5Masks masks;
   GArray *picked; /* the images that image_key picks; NULL: all */
   GfRecording recording;
+  GfScanColumns columns;
 } Hdf5Reader;
 
 /* Takes "dark", "flat", "all" or "mask" off the end of `dataset`, unless the file has such a
@@ -133,11 +135,26 @@ static gboolean describe_records(Hdf5Reader *self, const char *path, GError **er
   GfFormat format = GF_UINT8;
   gf_sample_format(&stack->samples, &format);
   reader->info = gf_frame_info(format, (int)self->axes.width, (int)self->axes.height);
-  if (!gf_nexus_is_mask(path))
+  if (!gf_nexus_is_mask(path)) {
     gf_nexus_describe_frames(self->file, path, &reader->info);
+    gf_experiment_describe_frames(self->file, path, &reader->info);
+  }
   if (reader->request.keeps_incomplete)
     gf_reserve_largest_value(&reader->info);
   return TRUE;
+}
+
+static void describe_acquisition(Hdf5Reader *self, const char *path, gboolean is_named) {
+  GfReader *reader = &self->reader;
+  if (gf_nexus_is_mask(path))
+    return;
+  reader->acquisition = gf_experiment_read_acquisition(self->file, path);
+  if (reader->histogram.bins > 0)
+    return;
+  g_autofree char *key = find_key(self, path, is_named);
+  gf_scan_columns_read(&self->columns, self->file, path, key, count_images(self),
+                       self->stack->obstacle != NULL);
+  reader->has_facts = !gf_scan_columns_are_empty(&self->columns);
 }
 
 /* The detector's own, and those of the picked channel's NXdetector_channel. */
@@ -260,6 +277,7 @@ static gboolean open_hdf5(GfReader *reader, GError **error) {
   if (!open_stack(self, paths, key ? 0 : reader->request.first, error) ||
       !describe_records(self, path, error))
     return FALSE;
+  describe_acquisition(self, path, wanted != NULL);
   find_masks(self, path, wanted != NULL);
   return !key || reader->histogram.bins > 0 || pick_images(self, key, images, error);
 }
@@ -346,11 +364,17 @@ static gboolean ref_mask(GfReader *reader, guint64 index, GfPixelMask **mask, GE
   return TRUE;
 }
 
+static GfFrameFacts facts(GfReader *reader, guint64 index) {
+  const Hdf5Reader *self = (Hdf5Reader *)reader;
+  return gf_scan_columns_at(&self->columns, stored_index(self, index));
+}
+
 static void close_hdf5(GfReader *reader) {
   GF_HDF5_LOCKED;
   Hdf5Reader *self = (Hdf5Reader *)reader;
   g_clear_pointer(&self->picked, g_array_unref);
   gf_recording_clear(&self->recording);
+  gf_scan_columns_clear(&self->columns);
   gf_hdf5_masks_clear(&self->masks);
   gf_hdf5_images_clear(&self->images);
   gf_hdf5_axes_clear(&self->axes);
@@ -365,4 +389,5 @@ const GfReaderFormat gf_hdf5_reader_format = {.reader_size = sizeof(Hdf5Reader),
                                               .read_run = read_run,
                                               .label = label,
                                               .ref_mask = ref_mask,
+                                              .facts = facts,
                                               .close = close_hdf5};

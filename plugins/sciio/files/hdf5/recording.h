@@ -13,7 +13,13 @@
 #define GF_RECORDING_NUMBERS "frame_number"
 #define GF_RECORDING_ENDS "frame_end"
 #define GF_RECORDING_EDGES "bin_edges"
+#define GF_RECORDING_CENTERS "bin_centers"
 #define GF_RECORDING_INCOMPLETE "frame_incomplete"
 
 /* In /entry/instrument/detector. */
 #define GF_RECORDING_MASK "pixel_mask"
+#define GF_RECORDING_LOSSES "losses"
+#define GF_RECORDING_MISSING_FRAMES GF_RECORDING_LOSSES "/missing_frames"
+#define GF_RECORDING_INCOMPLETE_FRAMES GF_RECORDING_LOSSES "/incomplete_frames"
+/* An attribute of those two. */
+#define GF_RECORDING_COUNT "count"

@@ -2,13 +2,19 @@
  * so a kill or a full disk can leave one that does not open, or that has frames of zeros.
  *
  * Here all the groups and datasets are described in the first page. Samples and new index nodes go
- * at the end; then the file's length, the older nodes, and last the first page are rewritten. */
+ * at the end; then the file's length, the older nodes, and last the first page are rewritten.
+ * libhdf5 adds the instrument and the sample at the end, as amendment.h tells. */
 #include "plugins/sciio/files/writer.h"
 
 #include "core/operations/histogram.h"
 #include "plugins/sciio/files/hdf5/chunk-tree.h"
 #include "plugins/sciio/files/hdf5/chunk-writer.h"
 #include "plugins/sciio/files/hdf5/recording.h"
+
+#ifdef HAVE_HDF5
+#include "plugins/sciio/files/hdf5/amendment.h"
+#include "plugins/sciio/files/hdf5/nexus-writer.h"
+#endif
 
 #include <string.h>
 
@@ -41,13 +47,24 @@ static GfHdf5Array edges_array(const GfWriter *writer) {
                        .address = GF_PAGE_BYTES};
 }
 
-static gboolean write_edges(GfWriter *writer, Hdf5Writer *self, GError **error) {
+/* Viewers want an axis with one value for each bin. */
+static GfHdf5Array centers_array(const GfWriter *writer) {
+  GfHdf5Array array = edges_array(writer);
+  array.address += array.shape[0] * sizeof(double);
+  array.shape[0]--;
+  return array;
+}
+
+static gboolean write_bins(GfWriter *writer, Hdf5Writer *self, GError **error) {
   const GfRecordInfo *record = &writer->record;
   int bins = record->shape[2];
-  g_autofree double *edges = g_new(double, bins + 1);
+  g_autofree double *edges = g_new(double, 2 * bins + 1);
+  double *centers = edges + bins + 1;
   for (int i = 0; i <= bins; i++)
     edges[i] = gf_bin_edge(record->min, record->max, bins, i);
-  self->end += (bins + 1) * sizeof *edges;
+  for (int i = 0; i < bins; i++)
+    centers[i] = edges[i] / 2 + edges[i + 1] / 2;
+  self->end += (2 * bins + 1) * sizeof *edges;
   return gf_output_file_write(&writer->file, GF_PAGE_BYTES, edges, self->end - GF_PAGE_BYTES,
                               error);
 }
@@ -78,7 +95,7 @@ static gboolean start(GfWriter *writer, GError **error) {
     memmove(array.chunk, array.chunk + 1, array.rank * sizeof *array.chunk);
     self->datasets[ALONE] = new_dataset(&array);
   }
-  return write_edges(writer, self, error);
+  return write_bins(writer, self, error);
 }
 
 static gboolean write_records(GfWriter *writer, const GfRecords *records, GError **error) {
@@ -189,12 +206,13 @@ static GfHdf5Object describe_data(const GfWriter *writer, GByteArray *page, guin
              describe_dataset(&datasets[INCOMPLETE], records));
   const char *axes[] = {GF_RECORDING_NUMBERS, ".", ".", NULL, NULL};
   if (holds_histograms(writer)) {
-    GfHdf5Array edges = edges_array(writer);
+    GfHdf5Array edges = edges_array(writer), centers = centers_array(writer);
+    add_member(page, &group, GF_RECORDING_CENTERS, gf_hdf5_new_dataset(&centers));
     add_member(page, &group, GF_RECORDING_EDGES, gf_hdf5_new_dataset(&edges));
     add_member(page, &group, GF_RECORDING_ENDS, describe_dataset(&datasets[ENDS], records));
-    gf_hdf5_add_integer(&group, GF_RECORDING_EDGES "_indices", is_alone ? 2 : 3);
+    gf_hdf5_add_integer(&group, GF_RECORDING_CENTERS "_indices", is_alone ? 2 : 3);
     axes[0] = GF_RECORDING_ENDS; /* cumulative histograms all start at the same frame */
-    axes[3] = GF_RECORDING_EDGES;
+    axes[3] = GF_RECORDING_CENTERS;
   }
   gf_hdf5_add_texts(&group, "axes", axes + is_alone);
   if (!is_alone)
@@ -225,14 +243,19 @@ static GfHdf5Object describe_entry(const GfWriter *writer, GByteArray *page, gui
   return entry;
 }
 
-static gboolean write_first_page(GfWriter *writer, guint64 records, GError **error) {
-  g_autoptr(GByteArray) page = g_byte_array_sized_new(GF_PAGE_BYTES);
+static GByteArray *new_first_page(const GfWriter *writer, guint64 records) {
+  GByteArray *page = g_byte_array_sized_new(GF_PAGE_BYTES);
   g_byte_array_set_size(page, GF_HDF5_SUPERBLOCK_BYTES);
   GfHdf5Object root = new_parent(page, "NXroot", "entry", describe_entry(writer, page, records));
   gf_hdf5_add_text(&root, "default", "entry");
   gf_hdf5_add_text(&root, "creator", PACKAGE " " VERSION);
   gf_hdf5_put_superblock(page, gf_hdf5_put_object(page, &root), writer->length);
   g_assert(page->len <= GF_PAGE_BYTES);
+  return page;
+}
+
+static gboolean write_first_page(GfWriter *writer, guint64 records, GError **error) {
+  g_autoptr(GByteArray) page = new_first_page(writer, records);
   return gf_output_file_write(&writer->file, 0, page->data, page->len, error);
 }
 
@@ -252,6 +275,36 @@ static gboolean append(GfWriter *writer, const GfRecords *records, GError **erro
          write_first_page(writer, writer->records + records->count, error);
 }
 
+#ifdef HAVE_HDF5
+
+static gboolean amend(GfWriter *writer, const GfNexusDescription *description, GError **error) {
+  g_autoptr(GByteArray) page = new_first_page(writer, writer->records);
+  gboolean ok =
+      gf_hdf5_amend(&writer->file, page, &writer->length, gf_nexus_write, description, error);
+  ((Hdf5Writer *)writer->state)->end = writer->length;
+  return ok;
+}
+
+static gboolean describe(GfWriter *writer, GError **error) {
+  g_autoptr(GMappedFile) facts = NULL;
+  if (!gf_journal_map_facts(&writer->journal, writer->records, &facts, error))
+    return FALSE;
+  const GfFrameInfo *frame = &writer->record.frame;
+  GfAcquisition *acquisition = gf_summary_acquisition(&writer->journal.summary);
+  GfNexusDescription description = {
+      .frame = holds_histograms(writer) || gf_frame_is_spectrum(frame) ? NULL : frame,
+      .acquisition = acquisition,
+      .facts = facts ? (const GfFrameFacts *)g_mapped_file_get_contents(facts) : NULL,
+      .records = writer->records};
+  if (acquisition)
+    gf_acquisition_add_losses_to(acquisition, &description.losses);
+  gboolean ok = gf_nexus_description_is_empty(&description) || amend(writer, &description, error);
+  gf_losses_clear(&description.losses);
+  return ok;
+}
+
+#endif
+
 static void free_state(gpointer state) {
   Hdf5Writer *self = state;
   for (int i = 0; i < N_DATASETS; i++)
@@ -260,8 +313,11 @@ static void free_state(gpointer state) {
   g_free(self);
 }
 
-const GfWriterFormat gf_hdf5_writer_format = {.endings = {".h5", ".hdf5", ".nxs"},
+const GfWriterFormat gf_hdf5_writer_format = {.endings = {".h5", ".hdf5", ".nxs", ".nx"},
                                               .can_compress = TRUE,
                                               .holds_metadata = TRUE,
                                               .append = append,
+#ifdef HAVE_HDF5
+                                              .describe = describe,
+#endif
                                               .free_state = free_state};

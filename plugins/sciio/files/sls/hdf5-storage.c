@@ -195,6 +195,8 @@ static gboolean read_header(GfSlsPort *port, guint64 record, GfSlsHeader *header
     return FALSE;
   }
   read_caught(state->file, found->slot, header);
+  g_auto(GfHid) times = gf_hdf5_open(state->file, "timestamp", NULL);
+  read_slots(times, H5T_NATIVE_UINT64, found->slot, 1, &header->timestamp);
   return TRUE;
 }
 

@@ -4,11 +4,6 @@
 
 #define NO_LIMIT 4294967295.0 /* or -1, in a region */
 
-static const char *const detector_names[GF_SLS_N_DETECTORS] = {
-    "Generic",  "Eiger",         "Gotthard",
-    "Jungfrau", "ChipTestBoard", "Moench",
-    "Mythen3",  "Gotthard2",     "Xilinx_ChipTestBoard"};
-
 /* A field has had several names, which are given with "|" between them. */
 static const char *find_field(GHashTable *fields, const char *names) {
   g_auto(GStrv) each = g_strsplit(names, "|", -1);
@@ -60,8 +55,8 @@ gboolean gf_sls_master_set_detector(GfSlsMaster *master, int detector, GError **
   }
   return detector == GF_SLS_EIGER || detector == GF_SLS_JUNGFRAU || detector == GF_SLS_MYTHEN3 ||
          detector == GF_SLS_GOTTHARD2 ||
-         refuse_detector(detector < GF_SLS_N_DETECTORS ? detector_names[detector] : "unknown",
-                         error);
+         refuse_detector(
+             detector < GF_SLS_N_DETECTORS ? gf_sls_detector_names[detector] : "unknown", error);
 }
 
 /* Before release 8 a Moench sent its converters' samples in turn, and its master counted them. */
@@ -75,7 +70,7 @@ static gboolean read_moench(GfSlsMaster *master, GHashTable *fields, GError **er
 static gboolean read_detector(GfSlsMaster *master, GHashTable *fields, GError **error) {
   const char *name = find_field(fields, "Detector Type");
   for (int i = 1; name && i < GF_SLS_N_DETECTORS; i++)
-    if (g_ascii_strcasecmp(name, detector_names[i]) == 0 || (name[0] == '0' + i && !name[1]))
+    if (g_ascii_strcasecmp(name, gf_sls_detector_names[i]) == 0 || (name[0] == '0' + i && !name[1]))
       return i == GF_SLS_MOENCH ? read_moench(master, fields, error)
                                 : gf_sls_master_set_detector(master, i, error);
   return !name || refuse_detector(name, error);

@@ -5,7 +5,7 @@
 #include "plugins/sciio/sls-image.h"
 
 typedef struct {
-  guint64 number;
+  guint64 number, timestamp;
   guint packets;
   int row, column, detector;
   guint8 caught[64]; /* a bit for each packet */

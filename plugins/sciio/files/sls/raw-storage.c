@@ -14,6 +14,7 @@ static guint64 little_endian(const guint8 *bytes, int count) {
 
 static void parse_header(GfSlsHeader *header, const guint8 bytes[HEADER_BYTES]) {
   *header = (GfSlsHeader){.number = little_endian(bytes, 8),
+                          .timestamp = little_endian(bytes + 24, 8),
                           .packets = little_endian(bytes + 12, 4),
                           .row = (int)little_endian(bytes + 34, 2),
                           .column = (int)little_endian(bytes + 36, 2),

@@ -5,6 +5,7 @@
 #include "core/host-memory.h"
 #include "core/parallel.h"
 #include "plugins/sciio/files/sls/data-files.h"
+#include "plugins/sciio/files/sls/description.h"
 #include "plugins/sciio/files/sls/fields.h"
 #include "plugins/sciio/files/sls/join.h"
 #include "plugins/sciio/files/sls/layout.h"
@@ -115,7 +116,8 @@ static gboolean open_run(SlsReader *self, GHashTable *fields, GError **error) {
       gf_sls_packets_expected(&self->master) < gf_sls_packets_in_image(&self->master);
   if (reader->request.keeps_incomplete || lacks_rows || leaves_gaps(self))
     gf_reserve_largest_value(&reader->info);
-  reader->has_labels = reader->has_numbers = TRUE;
+  reader->has_labels = reader->has_numbers = reader->has_facts = TRUE;
+  reader->acquisition = gf_sls_describe_run(fields, self->master.image.detector);
   self->runs = gf_sls_join_ports(reader, self->ports, self->master.frames);
   if (self->ports_off > 0)
     tell_of_ports_off(self);
@@ -174,6 +176,19 @@ static gboolean label(GfReader *reader, guint64 index, GfRecordLabel *label, GEr
     label->is_incomplete |= header.packets < MAX(gf_sls_packets_expected(&self->master), 1);
   }
   return TRUE;
+}
+
+/* From the first port that has the frame. */
+static GfFrameFacts facts(GfReader *reader, guint64 index) {
+  const SlsReader *self = (SlsReader *)reader;
+  GfFrameFacts known = GF_NO_FACTS;
+  for (guint i = 0; i < self->ports->len && isnan(known.time); i++) {
+    guint64 record;
+    GfSlsHeader header;
+    if (find_record(self, port_at(self, i), index, &record, &header, NULL) && header.packets > 0)
+      known.time = (double)header.timestamp / GF_SLS_TICKS_IN_A_SECOND;
+  }
+  return known;
 }
 
 static gboolean tells_lost_packets(const GfSlsHeader *header, guint packets) {
@@ -287,6 +302,7 @@ const GfReaderFormat gf_sls_reader_format = {.reader_size = sizeof(SlsReader),
                                              .open = open_raw,
                                              .read_run = read_run,
                                              .label = label,
+                                             .facts = facts,
                                              .close = close_sls};
 
 #ifdef HAVE_HDF5
@@ -305,6 +321,7 @@ const GfReaderFormat gf_sls_hdf5_reader_format = {.reader_size = sizeof(SlsReade
                                                   .open = open_hdf5,
                                                   .read_run = read_run,
                                                   .label = label,
+                                                  .facts = facts,
                                                   .close = close_sls};
 
 #endif
