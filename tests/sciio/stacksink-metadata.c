@@ -150,9 +150,25 @@ static void keeps_the_lowest_max_valid(int row) {
   assert_caps(saved->caps, "max-valid=50.0");
 }
 
+/* As after a seek, once the end has been reached. */
+static void records_on_after_it_has_described_a_file(int row) {
+  Rig *rig = rig_new_whole("identity ! stacksink location=%s", temp_path("f.h5"));
+  const Array *frame = one_frame("distance=0.5");
+  push_frame(rig, frame, FALSE, 1);
+  rig_finish(rig);
+  rig_flush(rig);
+  push_frame(rig, frame, FALSE, 1);
+  fail_unless_equals_int(process(NULL, "stacksrc location=%s", temp_path("f.h5"))->frames, 2);
+  rig_stop(rig);
+  assert_mask("f.h5", (double[]){0, 2, 0, 0, 0, 0});
+  assert_same(read_dataset("f.h5", "/entry/instrument/detector/distance", H5T_NATIVE_DOUBLE),
+              array_from_bytes("float64", 1, 1, 1, (double[]){0.5}));
+}
+
 #define HDF5_CASES                                                                                 \
   CASE(lists_the_incomplete_frames), CASE(joins_the_masks_of_one_file),                            \
-      CASE(starts_the_next_file_on_a_new_mask), CASE(keeps_the_lowest_max_valid),
+      CASE(starts_the_next_file_on_a_new_mask), CASE(keeps_the_lowest_max_valid),                  \
+      CASE(records_on_after_it_has_described_a_file),
 #else
 #define HDF5_CASES
 #endif

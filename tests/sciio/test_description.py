@@ -291,3 +291,7 @@ def test_no_room_for_the_description_loses_no_frame(tomo, launch, tmp_path):
     output = launch(line, fails=True, env={"TMPDIR": str(tmp_path / "absent")}).output
     assert "lack their description" in output and "set TMPDIR" in output
     np.testing.assert_allclose(load(tmp_path / "out.h5"), [tomo[2:6].mean(0)])
+
+
+def test_the_description_takes_little_room(tomo, save):
+    assert save("stacksrc location=tomo.nx").stat().st_size < 64 << 10

@@ -111,3 +111,13 @@ def test_no_room_for_one_frame_keeps_the_old_file(tmp_path, sink):
     recording.run_with_size_limit(50)
     assert recording.path.read_text() == "old"
     assert os.listdir(recording.path.parent) == [recording.path.name]
+
+
+def test_a_size_limit_that_only_the_description_passes(h5, tmp_path):
+    recording = Recording(tmp_path, "h5", LARGE)
+    recording.line = recording.line.replace("loop=true ", "")
+    subprocess.run(recording.line.split(), cwd=tmp_path, capture_output=True, check=True)
+    bare = recording.path.stat().st_size
+    recording.line = recording.line.replace(" ! ", " ! video/x-sciframe,distance=0.5 ! ")
+    assert "lack their description" in recording.run_with_size_limit(bare // 512 + 1)
+    assert recording.count_whole_frames() == LARGE[0]

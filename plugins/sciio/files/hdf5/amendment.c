@@ -3,6 +3,8 @@
 #include "plugins/sciio/files/hdf5/chunk-tree.h"
 #include "plugins/sciio/files/journal.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #define COPIED_AT_ONCE ((gsize)1 << 20)
@@ -43,14 +45,22 @@ static gboolean take_over(int stand_in, GfOutputFile *file, guint64 *length, GEr
   return copy_range(stand_in, file, 0, GF_PAGE_BYTES, error);
 }
 
-gboolean gf_hdf5_amend(GfOutputFile *file, const GByteArray *page, guint64 *length,
+/* The room is taken beforehand, since after a failed write libhdf5 can crash as the process ends.
+ */
+static gboolean fill_stand_in(int stand_in, const GByteArray *page, guint64 length, guint64 room) {
+  if (write(stand_in, page->data, page->len) != (gssize)page->len)
+    return FALSE;
+  errno = posix_fallocate(stand_in, (off_t)length, (off_t)room);
+  return errno == 0;
+}
+
+gboolean gf_hdf5_amend(GfOutputFile *file, const GByteArray *page, guint64 *length, guint64 room,
                        GfHdf5Amender amend, gconstpointer data, GError **error) {
   g_autofree char *path = NULL;
   int stand_in = gf_temporary_file_new(&path, error);
   if (stand_in < 0)
     return FALSE;
-  gboolean ok = write(stand_in, page->data, page->len) == (gssize)page->len &&
-                ftruncate(stand_in, (off_t)*length) == 0;
+  gboolean ok = fill_stand_in(stand_in, page, *length, room);
   if (ok) {
     ok = run_amender(path, amend, data, error) && take_over(stand_in, file, length, error);
   } else {

@@ -12,6 +12,7 @@
 typedef gboolean (*GfHdf5Amender)(hid_t file, gconstpointer data, GError **error);
 
 /* `page` is the recording's first, with no amendment. `length` is that of the recording, which
- * the page states, and it grows once the file has. Takes the lock itself. */
-gboolean gf_hdf5_amend(GfOutputFile *file, const GByteArray *page, guint64 *length,
+ * the page states, and it grows once the file has. `room` is the most that the amender can add.
+ * Takes the lock itself. */
+gboolean gf_hdf5_amend(GfOutputFile *file, const GByteArray *page, guint64 *length, guint64 room,
                        GfHdf5Amender amend, gconstpointer data, GError **error);

@@ -9,14 +9,12 @@
 
 #include <stdlib.h>
 
-#define EXCHANGE_INSTRUMENT "/measurement/instrument/"
-
 typedef struct {
   hid_t file;
   const char *frames; /* their path */
 } Origin;
 
-/* Paths are as in a GfField, or else from the root. */
+/* Paths are as in a GfField, or else from the root, as Data Exchange's are. */
 static GfHid open_field(Origin origin, const char *path) {
   if (g_str_has_prefix(path, GF_DETECTOR))
     return gf_nexus_open_field(origin.file, origin.frames, path + strlen(GF_DETECTOR));
@@ -57,7 +55,7 @@ static double read_wavelength(Origin origin) {
   double energy =
       FIRST_OF(origin, GF_ENERGY, "instrument/beam/incident_energy", "beam/incident_energy",
                "sample/beam/incident_energy", "instrument/monochromator/energy",
-               EXCHANGE_INSTRUMENT "monochromator/energy");
+               "/measurement/instrument/monochromator/energy");
   wavelength = energy > 0 ? gf_wavelength_of(energy) : 0;
   return isfinite(wavelength) ? wavelength : 0;
 }
@@ -73,8 +71,8 @@ static double read_center(Origin origin, const char *path, double pixel_size) {
 
 static double read_pixel_width_at_sample(Origin origin) {
   return FIRST_OF(origin, GF_LENGTH, "sample/x_pixel_size",
-                  EXCHANGE_INSTRUMENT "detection_system/objective/resolution",
-                  EXCHANGE_INSTRUMENT "detector/actual_pixel_size_x");
+                  "/measurement/instrument/detection_system/objective/resolution",
+                  "/measurement/instrument/detector/actual_pixel_size_x");
 }
 
 void gf_experiment_describe_frames(hid_t file, const char *path, GfFrameInfo *info) {
@@ -94,7 +92,7 @@ void gf_experiment_describe_frames(hid_t file, const char *path, GfFrameInfo *in
     return;
   info->pixel_size_x = width;
   info->pixel_size_y = FIRST_OF(origin, GF_LENGTH, "sample/y_pixel_size",
-                                EXCHANGE_INSTRUMENT "detector/actual_pixel_size_y");
+                                "/measurement/instrument/detector/actual_pixel_size_y");
 }
 
 /* Those that no operation on the frames makes untrue. */

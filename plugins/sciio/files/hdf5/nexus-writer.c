@@ -7,6 +7,7 @@
 #define MODULE GF_DETECTOR "module/"
 #define TRANSLATION GF_DETECTOR "transformations/translation"
 #define ANGLES "sample/rotation_angle"
+#define ROOM_FOR_STRUCTURE ((guint64)256 << 10)
 #define FACTS_STRIDE (sizeof(GfFrameFacts) / sizeof(double))
 
 static gboolean has_losses(const GfLosses *losses) {
@@ -19,6 +20,26 @@ gboolean gf_nexus_description_is_empty(const GfNexusDescription *description) {
     return FALSE;
   return !description->facts && !has_losses(&description->losses) &&
          (!description->acquisition || description->acquisition->fields->len == 0);
+}
+
+static guint64 room_for_list(const GfLostFrames *frames) {
+  return frames->numbers ? frames->numbers->len * sizeof(guint64) : 0;
+}
+
+/* A heap of texts may be up to twice their size. */
+static guint64 room_for_text(const char *text) {
+  return text ? 2 * strlen(text) : 0;
+}
+
+guint64 gf_nexus_description_room(const GfNexusDescription *description) {
+  guint64 room = ROOM_FOR_STRUCTURE + room_for_list(&description->losses.missing) +
+                 room_for_list(&description->losses.incomplete);
+  const GArray *fields = description->acquisition ? description->acquisition->fields : NULL;
+  for (guint i = 0; fields && i < fields->len; i++) {
+    const GfField *field = &g_array_index(fields, GfField, i);
+    room += room_for_text(field->text) + room_for_text(field->units);
+  }
+  return room + (description->facts ? description->records * sizeof(GfFrameFacts) : 0);
 }
 
 static void write_fields(GfComposer *composer, const GfAcquisition *acquisition) {
@@ -115,16 +136,16 @@ static void write_geometry(GfComposer *composer, const GfFrameInfo *frame,
     write_module(composer, frame);
 }
 
-/* `first` is a member of the first record's facts. Tells whether any record has a value. */
-static gboolean write_column(GfComposer *composer, const char *path, const double *first,
-                             guint64 records, const char *units) {
+/* Of the member at that `offset` in each record's facts. Tells whether any record has a value. */
+static gboolean write_column(GfComposer *composer, const char *path, const GfFrameFacts *facts,
+                             glong offset, guint64 records, const char *units) {
   guint64 unknown = 0;
-  while (unknown < records && isnan(first[unknown * FACTS_STRIDE]))
+  while (unknown < records && isnan(G_STRUCT_MEMBER(double, &facts[unknown], offset)))
     unknown++;
   if (unknown == records)
     return FALSE;
-  gf_compose_list(composer, path, H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, first, records,
-                  FACTS_STRIDE);
+  gf_compose_list(composer, path, H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE,
+                  G_STRUCT_MEMBER_P(facts, offset), records, FACTS_STRIDE);
   gf_compose_text_attribute(composer, path, "units", units);
   return TRUE;
 }
@@ -150,9 +171,10 @@ static gboolean write_keys(GfComposer *composer, const GfFrameFacts *facts, guin
 
 /* Tells whether they make the frames a tomography scan. */
 static gboolean write_facts(GfComposer *composer, const GfFrameFacts *facts, guint64 records) {
-  write_column(composer, GF_DETECTOR "start_time", &facts->time, records, "s");
+  write_column(composer, GF_DETECTOR "start_time", facts, offsetof(GfFrameFacts, time), records,
+               "s");
   gboolean has_keys = write_keys(composer, facts, records);
-  if (!write_column(composer, ANGLES, &facts->angle, records, "degree"))
+  if (!write_column(composer, ANGLES, facts, offsetof(GfFrameFacts, angle), records, "degree"))
     return FALSE;
   gf_compose_link(composer, "data/rotation_angle", ANGLES);
   return has_keys;

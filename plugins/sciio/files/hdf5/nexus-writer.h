@@ -13,5 +13,7 @@ typedef struct {
 } GfNexusDescription;
 
 gboolean gf_nexus_description_is_empty(const GfNexusDescription *description);
+/* More bytes than it can take in a file. */
+guint64 gf_nexus_description_room(const GfNexusDescription *description);
 /* A GfHdf5Amender for a GfNexusDescription. */
-gboolean gf_nexus_write(hid_t file, gconstpointer description, GError **error);
+gboolean gf_nexus_write(hid_t file, gconstpointer data, GError **error);

@@ -280,7 +280,8 @@ static gboolean append(GfWriter *writer, const GfRecords *records, GError **erro
 static gboolean amend(GfWriter *writer, const GfNexusDescription *description, GError **error) {
   g_autoptr(GByteArray) page = new_first_page(writer, writer->records);
   gboolean ok =
-      gf_hdf5_amend(&writer->file, page, &writer->length, gf_nexus_write, description, error);
+      gf_hdf5_amend(&writer->file, page, &writer->length, gf_nexus_description_room(description),
+                    gf_nexus_write, description, error);
   ((Hdf5Writer *)writer->state)->end = writer->length;
   return ok;
 }
