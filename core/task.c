@@ -2,10 +2,10 @@
 
 #include "core/operations/fill.h"
 
-/* A GPU's counts lag by the runs in flight, and the host never waits for them. So a stream counts
- * as clean only after more runs than that. */
-#define FIRST_RUNS_TO_TRUST 64
-#define MOST_RUNS_TO_TRUST (1 << 20)
+/* Once gaps have been reported, so many runs must go by with none before the copy is spared again.
+ * That is more than are in flight: a GPU's counts lag, and the host never waits for them. */
+#define FEWEST_WARY_RUNS 64
+#define MOST_WARY_RUNS (1 << 20)
 
 static GfGapCounts counts_of(const GfFilling *filling) {
   return filling->counts ? *(const volatile GfGapCounts *)filling->counts->data : (GfGapCounts){0};
@@ -62,7 +62,6 @@ static gboolean open_filling(GfTask *task, GfDevice *device, const GfShape *fram
     return FALSE;
   memset(filling->counts->data, 0, sizeof(GfGapCounts));
   filling->copies = gf_pool_new(device, GF_MEMORY_DEVICE);
-  filling->runs_to_trust = FIRST_RUNS_TO_TRUST;
   return open_lanes(task, &filling->fill, device, GF_OP_FILL, frames, sizeof *frames, error);
 }
 
@@ -115,16 +114,19 @@ static GfLanes *direct_lanes(GfTask *task) {
   return lanes->plan ? lanes : NULL;
 }
 
-/* Counts a run. A stream that belies the trust has to be clean for longer the next time. */
+/* Counts a run. Each time that gaps come unexpected, the wariness lasts longer. */
 static gboolean is_likely_clean(GfFilling *filling) {
   guint64 gaps = counts_of(filling).gaps;
   if (gaps != filling->known_gaps) {
-    if (filling->clean_runs > filling->runs_to_trust)
-      filling->runs_to_trust = MIN(4 * filling->runs_to_trust, MOST_RUNS_TO_TRUST);
+    if (filling->wary_runs_left == 0)
+      filling->wary_runs = CLAMP(4 * filling->wary_runs, FEWEST_WARY_RUNS, MOST_WARY_RUNS);
+    filling->wary_runs_left = filling->wary_runs;
     filling->known_gaps = gaps;
-    filling->clean_runs = 0;
   }
-  return ++filling->clean_runs > filling->runs_to_trust;
+  if (filling->wary_runs_left == 0)
+    return TRUE;
+  filling->wary_runs_left--;
+  return FALSE;
 }
 
 static gboolean run_filling(GfTask *task, GfStream *stream, GfRun run, GError **error) {

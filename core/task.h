@@ -15,7 +15,7 @@ typedef struct {
   GfLimit limit;
   GfBlock *counts; /* a GfGapCounts */
   guint64 known_gaps;
-  guint64 clean_runs, runs_to_trust;
+  int wary_runs, wary_runs_left;
 } GfFilling;
 
 /* Start it as {0}. */

@@ -68,7 +68,7 @@ check_demo_pipeline() {
   inside "$1" 'export GST_PLUGIN_PATH=$1
     gst-launch-1.0 -q frametestsrc pattern=hologram num-buffers=1 ! tee name=t \
     t. ! queue ! stacksink location=hologram.npy \
-    t. ! queue ! gpufresnel wavelength=532e-9 pixel-size=3.45e-6 distance=10e-3 output=amplitude \
+    t. ! queue ! gpufresnel wavelength=532e-9 pixel-size=3.45e-6 distance=-10e-3 output=amplitude \
        ! gpurender ! pngenc ! filesink location=focused.png' "${2:-}"
   "$venv/bin/python" "$root/tests/install/check_focused.py" "$1"/home/user/{hologram.npy,focused.png}
 }

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import ours
 from .agreement import Sample
 from .peers.process import Attempt, PeerError, PeerProcess
 from .peers.variant import Missing
-from .rows import FIXED_DISTANCE, PURE_PIPELINE, Row
+from .rows import FIXED_DISTANCE, PURE_PIPELINE, UNFILLED, Row
 from .timer import PipelineError, Timer
 
 
@@ -50,8 +50,9 @@ def run(row: Row, timer: Timer, peers: dict[str, PeerProcess], sample: Sample) -
         if saving:
             saving.result()
         outcome.figure = row.measure(timer, row.work)
-        for baseline in names & {FIXED_DISTANCE, PURE_PIPELINE}:
-            fixed = ours.throughput(timer, row.work).microseconds
+        for baseline in names & {FIXED_DISTANCE, PURE_PIPELINE, UNFILLED}:
+            work = replace(row.work, fills_gaps=baseline != UNFILLED)
+            fixed = ours.throughput(timer, work).microseconds
             outcome.attempts.append(Attempt(baseline, "", fixed, agrees=True))
     except PipelineError as error:
         outcome.error = str(error)

@@ -43,15 +43,17 @@ class Figure:
 
 def source(work: Work, cycle: int, buffers: int = -1) -> str:
     memory = "auto" if work.memory == "device" else work.memory
+    limit = f",max-valid={work.max_valid}.0" if work.max_valid else ""
     return (
         f"frametestsrc name=source pattern={work.pattern} memory={memory} cycle={cycle} "
         f"num-buffers={buffers} frames-per-buffer={work.batch} ! video/x-sciframe,"
-        f"format={work.format},width={work.width},height={work.height},framerate=1000/1"
+        f"format={work.format},width={work.width},height={work.height},framerate=1000/1{limit}"
     )
 
 
 def elements(work: Work) -> str:
-    padding = f"padding={'edge' if work.padded else 'none'}"
+    fill = "" if work.fills_gaps else " fill=false"
+    padding = f"padding={'edge' if work.padded else 'none'}{fill}"
     if work.operation == "propagate":
         return f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity {padding}"
     if work.operation == "stack":
@@ -73,10 +75,10 @@ def elements(work: Work) -> str:
         counting = f"pixelhist name=counter bins={work.bins} min={low} max={high}"
         return correction + counting if work.tracked else counting
     if work.operation == "off-axis":
-        return f"gpusideband ! gpufresnel {OPTICS} output=phase {padding}"
+        return f"gpusideband{fill} ! gpufresnel {OPTICS} output=phase {padding}"
     if work.operation == "spectrum":
-        return "gpufft ! gpurender ! video/x-raw,format=GRAY8"
-    return "gpufft"
+        return f"gpufft{fill} ! gpurender ! video/x-raw,format=GRAY8"
+    return f"gpufft{fill}"
 
 
 def save_sample(timer: Timer, work: Work, sample: Sample) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from . import from_python, ours, read_out
 from .timer import Timer
-from .work import PLANES, Work
+from .work import NOISE_LEVELS, PLANES, Work
 
 Size = tuple[int, int]
 
@@ -20,6 +20,8 @@ DETECTOR = (1024, 512)
 FIXED_DISTANCE = "fixed distance"
 # The same for a row that is driven from Python.
 PURE_PIPELINE = "pure pipeline"
+# And for one that shows what it costs to look for gaps.
+UNFILLED = "fill=false"
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,28 @@ def padding(sizes: list[Size]) -> Iterator[Row]:
         yield Row("angular spectrum", work, gpu_peers(2, 1.2))
     for size in sizes or [(1024, 1024)]:
         yield stack_row(Work("stack", *size, padded=True))
+
+
+def gaps(sizes: list[Size]) -> Iterator[Row]:
+    """Frames that could have gaps, and have none. Then some that do."""
+    within_3_percent = (Faster((UNFILLED,), 0.97),)
+    for size in sizes or [(2048, 2048)]:
+        plain = propagation(size)
+        floats, limited = replace(plain, sample="float32"), replace(plain, max_valid=65534)
+        off_axis = replace(floats, operation="off-axis", pattern="off-axis")
+        works = [
+            ("Fresnel, max-valid", limited),
+            ("Fresnel, float32", floats),
+            ("Fresnel, float32", replace(floats, padded=True)),
+            ("Fresnel, complex64", replace(plain, sample="complex64")),
+            ("angular, float32", replace(floats, method="angular-spectrum")),
+            ("off-axis, float32", off_axis),
+            ("log spectrum, float32", replace(floats, operation="spectrum")),
+            ("gpufft, complex64", replace(plain, operation="fft")),
+        ]
+        yield from (Row(title, work, within_3_percent) for title, work in works)
+        dirty = replace(plain, max_valid=NOISE_LEVELS - 5)
+        yield Row("Fresnel, 0.1% gaps", dirty, (Faster((UNFILLED,)),))
 
 
 def angular(sizes: list[Size]) -> Iterator[Row]:
@@ -158,6 +182,7 @@ def histogram(_: list[Size]) -> Iterator[Row]:
         yield Row(f"pixelhist, 120 bins, {name}", work, best, least_share=0.6)
         window = (Faster(("CuPy",), ratio, variant="window"), *best)
         yield Row(f"pixelhist, 1200 bins, {name}", replace(work, bins=1200), window)
+    yield Row("pixelhist, 120 bins, max-valid", replace(darks, max_valid=65534), least_share=0.6)
     from_host = replace(darks, batch=1, memory="pinned")
     yield Row("pixelhist from the host", from_host, best, least_share=0.9)
 
@@ -208,6 +233,7 @@ def cpu_histogram(_: list[Size]) -> Iterator[Row]:
 GPU_GROUPS = {
     "fresnel": fresnel,
     "padding": padding,
+    "gaps": gaps,
     "angular": angular,
     "distance": distance,
     "stack": stack,

@@ -44,6 +44,9 @@ class Work:
     padded: bool = False
     focus_range: tuple[float, float] = (0, 0)
     bins: int = 0
+    sample: Literal["float32", "complex64"] | None = None  # in place of the operation's usual
+    max_valid: int | None = None
+    fills_gaps: bool = True
     # The peer cuts the sideband out and propagates it between the same two transforms.
     one_filter: bool = False
     tracked: bool = False  # a histogram of differences from a tracked pedestal
@@ -59,11 +62,11 @@ class Work:
 
     @property
     def format(self) -> str:
-        return "complex64" if self.operation == "fft" else "uint16"
+        return self.sample or ("complex64" if self.operation == "fft" else "uint16")
 
     @property
     def frame_bytes(self) -> int:
-        return self.pixels * (8 if self.format == "complex64" else 2)
+        return self.pixels * {"uint16": 2, "float32": 4, "complex64": 8}[self.format]
 
     @property
     def rotated_batches(self) -> int:

@@ -4,7 +4,7 @@
 #include "cuda/fused/relay.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
-constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
+constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
                                   180,
                                   180,
                                   GF_PADDING_MEAN,
@@ -36,14 +36,13 @@ constexpr RelayShape RELAY = {LAYOUT, LAYOUT, true, 2, true, 4};
 
 DEFINE_RELAY(relay, TALL, RELAY, LAYOUT, LAYOUT)
 
-constexpr GfSidebandSpec SIDEBAND = {
-    {GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_NOT_FINITE}, 180, 180, true};
+constexpr GfSidebandSpec SIDEBAND = {{GF_UINT16, 180, 180, 1, GF_SINGLE}, 180, 180, true};
 
 DEFINE_SIDEBAND_PASS(transform_rows, SIDEBAND, LAYOUT, false, transform_rows)
 DEFINE_SIDEBAND_PASS(filter_columns, SIDEBAND, LAYOUT, true, filter_columns)
 DEFINE_SIDEBAND_PASS(cut_columns, SIDEBAND, LAYOUT, true, cut_columns)
 DEFINE_SIDEBAND_PASS(transform_to_field, SIDEBAND, LAYOUT, false, transform_to_field)
-constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_NOT_FINITE},
+constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE},
                                 0,
                                 GF_AXES_XY,
                                 GF_LAYOUT_HALF,
@@ -52,3 +51,5 @@ constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_NOT_
 
 DEFINE_FORWARD_PASS(real_columns, FFT_SPEC, LAYOUT, columns)
 DEFINE_FORWARD_PASS(real_rows, FFT_SPEC, LAYOUT, rows)
+constexpr GfFftSpec WITH_GAPS = {{GF_UINT32, 180, 180, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO}};
+DEFINE_FORWARD_PASS(columns_with_gaps, WITH_GAPS, LAYOUT, columns)

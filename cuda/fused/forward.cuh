@@ -12,17 +12,16 @@
 
 template <const GfFftSpec &SPEC, const LineLayout &LAYOUT> class ForwardPass {
   using Position = long long;
-  using Columns = Lines<LAYOUT, true, Position>;
 
 public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
-  DEVICE explicit ForwardPass(const ForwardArguments &arguments)
-      : input(arguments.in, arguments.gaps), given(arguments),
-        first_line((int)blockIdx.x * LAYOUT.lines) {}
+  DEVICE ForwardPass(const ForwardArguments &arguments, GapMode mode)
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        first_line((int)blockIdx.x * LAYOUT.lines), column_lines{arguments.twiddles, mode} {}
 
   DEVICE void columns() const {
-    Columns{given.twiddles}.forward(
+    column_lines.forward(
         [&](int line, Position y) {
           return exists<COLUMNS>(line) ? load_input((first_line + line) * SPAN, y)
                                        : gf_complex(0, 0);
@@ -44,7 +43,7 @@ public:
   }
 
   DEVICE bool has_spoilt_line() const {
-    return Columns::template any_is_spoilt<false>();
+    return column_lines.any_is_spoilt();
   }
 
   DEVICE GfRegion part_of_frame() const {
@@ -61,6 +60,7 @@ private:
 
   const ForwardArguments &given;
   int first_line;
+  Lines<LAYOUT, true, Position> column_lines;
 
   template <int COUNT> DEVICE bool exists(int line) const {
     return COUNT % LAYOUT.lines == 0 || first_line + line < COUNT;

@@ -12,11 +12,12 @@
 /* Pixels count through all the frames of a launch. A block's y index is its frame. */
 template <GfFormat FORMAT, int WIDTH, int HEIGHT, GfGaps GAPS> class Input {
 public:
-  DEVICE Input(const void *frames, const GfGapWatch &watch) : frames(frames), watch(watch) {}
+  DEVICE Input(const void *frames, const GfGapWatch &watch, GapMode mode)
+      : frames(frames), watch(watch), fills(mode == FILLS_GAPS) {}
 
   DEVICE GfComplex load(size_t pixel) const {
     if (fills)
-      return load_filled(frames, watch, pixel, mean);
+      return load_filled(pixel, mean);
     GfComplex z = gf_load(FORMAT, frames, pixel);
     if (GAPS == GF_GAPS_OVER_LIMIT_TOO && gf_exceeds(FORMAT, frames, pixel, &watch.limit))
       z.re = gf_no_data().re;
@@ -34,9 +35,9 @@ public:
     return both;
   }
 
-  /* Counts the gaps in the block's part of its frame, and from then on fills them. False if there
-   * are none. All of the block's threads call it, and it overwrites their lines. */
-  __device__ bool start_filling(GfRegion part) {
+  /* Before loads that fill: counts the gaps in the block's part of its frame. False if there are
+   * none. All of the block's threads call it, and it overwrites their lines. */
+  DEVICE bool survey(GfRegion part) {
     part.width = min(part.width, WIDTH - part.x);
     part.height = min(part.height, HEIGHT - part.y);
     double gaps = 0;
@@ -45,7 +46,7 @@ public:
       unsigned pixel = (part.y + i / part.width) * WIDTH + part.x + i % part.width;
       if (gf_is_gap(gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit))) {
         gaps++;
-        has_wide_gap |= gf_is_gap(load_filled(frames, watch, frame_start() + pixel, gf_no_data()));
+        has_wide_gap |= gf_is_gap(load_filled(frame_start() + pixel, gf_no_data()));
       }
     }
     auto found = (unsigned long long)sum_over_block({0, 0, gaps}).count;
@@ -55,7 +56,6 @@ public:
       atomicAdd(&watch.counts->gaps, found);
       atomicAdd(&watch.counts->filled, gf_is_gap(mean) ? 0 : found);
     }
-    fills = true;
     return found > 0;
   }
 
@@ -64,7 +64,7 @@ private:
 
   const void *frames;
   const GfGapWatch &watch;
-  bool fills = false;
+  bool fills;
   GfComplex mean = {0, 0};
 
   DEVICE static size_t frame_start() {
@@ -78,19 +78,18 @@ private:
       return gf_exceeds(FORMAT, pair, 0, &watch.limit) || gf_exceeds(FORMAT, pair, 1, &watch.limit);
   }
 
-  __device__ __noinline__ static GfComplex load_filled(const void *frames, const GfGapWatch &watch,
-                                                       size_t pixel, GfComplex mean) {
+  DEVICE GfComplex load_filled(size_t pixel, GfComplex in_wide_gap) const {
     GfComplex z = gf_load_data(FORMAT, frames, pixel, &watch.limit);
     if (!gf_is_gap(z))
       return z;
     const GfShape shape = {FORMAT, WIDTH, HEIGHT, 1, GF_SINGLE, GAPS};
     z = gf_mean_round_gap(&shape, (const char *)frames + frame_start() * gf_format_size(FORMAT),
                           pixel - frame_start(), &watch.limit);
-    return gf_is_gap(z) ? mean : z;
+    return gf_is_gap(z) ? in_wide_gap : z;
   }
 
   /* Every thread gets the result. */
-  __device__ static GfDataSum sum_over_block(GfDataSum own) {
+  DEVICE static GfDataSum sum_over_block(GfDataSum own) {
     auto &shared = *(GfDataSum *)shared_lines;
     __syncthreads();
     if (threadIdx.x == 0)
@@ -108,9 +107,9 @@ private:
     return all;
   }
 
-  __device__ GfComplex frame_mean() const {
+  DEVICE GfComplex frame_mean() const {
     GfDataSum valid = {0, 0, 0};
-#pragma unroll 16
+#pragma unroll 8
     for (unsigned pixel = threadIdx.x; pixel < PIXELS; pixel += blockDim.x) {
       GfComplex z = gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit);
       valid = gf_data_sum_add(valid, z, !gf_is_gap(z));
@@ -119,20 +118,16 @@ private:
   }
 };
 
-/* A function of its own, so that it takes no registers from the first run. */
-template <typename Pass, auto STEP, typename Arguments>
-__device__ __noinline__ void run_pass_filling(const Arguments &arguments) {
-  Pass pass(arguments);
-  if (pass.input.start_filling(pass.part_of_frame()))
-    (pass.*STEP)();
-}
-
 /* A pass whose frames may have GAPS has an `input`, `has_spoilt_line` and `part_of_frame`. */
 template <typename Pass, auto STEP, GfGaps GAPS, typename Arguments>
 DEVICE void run_pass(const Arguments &arguments) {
-  Pass pass(arguments);
+  Pass pass(arguments, GAPS == GF_GAPS_NONE ? IGNORES_GAPS : WATCHES_FOR_GAPS);
   (pass.*STEP)();
-  if constexpr (GAPS != GF_GAPS_NONE)
-    if (arguments.gaps.counts && pass.has_spoilt_line())
-      run_pass_filling<Pass, STEP>(arguments);
+  if constexpr (GAPS != GF_GAPS_NONE) {
+    if (!pass.has_spoilt_line() || !arguments.gaps.counts)
+      return;
+    Pass again(arguments, FILLS_GAPS);
+    if (again.input.survey(again.part_of_frame()))
+      (again.*STEP)();
+  }
 }

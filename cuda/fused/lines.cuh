@@ -51,6 +51,9 @@ template <typename Integer> struct Spot {
   }
 };
 
+/* See input.cuh. */
+enum GapMode { IGNORES_GAPS, WATCHES_FOR_GAPS, FILLS_GAPS };
+
 /* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
  * pixels. For rows they take neighbouring samples; but to begin an inverse transform of rows that
  * lie in bands, column by column, they go through the BAND first. */
@@ -65,6 +68,8 @@ struct Lines {
       OUTER * PITCH + (BAND > 1 ? (16 / BAND - OUTER * PITCH) & 15 : 0);
 
   const GfComplex *twiddles;
+  GapMode gap_mode = IGNORES_GAPS;
+  mutable float taint = 0; /* NaN once the thread has seen that a line is spoilt */
 
   DEVICE static GfComplex &at(int line, int run, int place) {
     int sample = run * PITCH + place;
@@ -113,6 +118,9 @@ struct Lines {
     if constexpr (MIDDLE > 1) {
       for_butterflies<OUTER * INNER, USED>([&](int line, unsigned i) {
         int run = i % OUTER, place = i / OUTER;
+        /* Watching leaves no room to keep the forward stage's twiddles in registers. */
+        if (!FORWARD && gap_mode == WATCHES_FOR_GAPS)
+          place = afresh(place);
         GfComplex v[MIDDLE];
         UNROLLED for (int k = 0; k < MIDDLE; k++) v[k] = at(line, run, place + k * INNER);
         if constexpr (FORWARD)
@@ -125,12 +133,34 @@ struct Lines {
     }
   }
 
+  /* After a pass's last barrier, every sample has gone into the first INNER places of its line, and
+   * into the very first if that holds a WHOLE transform. So each warp can see there if a load was
+   * not finite. It looks before its stores, behind which these reads would have to queue. */
+  template <bool WHOLE> DEVICE void look_for_gaps() const {
+    constexpr unsigned PLACES = LINES * (WHOLE ? 1 : INNER), WARP = 32;
+    UNROLLED for (unsigned first = 0; first < PLACES; first += WARP) {
+      unsigned i = (first + threadIdx.x % WARP) % PLACES;
+      if (gap_mode == WATCHES_FOR_GAPS)
+        taint = fmaf(at(i % LINES, 0, i / LINES).re + at(i % LINES, 0, i / LINES).im, 0, taint);
+    }
+  }
+
+  /* All warps agree. */
+  DEVICE bool any_is_spoilt() const {
+    return __any_sync(~0U, taint != 0);
+  }
+
   /* All of the forward transform but its inner stage. `load(line, position)` gives a sample. */
   template <int USED = LINES, typename Load> DEVICE void begin_forward(Load load) const {
     for_butterflies<RUN, USED>([&](int line, int place) {
       GfComplex v[OUTER];
+      /* Loads that fill would take too many registers if they were all in flight. */
+#pragma unroll 1
+      for (int k = 0; gap_mode == FILLS_GAPS && k < OUTER; k++)
+        at(line, k, place) = load(line, Spot<Position>(place + Position{k} * RUN));
       UNROLLED for (int k = 0; k < OUTER; k++) v[k] =
-          load(line, Spot<Position>(place, Position{k} * RUN));
+          gap_mode == FILLS_GAPS ? at(line, k, place)
+                                 : load(line, Spot<Position>(place, Position{k} * RUN));
       step_forward<RUN>(v, twiddles + place);
       UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
     });
@@ -193,11 +223,13 @@ struct Lines {
   /* The inverse transform after its inner stage. */
   template <typename Store> DEVICE void finish_inverse(Store store) const {
     middle_stage<false, LINES>();
+    look_for_gaps<true>();
     end_inverse(store);
   }
 
   template <typename Load, typename Store> DEVICE void forward(Load load, Store store) const {
     begin_forward(load);
+    look_for_gaps<false>();
     for_butterflies<SPACING, LINES>([&](int line, int i) {
       GfComplex v[INNER];
       inner_forward(line, i, v);
@@ -219,20 +251,6 @@ struct Lines {
   template <typename Load, typename Store> DEVICE void inverse(Load load, Store store) const {
     begin_inverse(load);
     finish_inverse(store);
-  }
-
-  /* After a pass, whether one of its loads was not finite. Every sample has then gone into the
-   * first INNER places of its line, and into the very first if the lines hold a WHOLE transform.
-   * All warps agree. */
-  template <bool WHOLE> DEVICE static bool any_is_spoilt() {
-    constexpr unsigned PLACES = LINES * (WHOLE ? 1 : INNER), WARP = 32;
-    float zero = 0;
-    UNROLLED for (unsigned first = 0; first < PLACES; first += WARP) {
-      unsigned i = (first + threadIdx.x % WARP) % PLACES;
-      GfComplex z = at(i % LINES, 0, i / LINES);
-      zero = fmaf(z.re, 0, fmaf(z.im, 0, zero));
-    }
-    return __any_sync(~0U, zero != 0);
   }
 
   /* ifft(fft(line) * H), where `transfer(line, frequency)` gives H. */
@@ -270,6 +288,7 @@ struct Lines {
       inner_back(PAIRS + pair, i, by_imaginary);
     });
     middle_stage<false, LINES>();
+    look_for_gaps<true>();
     for_butterflies<RUN, PAIRS>([&](int pair, int place) {
       GfComplex re[OUTER], im[OUTER];
       outer_back(pair, place, re);

@@ -64,9 +64,9 @@ protected:
 public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
-  DEVICE explicit Pass(const FusedArguments &arguments)
-      : input(arguments.in, arguments.gaps), given(arguments), lines{arguments.twiddles},
-        first_line((int)blockIdx.x * LAYOUT.lines),
+  DEVICE Pass(const FusedArguments &arguments, GapMode mode)
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LAYOUT.lines),
         constant(arguments.sums
                      ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
                      : gf_complex(0, 0)) {}
@@ -125,9 +125,8 @@ public:
     discard_rows();
   }
 
-  /* A first pass along the columns is a filter. */
   DEVICE bool has_spoilt_line() const {
-    return lines.template any_is_spoilt<COLUMNS>();
+    return lines.any_is_spoilt();
   }
 
   DEVICE GfRegion part_of_frame() const {

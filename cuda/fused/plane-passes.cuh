@@ -16,7 +16,7 @@ class PlanePass : public Pass<SPEC, BETWEEN, LAYOUT, COLUMNS, KEPT.width> {
   static constexpr int LENGTH = line_length(LAYOUT);
 
 public:
-  DEVICE explicit PlanePass(const FusedArguments &arguments) : Base(arguments) {}
+  DEVICE PlanePass(const FusedArguments &arguments, GapMode mode) : Base(arguments, mode) {}
 
   DEVICE void keep_spectrum() const {
     lines.forward([&](int line, Sample p) { return this->load_row_spectra(line, p); },

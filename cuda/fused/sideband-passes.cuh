@@ -14,9 +14,9 @@ template <const GfSidebandSpec &SPEC, const LineLayout &LAYOUT, bool COLUMNS> cl
 public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
-  DEVICE explicit SidebandPass(const SidebandArguments &arguments)
-      : input(arguments.in, arguments.gaps), given(arguments), lines{arguments.twiddles},
-        first_line((int)blockIdx.x * LINES) {}
+  DEVICE SidebandPass(const SidebandArguments &arguments, GapMode mode)
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LINES) {}
 
   /* A line is a pair of rows. Telling them apart takes frequencies that different threads hold, so
    * the spectrum goes back to shared memory. */
@@ -31,6 +31,7 @@ public:
       UNROLLED for (int k = 0; k < LAYOUT.inner; k++) spectrum_at(line, i, k) = v[k];
     });
     __syncthreads();
+    lines.template look_for_gaps<true>();
     constexpr int TEAM = LAYOUT.threads / LINES;
     int line = (int)threadIdx.x / TEAM;
     if (line < LINES && 2 * (first_line + line) < HEIGHT)
@@ -83,7 +84,7 @@ public:
   }
 
   DEVICE bool has_spoilt_line() const {
-    return BlockLines::template any_is_spoilt<true>();
+    return lines.any_is_spoilt();
   }
 
   DEVICE GfRegion part_of_frame() const {

@@ -18,7 +18,7 @@ def test_the_walk_through(manual, launch, tmp_path):
     np.testing.assert_allclose(load("noise")[0][good], sigma, 0.1)
     np.testing.assert_allclose(load("gain")[good], truth["gain"][good], 0.01)
     photons = np.rint(load("energies") / 12.4)
-    assert np.array_equal(photons, truth["photons"][1000:] * good)
+    assert np.array_equal(photons, np.where(good, truth["photons"][1000:], np.nan), equal_nan=True)
 
     # The noise peak stays in its place in each tenth of the run, and not only on average.
     line = "stacksrc location=run.npy frames-per-buffer=1000"

@@ -193,12 +193,12 @@ TRANSFORMS = {
 
 @pytest.mark.parametrize("width", [120, 105])
 @pytest.mark.parametrize("dtype", TRANSFORMS)
-def test_gaps_are_filled_after_a_long_clean_run(run_branches, dtype, width):
-    """By then the fused passes run with no filled copy, and have to find the gaps themselves."""
-    batch, clean_buffers, random = 4, 66, np.random.default_rng(4)
+def test_gaps_are_filled_whether_expected_or_not(run_branches, dtype, width):
+    """The fused passes have to find the first gaps themselves. Later ones get a filled copy."""
+    batch, dirty_buffers, random = 4, 36, np.random.default_rng(4)
     values = random.integers(100, 200, (batch, 100, width)).astype(float)
     values = values + 1j * values[::-1] if dtype == "complex64" else values
-    frames = np.tile(values.astype(dtype), (clean_buffers + 2, 1, 1))
+    clean = values.astype(dtype)
     values[0, [0, 0, 50, 99], [0, 51, 51, -1]] = np.nan
     values[1, 40:47], values[1, :, 70:75] = np.nan, np.nan
     values[2] = np.nan
@@ -207,7 +207,7 @@ def test_gaps_are_filled_after_a_long_clean_run(run_branches, dtype, width):
     dirty = np.where(gaps, np.iinfo(dtype).max if is_integer else np.nan, values).astype(dtype)
     if not is_integer:
         dirty[0, 0, 0], dirty[0, 50, 51] = np.inf, -np.inf
-    frames[-2 * batch :] = np.tile(dirty, (2, 1, 1))
+    frames = np.concatenate([clean, *[dirty] * dirty_buffers])
 
     caps = f"video/x-sciframe,max-valid={np.iinfo(dtype).max - 1}.0 ! " if is_integer else ""
     lines = TRANSFORMS[dtype]
@@ -216,12 +216,13 @@ def test_gaps_are_filled_after_a_long_clean_run(run_branches, dtype, width):
         *(f"{caps}{line} name=e{i}" for i, line in enumerate(lines)),
         frames_per_buffer=batch,
     )
-    whole = np.tile(filled(values), (2, 1, 1)).astype("complex64" if dtype[0] == "c" else "float32")
+    whole = filled(values).astype("complex64" if dtype[0] == "c" else "float32")
     unfilled = (f"{line} fill=false" for line in lines)
     expected, _ = run_branches(whole, *unfilled, frames_per_buffer=batch)
     for i, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
-        assert_close(got[-len(wanted) :], wanted)
-        assert int(result.stats(f"e{i}")["filled"]) == 2 * gaps[:2].sum(), lines[i]
+        for of_buffer in np.split(got, 1 + dirty_buffers)[1:]:
+            assert_close(of_buffer, wanted)
+        assert int(result.stats(f"e{i}")["filled"]) == dirty_buffers * gaps[:2].sum(), lines[i]
 
 
 def test_gaps_spoil_neither_the_carrier_nor_the_reference_nor_the_focus(run_branches, tmp_path):
