@@ -251,9 +251,19 @@ static void refuses_a_wrong_setting_until_it_is_mended(int row) {
   assert_runs_again(stand);
 }
 
+enum { FRAMES_BEFORE_IT_IS_WRONG = 9 };
+
 static void make_it_wrong(Stand *stand, int index) {
-  if (index == 9)
+  if (index == FRAMES_BEFORE_IT_IS_WRONG)
     set_from_text(stand->element, stand->subject->wrong);
+}
+
+/* Where the source's EOS overtakes the stop, an element still gives what it had gathered. */
+static gboolean gave_result_of_first_frames(Stand *stand) {
+  return stand->subject->role == FILTER &&
+         g_bytes_equal(
+             stand_output(stand, 0),
+             undisturbed_output(stand, array_frames(stand->frames, 0, FRAMES_BEFORE_IT_IS_WRONG)));
 }
 
 static void stops_at_a_wrong_setting_in_mid_stream(int row) {
@@ -268,7 +278,8 @@ static void stops_at_a_wrong_setting_in_mid_stream(int row) {
     assert_whole_output(stand);
   else
     assert_one_message(stand->rig, GST_MESSAGE_ERROR, complaint_about(stand->subject));
-  assert_start_of_output(stand);
+  if (!gave_result_of_first_frames(stand))
+    assert_start_of_output(stand);
   stand->setup.on_frame = NULL;
   apply_setting(stand->element, right);
   assert_runs_again(stand);
