@@ -3,6 +3,7 @@
  * race. A test program exports these functions, and they stand before the libraries' own. */
 #include <dlfcn.h>
 #include <gst/gst.h>
+#include <pthread.h>
 #include <sanitizer/tsan_interface.h>
 
 /* Declares `real`, the library's own function. */
@@ -40,9 +41,12 @@ void g_rec_mutex_lock(GRecMutex *rec_mutex) {
   __tsan_acquire(rec_mutex);
 }
 
+/* GLib's lock and unlock jump to pthread's, so the sanitizer sees those. Its trylock makes a call,
+ * which races.txt would hide. */
 gboolean g_rec_mutex_trylock(GRecMutex *rec_mutex) {
   REAL(g_rec_mutex_trylock);
-  gboolean is_locked = real(rec_mutex);
+  pthread_mutex_t *mutex = g_atomic_pointer_get(&rec_mutex->p);
+  gboolean is_locked = mutex ? pthread_mutex_trylock(mutex) == 0 : real(rec_mutex);
   if (is_locked)
     __tsan_acquire(rec_mutex);
   return is_locked;
