@@ -119,9 +119,9 @@ picture_deps = []
 foreach name, library : {
   'bmp': dependency('lept', version: '>= 1.80', include_type: 'system', required: get_option('bmp')),
   'jpeg': dependency('libjpeg', required: get_option('jpeg')),
-  # Its pkg-config file is also installed where it cannot be linked.
-  'pgm': meson.get_compiler('c').find_library('netpbm', has_headers: 'netpbm/pam.h',
-                                              required: get_option('pgm')),
+  # It is loaded at run time.
+  'pgm': (meson.get_compiler('c').has_header('netpbm/pam.h', required: get_option('pgm'))
+         ? gmodule_dep : dependency('', required: false)),
   'png': dependency('libpng', version: '>= 1.6', include_type: 'system', required: get_option('png')),
 }
   if library.found()

@@ -1,8 +1,38 @@
 /* PGM and PPM, through libnetpbm, which does not scale samples by their maxval. */
 #include "plugins/sciio/files/picture/picture.h"
 
+#include <gmodule.h>
 #include <netpbm/pam.h>
 #include <setjmp.h>
+
+/* It is loaded apart and not linked, since it has a pgm_init, and so has the OpenPGM that ZeroMQ
+ * uses. ZeroMQ would call the wrong one, and crash. */
+#define LIBRARY "libnetpbm.so.11"
+#define FOR_FUNCTIONS(DO)                                                                          \
+  DO(pm_freerow)                                                                                   \
+  DO(pm_nextimage)                                                                                 \
+  DO(pm_setjmpbuf)                                                                                 \
+  DO(pm_setjmpbufsave)                                                                             \
+  DO(pm_setusererrormsgfn)                                                                         \
+  DO(pnm_allocpamrow)                                                                              \
+  DO(pnm_readpaminit)                                                                              \
+  DO(pnm_readpamrow)
+
+#define DECLARE(name) __typeof__(name) *(name);
+static struct {
+  FOR_FUNCTIONS(DECLARE)
+  gboolean is_loaded;
+} netpbm;
+
+static gboolean load_library(GError **error) {
+  if (netpbm.is_loaded)
+    return TRUE;
+  GModule *module = g_module_open(LIBRARY, G_MODULE_BIND_LOCAL);
+#define FIND(name) &&g_module_symbol(module, #name, (gpointer *)&netpbm.name)
+  netpbm.is_loaded = module FOR_FUNCTIONS(FIND);
+  return netpbm.is_loaded || gf_fail(error, GF_ERROR_READ,
+                                     "Reading PGM and PPM needs " LIBRARY ": %s", g_module_error());
+}
 
 /* libnetpbm has one handler of errors for the whole process, and ends it if there is none. */
 static GMutex mutex;
@@ -33,7 +63,7 @@ static void narrow_row(const Decoding *self) {
 
 static gboolean another_follows(FILE *file) {
   int has_ended = FALSE;
-  pm_nextimage(file, &has_ended);
+  netpbm.pm_nextimage(file, &has_ended);
   guint8 head[3];
   return !has_ended && gf_picture_kind(head, fread(head, 1, sizeof head, file)) == GF_PGM;
 }
@@ -42,9 +72,9 @@ static gboolean read_rows(Decoding *self) {
   GfPicture *picture = self->picture;
   if (!gf_picture_make_rows(picture, 1, self->error))
     return FALSE;
-  self->tuples = pnm_allocpamrow(&self->header);
+  self->tuples = netpbm.pnm_allocpamrow(&self->header);
   for (int y = 0; y < picture->info.height; y++) {
-    pnm_readpamrow(&self->header, self->tuples);
+    netpbm.pnm_readpamrow(&self->header, self->tuples);
     narrow_row(self);
     if (!gf_picture_put_row(picture, y, picture->rows, self->error))
       return FALSE;
@@ -56,8 +86,8 @@ static gboolean decode(Decoding *self, jmp_buf *way_out) {
   if (setjmp(*way_out))
     return gf_picture_refuse_damage(self->picture, complaint, self->error);
   struct pam *header = &self->header;
-  pnm_readpaminit(self->picture->file, header,
-                  offsetof(struct pam, tuple_type) + sizeof header->tuple_type);
+  netpbm.pnm_readpaminit(self->picture->file, header,
+                         offsetof(struct pam, tuple_type) + sizeof header->tuple_type);
   return gf_picture_describe(self->picture, header->width, header->height,
                              (int)header->bytes_per_sample, (int)header->depth, self->error) &&
          (!self->picture->frame || read_rows(self));
@@ -65,14 +95,16 @@ static gboolean decode(Decoding *self, jmp_buf *way_out) {
 
 gboolean gf_decode_pgm(GfPicture *picture, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+  if (!load_library(error))
+    return FALSE;
   Decoding self = {.picture = picture, .error = error};
   jmp_buf way_out, *earlier = NULL;
-  pm_setjmpbufsave(&way_out, &earlier);
-  pm_setusererrormsgfn(keep_complaint);
+  netpbm.pm_setjmpbufsave(&way_out, &earlier);
+  netpbm.pm_setusererrormsgfn(keep_complaint);
   gboolean ok = decode(&self, &way_out);
-  pm_setusererrormsgfn(NULL);
-  pm_setjmpbuf(earlier);
+  netpbm.pm_setusererrormsgfn(NULL);
+  netpbm.pm_setjmpbuf(earlier);
   if (self.tuples)
-    pnm_freepamrow(self.tuples);
+    netpbm.pm_freerow(self.tuples);
   return ok;
 }
