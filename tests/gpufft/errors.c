@@ -56,10 +56,8 @@ static void refuses_a_bad_setting(int row) {
   assert_does_not_start(text("%s %s", bad_settings[row][0], setting), setting);
 }
 
-static const char *const missing_settings[][2] = {{"gpufresnel pixel-size=2e-6", "wavelength"},
-                                                  {"pixelhist", "min"},
-                                                  {"pixelhist max=3", "min"},
-                                                  {"pixelhist min=3", "max"}};
+static const char *const missing_settings[][2] = {
+    {"pixelhist", "min"}, {"pixelhist max=3", "min"}, {"pixelhist min=3", "max"}};
 
 static void names_a_missing_setting(int row) {
   assert_does_not_start(missing_settings[row][0], missing_settings[row][1]);
@@ -103,6 +101,7 @@ static const struct {
     {FRESNEL, "format=complex64, domain=frequency", "domain=frequency"},
     {"gpufft ! " FRESNEL, NULL, "domain=frequency"},
     {"gpufresnel wavelength=500e-9", NULL, "pixel-size"},
+    {"gpufresnel pixel-size=2e-6", NULL, "wavelength"},
     {FRESNEL "padding=edge margin=40000", NULL, "margin=40000"},
     {FRESNEL "padding=zero margin=2147483647", NULL, "margin=2147483647"},
     {FRESNEL "method=paganin delta-beta=5", "format=complex64", "complex64"},
