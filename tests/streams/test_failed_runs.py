@@ -124,6 +124,7 @@ def test_the_total_of_a_long_sls_run_is_exact(total, sender, receive):
 
 
 def test_python_gets_every_frame_and_then_the_error(sender, port, live_sources):
+    pytest.importorskip("gstgpufft._native")  # a build without it still has the package's folder
     gstgpufft = pytest.importorskip("gstgpufft")
     detector, got = sender(), []
     with (

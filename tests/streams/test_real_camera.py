@@ -33,6 +33,8 @@ def test_aravissrc(pixel_format, dtype, namespace, tmp_path):
         pytest.skip("no Aravis: on Debian, install aravis-tools-cli")
     (line,) = (block.code for block in read_blocks(PAGES["recipes.md"]) if "v4l2src" in block.code)
     line = line.replace("v4l2src ! videoconvert", "aravissrc num-buffers=3")
+    # On a busy machine, the compositor would give up waiting for each of so few frames.
+    line = line.replace("compositor", "compositor latency=10000000000")
     line = line.replace("GRAY8", pixel_format)
     line = line.replace("autovideosink", "video/x-raw,format=RGB ! multifilesink location=%d.rgb")
     line = line.strip() + " camera. ! queue ! stacksink location=frames.npy"
