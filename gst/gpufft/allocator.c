@@ -1,5 +1,16 @@
 #include "gst/gpufft/allocator.h"
 
+/* GStreamer's count of references puts a free after every map. ThreadSanitizer cannot see that
+ * where a stock element drops the last one, as behind a tee. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define NOTE_USE(memory) __tsan_release(memory)
+#define FOLLOW_USES(memory) __tsan_acquire(memory)
+#else
+#define NOTE_USE(memory) ((void)0)
+#define FOLLOW_USES(memory) ((void)0)
+#endif
+
 #define MOST_TO_PIN_SELDOM ((gsize)16 << 20)
 
 struct _GfAllocator {
@@ -88,7 +99,10 @@ static gpointer map_memory(GstMemory *memory, gsize size, GstMapFlags flags) {
   return NULL;
 }
 
-static void unmap_memory(GstMemory *memory) {}
+static void unmap_memory(GstMemory *memory) {
+  NOTE_USE(memory);
+  NOTE_USE(root_of(memory));
+}
 
 static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size) {
   Memory *share = g_new0(Memory, 1);
@@ -118,6 +132,7 @@ static GstMemory *copy_memory(GstMemory *memory, gssize offset, gssize size) {
 static void free_memory(GstAllocator *allocator, GstMemory *freed) {
   GfAllocator *self = GF_ALLOCATOR(allocator);
   Memory *memory = (Memory *)freed;
+  FOLLOW_USES(memory);
   if (memory->mirror && !memory->was_mapped) {
     g_mutex_lock(&self->lock);
     self->host_reads = FALSE;
