@@ -31,19 +31,34 @@ struct _GfAllocator {
 /* A share of another Memory has only `parent.parent`, which holds the rest. */
 typedef struct {
   GstMemory parent;
-  GfBlock *block;
+  GfBlock *block; /* NULL while there is `deferred` */
+  GfDeferred *deferred;
   gsize used;
   GfBlock *mirror; /* the download of a device block */
   gboolean was_mapped, host_wrote;
   GfPackedFrames *packed;
   gboolean avoids_pinning;
-  GMutex slow_download;
+  GMutex slow_work; /* for `deferred`, and a download that avoids pinning */
 } Memory;
 
 G_DEFINE_TYPE(GfAllocator, gf_allocator, GST_TYPE_ALLOCATOR)
 
 static Memory *root_of(GstMemory *memory) {
   return (Memory *)(memory->parent ? memory->parent : memory);
+}
+
+static gboolean make_if_deferred(Memory *memory, GError **error) {
+  g_autoptr(GMutexLocker) once = g_mutex_locker_new(&memory->slow_work);
+  if (!memory->block)
+    memory->block = memory->deferred->kind->make(memory->deferred, error);
+  if (memory->block)
+    g_clear_pointer(&memory->deferred, gf_deferred_unref);
+  return memory->block != NULL;
+}
+
+static GfDeferred *ref_deferred(Memory *memory) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->slow_work);
+  return memory->deferred ? gf_deferred_ref(memory->deferred) : NULL;
 }
 
 static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error) {
@@ -61,7 +76,7 @@ static gboolean queue_download(GfAllocator *self, Memory *memory, GError **error
 
 /* The allocator stays unlocked meanwhile, so that its element goes on. */
 static gboolean download_slowly(GfAllocator *self, Memory *memory, GError **error) {
-  g_autoptr(GMutexLocker) one_download = g_mutex_locker_new(&memory->slow_download);
+  g_autoptr(GMutexLocker) one_download = g_mutex_locker_new(&memory->slow_work);
   if (memory->mirror)
     return TRUE;
   g_autoptr(GfBlock) mirror = gf_block_new(NULL, GF_MEMORY_HOST, memory->used, error);
@@ -74,6 +89,8 @@ static gboolean download_slowly(GfAllocator *self, Memory *memory, GError **erro
 }
 
 static GfBlock *host_side(GfAllocator *self, Memory *memory, GfAccess access, GError **error) {
+  if (!make_if_deferred(memory, error))
+    return NULL;
   if (memory->block->kind != GF_MEMORY_DEVICE)
     return memory->block;
   if (memory->avoids_pinning && !download_slowly(self, memory, error))
@@ -153,15 +170,16 @@ static void free_memory(GstAllocator *allocator, GstMemory *freed) {
   g_clear_pointer(&memory->packed, gf_packed_frames_unref);
   g_clear_pointer(&memory->mirror, gf_block_unref);
   g_clear_pointer(&memory->block, gf_block_unref);
-  if (memory->avoids_pinning)
-    g_mutex_clear(&memory->slow_download);
+  g_clear_pointer(&memory->deferred, gf_deferred_unref);
+  g_mutex_clear(&memory->slow_work);
   g_free(memory);
 }
 
 static Memory *new_memory(GfAllocator *self, GfBlock *block, gsize size) {
   Memory *memory = g_new0(Memory, 1);
   gst_memory_init(&memory->parent, 0, GST_ALLOCATOR(self), NULL, size, 0, 0, size);
-  memory->block = gf_block_ref(block);
+  g_mutex_init(&memory->slow_work);
+  memory->block = block ? gf_block_ref(block) : NULL;
   memory->used = size;
   return memory;
 }
@@ -244,16 +262,17 @@ GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
   return new_buffer(memory);
 }
 
-static void avoid_pinning(Memory *memory) {
-  memory->avoids_pinning = TRUE;
-  g_mutex_init(&memory->slow_download);
+GstBuffer *gf_allocator_wrap_deferred(GfAllocator *self, GfDeferred *deferred, gsize size) {
+  Memory *memory = new_memory(self, NULL, size);
+  memory->deferred = deferred;
+  return new_buffer(memory);
 }
 
 GstBuffer *gf_allocator_wrap_seldom(GfAllocator *self, GfBlock *block, gsize size) {
   if (size <= MOST_TO_PIN_SELDOM)
     return gf_allocator_wrap(self, block, size);
   Memory *memory = new_memory(self, block, size);
-  avoid_pinning(memory);
+  memory->avoids_pinning = TRUE;
   return new_buffer(memory);
 }
 
@@ -281,8 +300,7 @@ GstBuffer *gf_buffer_new_foreign(GfBlock *block) {
                                    : NULL;
   Memory *memory =
       new_memory(own ? own : allocator_of_foreign_blocks(block->device), block, block->size);
-  if (own)
-    avoid_pinning(memory);
+  memory->avoids_pinning = own != NULL;
   GST_MINI_OBJECT_FLAG_SET(memory, GST_MEMORY_FLAG_READONLY);
   return new_buffer(memory);
 }
@@ -306,9 +324,16 @@ static GstMemory *our_only_memory(GstBuffer *buffer) {
   return memory && GF_IS_ALLOCATOR(memory->allocator) ? memory : NULL;
 }
 
+GfDeferred *gf_buffer_ref_deferred(GstBuffer *buffer, const GfDeferredKind *kind) {
+  GstMemory *memory = our_only_memory(buffer);
+  g_autoptr(GfDeferred) deferred =
+      memory && memory->size == root_of(memory)->used ? ref_deferred(root_of(memory)) : NULL;
+  return deferred && deferred->kind == kind ? g_steal_pointer(&deferred) : NULL;
+}
+
 gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span) {
   GstMemory *memory = our_only_memory(buffer);
-  if (!memory)
+  if (!memory || !make_if_deferred(root_of(memory), NULL))
     return FALSE;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&GF_ALLOCATOR(memory->allocator)->lock);
   const Memory *root = root_of(memory);
@@ -317,6 +342,10 @@ gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span) {
 }
 
 GfDevice *gf_buffer_get_gpu(GstBuffer *buffer) {
+  GstMemory *memory = our_only_memory(buffer);
+  g_autoptr(GfDeferred) deferred = memory ? ref_deferred(root_of(memory)) : NULL;
+  if (deferred)
+    return deferred->gpu;
   GfSpan span;
   return gf_buffer_get_span(buffer, &span) && span.block->kind == GF_MEMORY_DEVICE
              ? span.block->device

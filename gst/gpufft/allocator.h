@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/stream.h"
+#include "gst/gpufft/deferred.h"
 #include "gst/gpufft/packed-frames.h"
 
 #include <gst/gst.h>
@@ -31,15 +32,21 @@ GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size);
  * ordinary memory: pinning stops every thread's work on the GPU, for a third of a second a GB. */
 GstBuffer *gf_allocator_wrap_seldom(GfAllocator *self, GfBlock *block, gsize size);
 
+/* A buffer of `size` bytes that `deferred`, which this takes, makes when they are asked for. */
+GstBuffer *gf_allocator_wrap_deferred(GfAllocator *self, GfDeferred *deferred, gsize size);
+/* NULL unless the buffer is all of such memory, of that kind, and its bytes are yet to be made. */
+GfDeferred *gf_buffer_ref_deferred(GstBuffer *buffer, const GfDeferredKind *kind);
+
 /* A read-only buffer over all of a foreign block. */
 GstBuffer *gf_buffer_new_foreign(GfBlock *block);
 
 guint64 gf_allocator_downloads(GfAllocator *self);
 
 /* Where the buffer's bytes lie, if it is one piece of our memory: on the device, unless the host
- * has written to it. The span lasts as long as the buffer. */
+ * has written to it. The span lasts as long as the buffer. Deferred bytes are made, and where that
+ * fails, a map tells why. */
 gboolean gf_buffer_get_span(GstBuffer *buffer, GfSpan *span);
-/* The GPU where that finds them, or NULL. */
+/* The GPU where that finds them, or NULL. This leaves deferred bytes unmade. */
 GfDevice *gf_buffer_get_gpu(GstBuffer *buffer);
 /* For such a buffer: where a map would find them, ready to be read. */
 gboolean gf_buffer_get_host_span(GstBuffer *buffer, GfSpan *span, GError **error);
