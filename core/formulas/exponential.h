@@ -4,7 +4,16 @@
 
 #include "core/formulas/sample.h"
 
-#if GF_IN_DOUBLE || defined(__CUDACC__) || defined(GF_IN_OPENCL)
+#if defined(__CUDA_ARCH__) && !GF_IN_DOUBLE
+
+/* sinf and cosf each bring a long loop for huge angles, and this needs none. */
+GF_INLINE GfComplex gf_exponential(GfComplex z) {
+  GfComplex turned;
+  sincospif(z.im * (float)(1 / GF_PI), &turned.im, &turned.re);
+  return gf_scale(turned, expf(z.re));
+}
+
+#elif GF_IN_DOUBLE || defined(__CUDACC__) || defined(GF_IN_OPENCL)
 
 GF_INLINE GfComplex gf_exponential(GfComplex z) {
   return gf_scale(gf_complex(GF_MATH(cos)(z.im), GF_MATH(sin)(z.im)), GF_MATH(exp)(z.re));

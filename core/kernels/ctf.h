@@ -63,16 +63,12 @@ GF_INLINE GfReal pad_contrast_read(const GfCtf *k, GfAt at) {
   GF_GLOBAL const GfHologram *hologram = k->holograms + index;
   int x = gf_padding_source(spec->padding, at.x, spec->shape.width, spec->padded_width);
   int y = gf_padding_source(spec->padding, at.y, spec->shape.height, spec->padded_height);
-  GfReal of_the_mean = hologram->normalize == GF_NORMALIZE_NONE && !hologram->is_blank
-                           ? (GfReal)(hologram->mean - 1)
-                           : 0;
   if (x < 0 || y < 0)
-    return spec->padding == GF_PADDING_ZERO ? -1 : of_the_mean;
+    return gf_padding_contrast(hologram, spec->padding);
   GfReal intensity = k->intensities[gf_frame_place(&spec->shape, index, x, y)];
   if (isnan(intensity))
     intensity = gf_intensity_round(k, index, x, y);
-  intensity = gf_over_beam(hologram, intensity, x, y);
-  return isnan(intensity) ? of_the_mean : intensity - 1;
+  return gf_contrast_at(hologram, intensity, x, y);
 }
 
 GF_INLINE void pad_contrast_write(const GfCtf *k, GfAt at, GfReal contrast) {

@@ -1,24 +1,13 @@
-/* The measurements of gf_op_retrieve: which samples count, and the empty beam that they are divided
- * by. That beam is the exponential of a quadratic, as a Gaussian one is, and so is never 0. */
+/* The measurements of gf_op_retrieve: which samples count, and the fit of the empty beam. */
 #pragma once
 
-#include "core/formulas/gaps.h"
-#include "core/formulas/surface.h"
+#include "core/formulas/hologram.h"
 #include "core/kernel.h"
-#include "core/operations/retrieve.h"
-
-typedef struct {
-  GfSurface log_beam;
-  double mean;           /* of the samples with data */
-  GfNormalize normalize; /* as settled for this frame */
-  int is_blank;
-  float contrast; /* the root mean square of the moduli less 1 */
-} GfHologram;
 
 /* Item `at.frame` stands for the hologram `first + at.frame * step`. */
 typedef struct {
   GF_ARRAY(const void, in);
-  GF_ARRAY(GfReal, intensities); /* NaN where there is no data */
+  GF_ARRAY(GfReal, intensities); /* NaN where there is no data. `ctf` may have none */
   GF_ARRAY(GfReal, moduli);      /* the roots of those over the beam, padded with NaN */
   GF_ARRAY(GfHologram, holograms);
   GF_ARRAY(const GfComplex,
@@ -39,13 +28,6 @@ GF_INLINE int gf_hologram_index(const GfHolograms *k, int frame) {
 
 GF_INLINE size_t gf_frame_place(const GfShape *shape, int frame, int x, int y) {
   return ((size_t)frame * shape->height + y) * shape->width + x;
-}
-
-GF_INLINE GfReal gf_beam_at(GF_GLOBAL const GfHologram *hologram, int x, int y) {
-  GfSurface log_beam = hologram->log_beam;
-  return hologram->normalize == GF_NORMALIZE_NONE
-             ? 1
-             : GF_MATH(exp)((GfReal)gf_surface_at(&log_beam, x, y));
 }
 
 /* A dead or hot pixel that nothing has flagged lies far outside the range of its neighbours.
@@ -79,7 +61,8 @@ GF_INLINE GfComplex survey_hologram_read(const GfHolograms *k, GfAt at) {
 }
 
 GF_INLINE void survey_hologram_add(const GfHolograms *k, GfAt at, GfComplex sample, double *sums) {
-  k->intensities[gf_item(&k->grid, at)] = sample.re;
+  if (k->intensities)
+    k->intensities[gf_item(&k->grid, at)] = sample.re;
   bool has_data = !isnan(sample.re);
   sums[0] += has_data ? 1.0 : 0.0;
   sums[1] += has_data ? sample.re : 0.0;
@@ -136,12 +119,14 @@ GF_INLINE GfBeamPoint fit_beam_read(const GfHolograms *k, GfAt at) {
   const GfPropagateSpec *spec = &k->spec.wave;
   int index = gf_hologram_index(k, at.frame);
   GF_GLOBAL const GfHologram *hologram = k->holograms + index;
-  GfBeamPoint point = {(2 * at.x + 1) * spec->shape.width / (2 * k->grid.width),
-                       (2 * at.y + 1) * spec->shape.height / (2 * k->grid.height), 0, 0};
+  GfBeamPoint point = {gf_spread_point(at.x, k->grid.width, spec->shape.width),
+                       gf_spread_point(at.y, k->grid.height, spec->shape.height), 0, 0};
   if (hologram->normalize != GF_NORMALIZE_SURFACE &&
       (hologram->normalize == GF_NORMALIZE_NONE || !k->waves))
     return point;
-  point.measured = k->intensities[gf_frame_place(&spec->shape, index, point.x, point.y)];
+  size_t place = gf_frame_place(&spec->shape, index, point.x, point.y);
+  point.measured = k->intensities ? k->intensities[place]
+                                  : gf_load_data(spec->shape.format, k->in, place, &k->limit).re;
   point.expected = gf_beam_at(hologram, point.x, point.y);
   if (k->waves)
     point.expected *=
@@ -152,7 +137,7 @@ GF_INLINE GfBeamPoint fit_beam_read(const GfHolograms *k, GfAt at) {
 GF_INLINE void fit_beam_add(const GfHolograms *k, GfAt at, GfBeamPoint point, double *sums) {
   /* A bright spot would otherwise make the step overshoot by many powers of e. */
   const double most_excess = 4;
-  if (!(point.expected > 0) || isnan(point.measured))
+  if (!(point.expected > 0) || !isfinite(point.measured))
     return;
   bool is_level = k->holograms[gf_hologram_index(k, at.frame)].normalize == GF_NORMALIZE_LEVEL;
   double excess =
@@ -171,14 +156,6 @@ GF_INLINE void fit_beam_total(const GfHolograms *k, int frame, const double *sum
 }
 
 GF_SUM(fit_beam, GfHolograms, GF_SURFACE_SUMS, GF_FOR_ANY)
-
-/* NaN also where there is hardly any beam, since dividing by it leaves only noise. */
-GF_INLINE GfReal gf_over_beam(GF_GLOBAL const GfHologram *hologram, GfReal intensity, int x,
-                              int y) {
-  GfReal beam = gf_beam_at(hologram, x, y);
-  bool is_unlit = hologram->normalize == GF_NORMALIZE_SURFACE && !(beam > 0.01 * hologram->mean);
-  return hologram->is_blank || is_unlit ? gf_no_data().re : intensity / beam;
-}
 
 /* Over the padded frames. */
 GF_INLINE GfReal take_moduli_read(const GfHolograms *k, GfAt at) {

@@ -9,10 +9,14 @@
 #include "plugins/gpufft/retrieve/settings.h"
 #include "plugins/gpufft/retrieve/support.h"
 
+/* Runs that wrote the same block could not overlap, so they take one for each lane in turn. */
+enum { REPORTS_A_DEVICE = 2 };
+
 typedef struct {
   GfDevice *device;
-  GfBlock *block; /* a GfRetrieveReport */
-} Report;
+  GfBlock *blocks[REPORTS_A_DEVICE]; /* each a GfRetrieveReport */
+  int turn;
+} Reports;
 
 typedef struct {
   GfElement parent;
@@ -21,7 +25,7 @@ typedef struct {
   Groups groups;
   Support support;
   GList *reports;
-  const Report *latest;
+  GfBlock *latest;       /* one of theirs */
   GfRetrieveReport past; /* of the devices that have been closed */
   guint remarks;
 } GstGpuRetrieve;
@@ -32,33 +36,42 @@ static gboolean check(GfElement *element, GError **error) {
   return retrieve_check_settings(element->settings, error);
 }
 
-static Report *report_here(GstGpuRetrieve *self) {
-  return gf_per_device(&self->reports, self->parent.device, sizeof(Report));
+static Reports *reports_here(GstGpuRetrieve *self) {
+  return gf_per_device(&self->reports, self->parent.device, sizeof(Reports));
 }
 
-static gboolean open_report(GstGpuRetrieve *self, GError **error) {
-  Report *report = report_here(self);
-  if (!report->block)
-    report->block = gf_element_upload_table(&self->parent, &(GfRetrieveReport){0},
-                                            sizeof(GfRetrieveReport), error);
-  return report->block != NULL;
+static gboolean open_reports(GstGpuRetrieve *self, GError **error) {
+  GfBlock **blocks = reports_here(self)->blocks;
+  for (int i = 0; i < REPORTS_A_DEVICE; i++) {
+    if (!blocks[i])
+      blocks[i] = gf_element_upload_table(&self->parent, &(GfRetrieveReport){0},
+                                          sizeof(GfRetrieveReport), error);
+    if (!blocks[i])
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void add_report(GfRetrieveReport *all, GfBlock *block, gboolean is_latest) {
+  GfRetrieveReport own = {0};
+  if (!block || !gf_span_read(gf_span(block, 0), &own, sizeof own, NULL))
+    return;
+  all->normalized += own.normalized;
+  all->outliers += own.outliers;
+  if (is_latest) {
+    all->misfit = own.misfit;
+    all->moduli = own.moduli;
+  }
 }
 
 /* Waits for the devices. */
 static GfRetrieveReport sum_reports(const GstGpuRetrieve *self) {
   GfRetrieveReport all = self->past;
-  for (const GList *link = self->reports; link; link = link->next) {
-    const Report *report = link->data;
-    GfRetrieveReport own = {0};
-    if (!report->block || !gf_span_read(gf_span(report->block, 0), &own, sizeof own, NULL))
-      continue;
-    all.normalized += own.normalized;
-    all.outliers += own.outliers;
-    if (report == self->latest) {
-      all.misfit = own.misfit;
-      all.moduli = own.moduli;
+  for (const GList *link = self->reports; link; link = link->next)
+    for (int i = 0; i < REPORTS_A_DEVICE; i++) {
+      GfBlock *block = ((const Reports *)link->data)->blocks[i];
+      add_report(&all, block, block == self->latest);
     }
-  }
   return all;
 }
 
@@ -92,7 +105,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
                           settings->delta_beta > 0, &self->remarks);
   if (!support_update(&self->support, element, settings->support, &spec.wave, error) ||
       !gf_task_prepare(&element->task, element->device, &gf_op_retrieve, &spec, error) ||
-      !open_report(self, error))
+      !open_reports(self, error))
     return NULL;
   return gf_frame_info_to_caps(&out);
 }
@@ -105,10 +118,12 @@ static gboolean retrieve(GstGpuRetrieve *self, GfSpan frames, int count, GstBuff
   g_autoptr(GfBlock) block = gf_element_take_output(element, bytes, error);
   if (!block)
     return FALSE;
-  self->latest = report_here(self);
+  Reports *reports = reports_here(self);
+  reports->turn = (reports->turn + 1) % REPORTS_A_DEVICE;
+  self->latest = reports->blocks[reports->turn];
   GfJob job = {.in = frames,
                .out = gf_span(block, 0),
-               .extra = {[GF_RETRIEVE_REPORT] = gf_span(self->latest->block, 0)},
+               .extra = {[GF_RETRIEVE_REPORT] = gf_span(self->latest, 0)},
                .frames = count,
                .parameters = &self->parameters};
   if (!gf_table_locate(&self->support.table, element->stream, &job.extra[GF_RETRIEVE_SUPPORT],
@@ -156,8 +171,9 @@ static gboolean drain(GfElement *element, GfEnding ending, GError **error) {
   return TRUE;
 }
 
-static void free_report(gpointer data) {
-  g_clear_pointer(&((Report *)data)->block, gf_block_unref);
+static void free_reports(gpointer data) {
+  for (int i = 0; i < REPORTS_A_DEVICE; i++)
+    g_clear_pointer(&((Reports *)data)->blocks[i], gf_block_unref);
   g_free(data);
 }
 
@@ -165,7 +181,7 @@ static void release(GfElement *element) {
   GstGpuRetrieve *self = (GstGpuRetrieve *)element;
   self->past = sum_reports(self);
   self->latest = NULL;
-  g_clear_list(&self->reports, free_report);
+  g_clear_list(&self->reports, free_reports);
   support_release(&self->support);
 }
 

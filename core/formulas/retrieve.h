@@ -1,0 +1,160 @@
+/* A round of phase retrieval, for one sample.
+ *
+ * From round to round only a draft is kept. Of an object that is a phase, it is the estimate of
+ * that phase and the trial's. Of any other, it is the field's smoothed departure from 1, from which
+ * the estimate follows. The trial is what goes out, a step ahead of the estimate.
+ *
+ * A sample needs only its neighbours' last drafts. So a pass over lines can constrain each line as
+ * it comes back. */
+#pragma once
+
+#include "core/formulas/exponential.h"
+#include "core/formulas/hologram.h"
+
+/* Keeps quotients finite, and is lost beside any value that matters. */
+#define GF_NEXT_TO_NOTHING ((GfReal)1e-30)
+
+/* On CUDA to within a last digit. The exact one has a branch, which makes each of a thread's loads
+ * wait for the one before. */
+GF_INLINE GfReal gf_inverse_root(GfReal x) {
+#if defined(__CUDA_ARCH__) && !GF_IN_DOUBLE
+  float inverse = 0;
+  // NOLINTNEXTLINE(portability-no-assembler): CUDA C++ has no name for this instruction
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  return inverse;
+#else
+  return 1 / GF_MATH(sqrt)(x);
+#endif
+}
+
+/* |z|^2 + rest */
+GF_INLINE GfReal gf_squared_modulus_plus(GfComplex z, GfReal rest) {
+  return z.re * z.re + (z.im * z.im + rest);
+}
+
+GF_INLINE GfReal gf_squared_modulus(GfComplex z) {
+  return gf_part(GF_PART_INTENSITY, z).re;
+}
+
+/* A modulus of NaN leaves the wave free. */
+GF_INLINE GfComplex gf_with_modulus(GfComplex wave, GfReal modulus) {
+  GfReal factor = modulus * gf_inverse_root(gf_squared_modulus_plus(wave, GF_NEXT_TO_NOTHING));
+  return gf_scale(wave, isnan(modulus) ? 1 : factor);
+}
+
+/* The moduli alone cannot tell an object from its twin. The prior does: objects are compact and
+ * smooth within, while twins spread thinly over the empty beam. It is scaled by the hologram's
+ * contrast, so that it treats faint objects like strong ones. */
+typedef struct {
+  GfObject object;
+  GfReal share; /* of each distance */
+  GfReal absorption, momentum;
+  GfReal weight, inverse_squared_knee; /* of the prior */
+} GfConstraint;
+
+/* `prior` is its weight for each unit of `contrast`. */
+GF_INLINE GfConstraint gf_constraint(GfObject object, int distances, GfReal absorption,
+                                     GfReal momentum, GfReal prior, GfReal contrast) {
+  GfReal per_knee = gf_inverse_root((GfReal)2.25 * contrast * contrast + GF_NEXT_TO_NOTHING);
+  GfConstraint constraint = {object,           (GfReal)1 / (GfReal)distances,
+                             absorption,       momentum,
+                             prior * contrast, per_knee * per_knee};
+  return constraint;
+}
+
+/* What is left of a departure from the empty beam. Those well over the knee stay whole. */
+GF_INLINE GfReal gf_kept_share(const GfConstraint *c, GfReal squared_size) {
+  GfReal beyond = 1 + squared_size * c->inverse_squared_knee;
+  GfReal share =
+      1 - c->weight * gf_inverse_root(beyond * squared_size * beyond + GF_NEXT_TO_NOTHING);
+  return share > 0 ? share : 0;
+}
+
+GF_INLINE GfComplex gf_estimate_of_field(const GfConstraint *c, GfComplex draft) {
+  GfComplex u = gf_scale(draft, gf_kept_share(c, gf_squared_modulus(draft)));
+  u.re += 1;
+  u.re = c->object == GF_OBJECT_ABSORBING && u.re < 0 ? 0 : u.re;
+  GfReal squared = gf_squared_modulus(u);
+  return gf_scale(u, gf_inverse_root(squared > 1 ? squared : 1));
+}
+
+GF_INLINE GfComplex gf_field_of_phase(GfReal absorption, GfReal phase) {
+  return gf_exponential(gf_complex(phase * absorption, phase));
+}
+
+/* What is output of a phase, which is not wrapped. */
+GF_INLINE GfComplex gf_part_of_phase(GfPart part, GfReal absorption, GfReal phase) {
+  return part == GF_PART_PHASE ? gf_complex(phase, 0)
+                               : gf_part(part, gf_field_of_phase(absorption, phase));
+}
+
+/* Of a draft that has no momentum, as the first and the last have none. */
+GF_INLINE GfComplex gf_field_of_draft(const GfConstraint *c, GfComplex draft) {
+  return gf_object_is_a_phase(c->object) ? gf_field_of_phase(c->absorption, draft.re)
+                                         : gf_estimate_of_field(c, draft);
+}
+
+GF_INLINE GfReal gf_allowed_phase(GfObject object, GfReal phase) {
+  return object == GF_OBJECT_ONE_MATERIAL && phase > 0 ? 0 : phase;
+}
+
+/* The mean of what has come back, from the sum of its conjugates. */
+GF_INLINE GfComplex gf_returned(const GfConstraint *c, GfComplex sum) {
+  return gf_complex(sum.re * c->share, c->object == GF_OBJECT_ABSORBING ? 0 : -sum.im * c->share);
+}
+
+typedef struct {
+  GfComplex draft, trial;
+} GfProgress;
+
+/* Outside the support. */
+GF_INLINE GfProgress gf_empty_beam(void) {
+  GfProgress empty = {gf_complex(0, 0), gf_complex(1, 0)};
+  return empty;
+}
+
+/* Last drafts. Where the frame ends, a sample is its own neighbour. */
+typedef struct {
+  GfComplex here, left, right, above, below;
+} GfNeighborhood;
+
+/* Adds a step down the total variation, in units of the prior's weight. It is an eighth of a small
+ * difference, which keeps the rounds stable, and at most that weight, which keeps edges. */
+GF_INLINE GfComplex gf_add_pull(const GfConstraint *c, GfComplex sum, GfComplex here,
+                                GfComplex neighbor) {
+  GfComplex difference = gf_subtract(neighbor, here);
+  GfReal softness = 64 * c->weight * c->weight + GF_NEXT_TO_NOTHING;
+  return gf_add(
+      sum, gf_scale(difference, gf_inverse_root(gf_squared_modulus_plus(difference, softness))));
+}
+
+GF_INLINE GfProgress gf_advance_field(const GfConstraint *c, GfComplex returns,
+                                      GfNeighborhood last) {
+  /* A compiler may drop the sum with -0, but not with 0. */
+  GfComplex pull = gf_add_pull(c, gf_complex(-(GfReal)0, -(GfReal)0), last.here, last.left);
+  pull = gf_add_pull(c, pull, last.here, last.right);
+  pull = gf_add_pull(c, pull, last.here, last.above);
+  pull = gf_add_pull(c, pull, last.here, last.below);
+  GfComplex draft =
+      gf_add(gf_subtract(gf_returned(c, returns), gf_complex(1, 0)), gf_scale(pull, c->weight));
+  GfComplex u = gf_estimate_of_field(c, draft);
+  GfComplex step = gf_subtract(u, gf_estimate_of_field(c, last.here));
+  GfProgress next = {draft, gf_add(u, gf_scale(step, c->momentum))};
+  return next;
+}
+
+/* The phase takes the step that brings its field nearest to what has come back, so it never wraps.
+ * Dividing by the larger of the two intensities bounds that step. */
+GF_INLINE GfProgress gf_advance_phase(const GfConstraint *c, GfComplex returns, GfProgress last) {
+  GfComplex back = gf_returned(c, returns);
+  GfComplex change = gf_multiply(gf_subtract(back, last.trial), gf_conjugate(last.trial));
+  GfReal of_trial = gf_squared_modulus(last.trial), of_back = gf_squared_modulus(back);
+  GfReal root = gf_inverse_root((1 + c->absorption * c->absorption) *
+                                    (of_trial > of_back ? of_trial : of_back) +
+                                GF_NEXT_TO_NOTHING);
+  GfReal phase = last.draft.im + (c->absorption * change.re + change.im) * root * root;
+  phase = gf_allowed_phase(c->object, phase * gf_kept_share(c, phase * phase));
+  GfReal ahead = phase + c->momentum * (phase - last.draft.re);
+  GfProgress next = {gf_complex(phase, ahead), gf_field_of_phase(c->absorption, ahead)};
+  return next;
+}
