@@ -1,25 +1,41 @@
-/* What every fused kernel is given. A block's y index is its frame. */
+/* What every fused kernel is given. A block's y index is its frame. The host is compiled once for
+ * both precisions, so it only passes a GfComplex's address on. */
 #pragma once
 
 #include "core/formulas/sample.h"
 #include "core/no-data.h"
 #include "core/operations/propagate.h"
 
+/* A kernel reads its member GF_PRECISE(in). */
+typedef union {
+  float in_single;
+  double in_double;
+} EitherReal;
+
+GF_INLINE EitherReal either_real(GfPrecision precision, double value) {
+  EitherReal real = {0};
+  if (precision == GF_DOUBLE)
+    real.in_double = value;
+  else
+    real.in_single = (float)value;
+  return real;
+}
+
 typedef struct {
   const void *in;
-  GfComplex64 *between; /* the frames between passes */
+  GfComplex *between; /* the frames between passes */
   void *out;
-  const GfComplex64 *twiddles; /* of the pass's lines */
+  const GfComplex *twiddles; /* of the pass's lines */
   /* Fresnel in two passes: H along the pass's axis, at each frequency. Else H's table by columns,
    * or one for each plane. */
-  const GfComplex64 *transfer;
+  const GfComplex *transfer;
   const GfComplex128 *sums; /* of each frame's field, for padding with the mean */
-  float delta_beta;
+  EitherReal delta_beta;
   GfGapWatch gaps;
 
   /* For a stack of planes. */
   int first_row; /* a multiple of the rows in a block */
-  GfComplex64 *spectrum;
+  GfComplex *spectrum;
   int planes;
 } FusedArguments;
 
@@ -32,11 +48,11 @@ GF_INLINE GF_CONSTEXPR int between_width(GfPropagateSpec spec) {
   return spec.method == GF_METHOD_FRESNEL ? spec.shape.width : spectrum_width(spec);
 }
 
-enum { CACHE_LINE_SAMPLES = 128 / sizeof(GfComplex64) };
+enum { CACHE_LINE_SAMPLES = 128 / sizeof(GfComplex) };
 
-/* Rows start on cache lines. */
+/* Rows start on cache lines, in either precision. */
 GF_INLINE GF_CONSTEXPR int between_pitch(int width) {
-  return (width + CACHE_LINE_SAMPLES - 1) / CACHE_LINE_SAMPLES * CACHE_LINE_SAMPLES;
+  return (width + 15) / 16 * 16;
 }
 
 /* How frames lie between passes. */

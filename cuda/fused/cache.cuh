@@ -14,8 +14,12 @@ template <typename Word> DEVICE Word load_and_prefetch(const Word *from) {
     asm volatile("ld.global.L2::256B.u16 %0, [%1];" : "=h"(word) : "l"(from));
   else if constexpr (sizeof word == 4)
     asm volatile("ld.global.L2::256B.u32 %0, [%1];" : "=r"(word) : "l"(from));
-  else
+  else if constexpr (sizeof word == 8)
     asm volatile("ld.global.L2::256B.u64 %0, [%1];" : "=l"(word) : "l"(from));
+  else
+    asm volatile("ld.global.L2::256B.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(word.x), "=d"(word.y)
+                 : "l"(from));
 #else
   word = *from;
 #endif
@@ -26,13 +30,16 @@ template <typename Word> DEVICE Word load_and_prefetch(const Word *from) {
 template <GfFormat FORMAT> DEVICE GfComplex load_real_neighbours(const void *pair) {
   if constexpr (FORMAT == GF_UINT8) {
     unsigned both = load_and_prefetch((const unsigned short *)pair);
-    return gf_complex((float)(both & 0xff), (float)(both >> 8));
+    return gf_complex((GfReal)(both & 0xff), (GfReal)(both >> 8));
   } else if constexpr (FORMAT == GF_UINT16) {
     unsigned both = load_and_prefetch((const unsigned *)pair);
-    return gf_complex((float)(both & 0xffff), (float)(both >> 16));
+    return gf_complex((GfReal)(both & 0xffff), (GfReal)(both >> 16));
   } else if constexpr (FORMAT == GF_FLOAT32) {
     unsigned long long both = load_and_prefetch((const unsigned long long *)pair);
     return gf_complex(__uint_as_float((unsigned)both), __uint_as_float((unsigned)(both >> 32)));
+  } else if constexpr (FORMAT == GF_FLOAT64 && GF_IN_DOUBLE) {
+    double2 both = load_and_prefetch((const double2 *)pair);
+    return gf_complex((GfReal)both.x, (GfReal)both.y);
   } else {
     pair = __builtin_assume_aligned(pair, 2 * gf_format_size(FORMAT));
     return gf_complex(gf_load(FORMAT, pair, 0).re, gf_load(FORMAT, pair, 1).re);
@@ -40,7 +47,7 @@ template <GfFormat FORMAT> DEVICE GfComplex load_real_neighbours(const void *pai
 }
 
 DEVICE GfComplex load_for_the_last_time(const GfComplex *from) {
-  float2 z = __ldcs((const float2 *)from);
+  RealPair z = __ldcs((const RealPair *)from);
   return gf_complex(z.x, z.y);
 }
 

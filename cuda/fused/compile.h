@@ -13,5 +13,6 @@ char *line_layout_source(const char *name, LineLayout layout);
 char *line_shape_source(const GfShape *shape, gboolean minds_gaps);
 
 /* `source` defines one kernel with the name KERNEL, and finds `layout` in the constant LAYOUT. It
- * can include the headers that the build embeds. Returns machine code, for g_free. */
+ * can include the headers that the build embeds, and GfReal has the layout's precision. Returns
+ * machine code, for g_free. */
 char *line_kernel_compile(const char *source, LineLayout layout, int architecture, GError **error);

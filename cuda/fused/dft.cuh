@@ -7,6 +7,13 @@
 #define DEVICE __device__ __forceinline__
 #define UNROLLED _Pragma("unroll")
 
+/* A GfComplex, as CUDA's own loads and stores take it. */
+#if GF_IN_DOUBLE
+using RealPair = double2;
+#else
+using RealPair = float2;
+#endif
+
 /* cos(2 pi k / n), for the compiler. */
 __device__ constexpr double cosine_of_turn(int k, int n) {
   k %= n;
@@ -20,15 +27,15 @@ __device__ constexpr double cosine_of_turn(int k, int n) {
 
 /* exp(-2 pi i k / N) = cosine[k] - i sine[k] */
 template <int N> struct Roots {
-  float cosine[N] = {}, sine[N] = {};
-  float ratio[N] = {}; /* the smaller of the two over the larger */
+  GfReal cosine[N] = {}, sine[N] = {};
+  GfReal ratio[N] = {}; /* the smaller of the two over the larger */
 
   __device__ constexpr Roots() {
     for (int k = 0; k < N; k++) {
       double c = cosine_of_turn(k, N), s = cosine_of_turn(4 * k + 3 * N, 4 * N);
-      cosine[k] = (float)c;
-      sine[k] = (float)s;
-      ratio[k] = (float)(cosine_is_larger(k) ? s / c : c / s);
+      cosine[k] = (GfReal)c;
+      sine[k] = (GfReal)s;
+      ratio[k] = (GfReal)(cosine_is_larger(k) ? s / c : c / s);
     }
   }
 
@@ -52,8 +59,8 @@ __device__ constexpr int prime_power(int n) {
   return power;
 }
 
-DEVICE GfComplex add_scaled(GfComplex sum, GfComplex z, float factor) {
-  return gf_complex(fmaf(z.re, factor, sum.re), fmaf(z.im, factor, sum.im));
+DEVICE GfComplex add_scaled(GfComplex sum, GfComplex z, GfReal factor) {
+  return gf_complex(GF_MATH(fma)(z.re, factor, sum.re), GF_MATH(fma)(z.im, factor, sum.im));
 }
 
 DEVICE GfComplex times_minus_i(GfComplex z) {
@@ -73,7 +80,7 @@ DEVICE void butterfly(GfComplex a, GfComplex b, int k, GfComplex &sum, GfComplex
   bool by_cosine = Roots<N>::cosine_is_larger(k);
   GfComplex turned = by_cosine ? add_scaled(b, times_minus_i(b), roots.ratio[k])
                                : add_scaled(times_minus_i(b), b, roots.ratio[k]);
-  float larger = by_cosine ? roots.cosine[k] : roots.sine[k];
+  GfReal larger = by_cosine ? roots.cosine[k] : roots.sine[k];
   sum = add_scaled(a, turned, larger);
   difference = add_scaled(a, turned, -larger);
 }

@@ -1,17 +1,15 @@
 /* What the kernels of forward.cuh are given. A block's y index is its frame. */
 #pragma once
 
-#include "core/formulas/sample.h"
-#include "core/no-data.h"
-#include "core/shape.h"
+#include "cuda/fused/arguments.h"
 
 typedef struct {
   const void *in;
-  GfComplex64 *between;
-  GfComplex64 *out;
-  const GfComplex64 *twiddles; /* of the pass's lines */
-  const float *weights;        /* see gf_fft_weight */
-  float scale;
+  GfComplex *between;
+  GfComplex *out;
+  const GfComplex *twiddles; /* of the pass's lines */
+  const GfReal *weights;     /* see gf_fft_weight */
+  EitherReal scale;
   GfGapWatch gaps;
 } ForwardArguments;
 

@@ -17,10 +17,14 @@ typedef struct {
   gsize between, weights; /* in the work area */
 } FusedForward;
 
+static gsize sample_bytes(const GfFftSpec *spec) {
+  return gf_format_size(gf_complex_format(spec->shape.precision));
+}
+
 static gboolean choose_layouts(const GfFftSpec *spec, LineLayout layouts[PASSES]) {
   const GfShape *shape = &spec->shape;
   int shared_bytes = line_kernel_shared_limit();
-  return shape->precision == GF_SINGLE && MIN(shape->width, shape->height) >= SHORTEST_SIDE &&
+  return MIN(shape->width, shape->height) >= SHORTEST_SIDE &&
          line_choose_length(shape->height, FALSE, &layouts[COLUMNS]) &&
          line_choose_length(shape->width, FALSE, &layouts[ROWS]) &&
          line_shape_column_pairs(&layouts[COLUMNS], gf_format_size(shape->format), shared_bytes) &&
@@ -29,17 +33,18 @@ static gboolean choose_layouts(const GfFftSpec *spec, LineLayout layouts[PASSES]
 
 static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfFftSpec *spec = plan->spec;
-  LineLayout layouts[PASSES] = {0};
+  GfPrecision precision = spec->shape.precision;
+  LineLayout layouts[PASSES] = {{.precision = precision}, {.precision = precision}};
   if (spec->inverse || spec->axes != GF_AXES_XY)
     return gf_decline(error, "it has only the forward transform along both axes");
   if (!choose_layouts(spec, layouts))
-    return line_kernels_decline(plan, spec->shape.width, spec->shape.height, error);
+    return line_kernels_decline(spec->shape.width, spec->shape.height, error);
 
   FusedForward *passes = plan->state = g_new(FusedForward, 1);
   *passes = (FusedForward){
       .kernels = {{.source = fused_forward_source(spec, "columns"), .layout = layouts[COLUMNS]},
                   {.source = fused_forward_source(spec, "rows"), .layout = layouts[ROWS]}}};
-  gsize bytes = sizeof(GfComplex64) * forward_pitch(spec->shape) * spec->shape.height;
+  gsize bytes = sample_bytes(spec) * forward_pitch(spec->shape) * spec->shape.height;
   int chunks = spec->shape.batch / gf_chunk_frames(&spec->shape, bytes, gf_chunk_bytes(plan));
   passes->chunk = (int)gf_divide_up(spec->shape.batch, chunks);
   passes->between = gf_reserve_work(plan, passes->chunk * bytes);
@@ -53,11 +58,11 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
 static void run(const GfJob *job) {
   const GfFftSpec *spec = job->plan->spec;
   const FusedForward *passes = job->plan->state;
-  gsize out_bytes = sizeof(GfComplex64) * gf_fft_output_width(spec) * spec->shape.height;
+  gsize out_bytes = sample_bytes(spec) * gf_fft_output_width(spec) * spec->shape.height;
   ForwardArguments arguments = {.between = gf_work_address(job, passes->between),
                                 .weights =
                                     gf_span_address(gf_window_weights(job, spec, passes->weights)),
-                                .scale = (float)gf_fft_scale(spec),
+                                .scale = either_real(spec->shape.precision, gf_fft_scale(spec)),
                                 .gaps = gf_gap_watch(job)};
   for (int first = 0; first < job->frames; first += passes->chunk) {
     GfJob part =

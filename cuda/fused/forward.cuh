@@ -6,7 +6,6 @@
 #pragma once
 
 #include "core/operations/fft.h"
-#include "cuda/fused/arguments.h"
 #include "cuda/fused/forward-arguments.h"
 #include "cuda/fused/input.cuh"
 
@@ -37,7 +36,8 @@ public:
         [&](int line, int x) { return load_between(min(first_line + line, ROWS - 1), x); },
         [&](int line, int kx, GfComplex z) {
           if (exists<ROWS>(line))
-            store_with_mirror(kx, first_line + line, gf_scale(z, given.scale / SPAN));
+            store_with_mirror(kx, first_line + line,
+                              gf_scale(z, given.scale.GF_PRECISE(in) / SPAN));
         });
     discard_rows();
   }

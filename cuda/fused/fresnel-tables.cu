@@ -19,17 +19,21 @@ __global__ void tabulate_factors(GfOptics optics, const __grid_constant__ Axes a
     return;
   GfComplex h = gf_fresnel_factor(&optics, k, axis.samples, axis.pixel_size);
   if (axis.length == axis.samples)
-    gf_store(GF_COMPLEX64, axis.table, k, h);
+    gf_store(axis.format, axis.table, k, h);
   else
     axis.scratch[k] = h;
 }
 
-/* The sum over j of terms[j] * cos(2 pi j m / period), by a whole warp. */
-__device__ GfComplex sum_cosines(const GfComplex *terms, int count, int m, int period) {
+/* The sum over j of terms[j] * cos(2 pi j m / period), by a whole warp. Stepping from one
+ * cosine to the next is quicker than making each `afresh`, but costs a double four digits. */
+__device__ GfComplex sum_cosines(const GfComplex *terms, int count, int m, int period,
+                                 bool afresh) {
   int lane = (int)threadIdx.x % WARP;
   GfComplex phasor = gf_phasor((double)lane * m / period);
   GfComplex step = gf_phasor((double)WARP * m / period), sum = gf_complex(0, 0);
   for (int j = lane; j < count; j += WARP) {
+    if (afresh)
+      phasor = gf_phasor((double)(j * m % period) / period);
     sum = gf_add(sum, gf_scale(terms[j], phasor.re));
     phasor = gf_multiply(phasor, step);
   }
@@ -46,7 +50,8 @@ template <bool TO_RESPONSE> __global__ void transform_even(const __grid_constant
   if (axis.length == n || m >= gf_folded_length(period))
     return;
   GfComplex *response = axis.scratch + n;
-  GfComplex sum = sum_cosines(TO_RESPONSE ? axis.scratch : response, n, m, period);
+  GfComplex sum = sum_cosines(TO_RESPONSE ? axis.scratch : response, n, m, period,
+                              axis.format == GF_COMPLEX128);
   if (threadIdx.x % WARP != 0)
     return;
   int mirror = (period - m) % period;
@@ -54,8 +59,8 @@ template <bool TO_RESPONSE> __global__ void transform_even(const __grid_constant
     response[m] = response[mirror] = sum;
   } else {
     GfComplex both_sides = gf_scale(gf_subtract(gf_scale(sum, 2), response[0]), 1.0 / period);
-    gf_store(GF_COMPLEX64, axis.table, m, both_sides);
-    gf_store(GF_COMPLEX64, axis.table, mirror, both_sides);
+    gf_store(axis.format, axis.table, m, both_sides);
+    gf_store(axis.format, axis.table, mirror, both_sides);
   }
 }
 

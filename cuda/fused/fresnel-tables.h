@@ -12,7 +12,8 @@ typedef struct {
   int samples; /* of the padded side */
   int length;  /* of its transforms: the same, or at least 2 * samples - 1 */
   double pixel_size;
-  GfComplex64 *table;    /* `length` entries, with the inverse transform's scale */
+  GfFormat format;       /* of the table */
+  void *table;           /* `length` entries, with the inverse transform's scale */
   GfComplex128 *scratch; /* 2 * samples entries */
 } FresnelAxis;
 

@@ -73,7 +73,7 @@ private:
 
   DEVICE bool either_exceeds(const void *pair, GfComplex both) const {
     if constexpr (gf_format_size(FORMAT) <= 2 || FORMAT == GF_FLOAT32)
-      return fmaxf(both.re, both.im) > watch.limit.as_float;
+      return GF_MATH(fmax)(both.re, both.im) > watch.limit.as_float;
     else
       return gf_exceeds(FORMAT, pair, 0, &watch.limit) || gf_exceeds(FORMAT, pair, 1, &watch.limit);
   }
@@ -82,7 +82,7 @@ private:
     GfComplex z = gf_load_data(FORMAT, frames, pixel, &watch.limit);
     if (!gf_is_gap(z))
       return z;
-    const GfShape shape = {FORMAT, WIDTH, HEIGHT, 1, GF_SINGLE, GAPS};
+    const GfShape shape = {FORMAT, WIDTH, HEIGHT, 1, GF_PRECISION, GAPS};
     z = gf_mean_round_gap(&shape, (const char *)frames + frame_start() * gf_format_size(FORMAT),
                           pixel - frame_start(), &watch.limit);
     return gf_is_gap(z) ? in_wide_gap : z;

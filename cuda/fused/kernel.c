@@ -14,9 +14,7 @@ int line_kernel_shared_limit(void) {
              : 0;
 }
 
-gboolean line_kernels_decline(const GfPlan *plan, int width, int height, GError **error) {
-  if (((const GfShape *)plan->spec)->precision != GF_SINGLE)
-    return gf_decline(error, "it has only single precision");
+gboolean line_kernels_decline(int width, int height, GError **error) {
   if (line_kernel_shared_limit() == 0)
     return gf_decline(error, "this NVRTC cannot compile for sm_%d", cuda_architecture());
   return gf_decline(error,
@@ -25,11 +23,23 @@ gboolean line_kernels_decline(const GfPlan *plan, int width, int height, GError 
                     width, height);
 }
 
+void *line_table_upload(GArray *table, GfPlan *plan, GError **error) {
+  GfFormat format = gf_complex_format(((const GfShape *)plan->spec)->precision);
+  gsize bytes = table->len * gf_format_size(format);
+  plan->table_bytes += bytes;
+  if (format == GF_COMPLEX128)
+    return cuda_upload_table(table->data, bytes, error);
+  g_autofree GfComplex64 *rounded = g_malloc(bytes);
+  for (guint i = 0; i < table->len; i++)
+    rounded[i] = gf_load(GF_COMPLEX128, table->data, i);
+  return cuda_upload_table(rounded, bytes, error);
+}
+
 static void append_stage(GArray *twiddles, int radix, int count, double shift) {
   for (int k = 0; k < radix; k++)
     for (int j = 0; j < count; j++) {
       double angle = -2 * G_PI * (j + shift) * k / (radix * count);
-      GfComplex64 twiddle = {(float)cos(angle), (float)sin(angle)};
+      GfComplex128 twiddle = {cos(angle), sin(angle)};
       g_array_append_val(twiddles, twiddle);
     }
 }
@@ -45,14 +55,12 @@ static gboolean load_kernel(LineKernel *kernel, GfPlan *plan, GError **error) {
     return FALSE;
   }
   LineLayout layout = kernel->layout;
-  g_autoptr(GArray) twiddles = g_array_new(FALSE, FALSE, sizeof(GfComplex64));
+  g_autoptr(GArray) twiddles = g_array_new(FALSE, FALSE, sizeof(GfComplex128));
   append_twiddles(twiddles, layout, 0);
   append_twiddles(twiddles, kernel->second_layout, 0);
   if (kernel->has_half_steps)
     append_twiddles(twiddles, layout, 0.5);
-  gsize bytes = twiddles->len * sizeof(GfComplex64);
-  kernel->twiddles = cuda_upload_table(twiddles->data, bytes, error);
-  plan->table_bytes += bytes;
+  kernel->twiddles = line_table_upload(twiddles, plan, error);
   kernel->can_start_early = cuda_architecture() >= 90;
   kernel->shared_bytes = MAX(kernel->shared_bytes, line_shared_bytes(layout));
 

@@ -14,7 +14,7 @@ typedef struct {
   gboolean has_half_steps;  /* then come the first's again, for outputs half a sample further on */
   int shared_bytes;         /* or 0, for those of `layout` */
   gboolean is_urgent;       /* its blocks start before those that other streams have waiting */
-  GfComplex64 *twiddles;    /* on the device */
+  void *twiddles;           /* on the device */
 
   /* private */
   char *code; /* between compiling and loading */
@@ -29,7 +29,10 @@ typedef struct {
 int line_kernel_shared_limit(void);
 
 /* For a plan that has found no layout for its lines of `width` and `height`: says why. */
-gboolean line_kernels_decline(const GfPlan *plan, int width, int height, GError **error);
+gboolean line_kernels_decline(int width, int height, GError **error);
+
+/* Copies an array of GfComplex128 to the device in the plan's precision, for cuda_release. */
+void *line_table_upload(GArray *table, GfPlan *plan, GError **error);
 
 /* Compiles the kernels side by side, from their `source` and `layout`, and loads them. */
 gboolean line_kernels_build(LineKernel *kernels, int count, GfPlan *plan, GError **error);

@@ -1,4 +1,5 @@
-/* The rules here are fitted to timings on an H100. */
+/* The rules here are fitted to timings on an H100 in single precision. Those for double follow from
+ * them, by bytes and registers. */
 #include "cuda/fused/layouts.h"
 
 #include "core/shape.h"
@@ -14,6 +15,11 @@
 
 int line_largest_radix(LineLayout layout) {
   return MAX(layout.outer, MAX(layout.middle, layout.inner));
+}
+
+/* A sample in double takes twice the registers, banks and bytes. */
+static int weight(LineLayout layout) {
+  return layout.precision == GF_DOUBLE ? 2 : 1;
 }
 
 /* Roughly the instructions for each sample. */
@@ -44,9 +50,10 @@ static double idleness(LineLayout layout) {
 static double layout_cost(LineLayout layout) {
   int largest = line_largest_radix(layout);
   double exchanges = layout.middle > 1 ? 2 : 1;
-  /* Threads step through the runs first, which spreads them over the banks if there are 16. */
-  double conflicts = layout.outer % 16 == 0 ? 0 : layout.outer % 8 == 0 ? 2 : 3;
-  double registers = MAX(largest - 17, 0) * 0.4;
+  /* Threads step through the runs first, which spreads them over the banks if there are as many. */
+  int banks = 16 / weight(layout);
+  double conflicts = layout.outer % banks == 0 ? 0 : layout.outer % (banks / 2) == 0 ? 2 : 3;
+  double registers = MAX(largest - 17, 0) * 0.4 * weight(layout) * weight(layout);
   return arithmetic_cost(line_length(layout)) + exchanges * (10 + conflicts) + registers +
          1.5 * idleness(layout) + 0.01 * layout.inner;
 }
@@ -56,7 +63,10 @@ static double choose_radices(int length, LineLayout *best) {
   double least = INFINITY;
   for (int outer = 2; outer <= LARGEST_RADIX; outer++)
     for (int inner = 2; inner <= LARGEST_RADIX && length % outer == 0; inner++) {
-      LineLayout layout = {.outer = outer, .middle = length / (outer * inner), .inner = inner};
+      LineLayout layout = {.outer = outer,
+                           .middle = length / (outer * inner),
+                           .inner = inner,
+                           .precision = best->precision};
       if (line_length(layout) != length || layout.middle > LARGEST_RADIX ||
           layout_cost(layout) >= least)
         continue;
@@ -71,7 +81,7 @@ gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *best) {
   if (isfinite(least) || n < SHORTEST_LINE || !may_lengthen)
     return isfinite(least);
   for (int length = (int)gf_round_up(2 * n - 1, 16); length < 3 * n; length += 16) {
-    LineLayout layout = {0};
+    LineLayout layout = {.precision = best->precision};
     double cost = choose_radices(length, &layout);
     if (cost < least) {
       least = cost;
@@ -97,10 +107,16 @@ static int butterflies(LineLayout layout) {
   return layout.lines * line_length(layout) / MAX(line_largest_radix(layout), 2);
 }
 
+static int wanted_registers(LineLayout layout) {
+  int largest = line_largest_radix(layout);
+  if (layout.precision == GF_DOUBLE && largest <= 16)
+    return 140;
+  return (largest <= 20 ? 90 : 140) * weight(layout);
+}
+
 gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes) {
   layout->lines = lines;
-  return fit_blocks(layout, butterflies(*layout), line_largest_radix(*layout) <= 20 ? 90 : 140,
-                    shared_bytes);
+  return fit_blocks(layout, butterflies(*layout), wanted_registers(*layout), shared_bytes);
 }
 
 /* Rows are bound by memory in any shape, so they take small blocks, which overlap best. */
@@ -111,14 +127,18 @@ gboolean line_shape_rows(LineLayout *layout, int shared_bytes) {
   return line_shape_rows_by(layout, layout->lines, shared_bytes);
 }
 
-/* Four columns fill a sector of memory. More are faster, while two blocks still fit. */
+/* Four columns fill a sector of memory, or two in double. More are faster, while two blocks still
+ * fit. */
 gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes) {
-  layout->lines = 32;
-  while (line_shared_bytes(*layout) > (layout->lines > 4 ? shared_bytes / 3 : shared_bytes) &&
+  int in_sector = 4 / weight(*layout);
+  layout->lines = 32 / weight(*layout);
+  while (line_shared_bytes(*layout) >
+             (layout->lines > in_sector ? shared_bytes / 3 : shared_bytes) &&
          layout->lines > 2)
     layout->lines /= 2;
   int turns = paired || line_largest_radix(*layout) <= 17 ? 2 : 1;
-  return fit_blocks(layout, divide_up(butterflies(*layout), turns), 128, shared_bytes);
+  return fit_blocks(layout, divide_up(butterflies(*layout), turns),
+                    layout->precision == GF_DOUBLE ? wanted_registers(*layout) : 128, shared_bytes);
 }
 
 /* Of 16-bit samples, it takes eight pairs to fill a sector, which is worth the second block. */

@@ -6,9 +6,9 @@
 
 G_BEGIN_DECLS
 
-/* Sets the radices for lines of `n` samples; FALSE where there are none. A line that is only
- * filtered `may_lengthen`: that is a circular convolution, which a transform of any length from
- * 2 n - 1 up computes exactly. */
+/* Sets the radices for lines of `n` samples, in the precision that `best` has; FALSE where there
+ * are none. A line that is only filtered `may_lengthen`: that is a circular convolution, which a
+ * transform of any length from 2 n - 1 up computes exactly. */
 gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *best);
 int line_largest_radix(LineLayout layout);
 

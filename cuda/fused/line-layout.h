@@ -2,7 +2,7 @@
  * are compiled for it, it is a constant. */
 #pragma once
 
-#include "core/portable.h"
+#include "core/format.h"
 
 typedef struct {
   /* The radices of the three stages, whose product is the length. `middle` may be 1. */
@@ -11,7 +11,12 @@ typedef struct {
   int threads; /* in a block */
   int blocks;  /* that should fit on a multiprocessor, which caps the registers */
   int twiddle_step;
+  GfPrecision precision;
 } LineLayout;
+
+GF_INLINE GF_CONSTEXPR int line_sample_bytes(LineLayout layout) {
+  return (int)gf_format_size(layout.precision == GF_DOUBLE ? GF_COMPLEX128 : GF_COMPLEX64);
+}
 
 GF_INLINE GF_CONSTEXPR int line_length(LineLayout layout) {
   return layout.outer * layout.middle * layout.inner;
@@ -26,13 +31,15 @@ GF_INLINE GF_CONSTEXPR int line_run_pitch(LineLayout layout) {
   return layout.middle * layout.inner | 1;
 }
 
+/* In double, there is room for the gap between the halves of interleaved lines. */
 GF_INLINE GF_CONSTEXPR int line_shared_bytes(LineLayout layout) {
-  return layout.lines * layout.outer * line_run_pitch(layout) * 2 * (int)sizeof(float);
+  int gap = layout.precision == GF_DOUBLE ? 7 : 0;
+  return (layout.lines * layout.outer * line_run_pitch(layout) + gap) * line_sample_bytes(layout);
 }
 
 /* The most that it is where lines are spaced out for bands. */
 GF_INLINE GF_CONSTEXPR int line_banded_shared_bytes(LineLayout layout) {
-  return line_shared_bytes(layout) + layout.lines * 15 * 2 * (int)sizeof(float);
+  return line_shared_bytes(layout) + layout.lines * 15 * line_sample_bytes(layout);
 }
 
 /* The table of twiddles has the outer stage's, [outer][middle * inner], and then the middle

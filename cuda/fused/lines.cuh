@@ -28,7 +28,7 @@ template <typename Item> DEVICE Item *as_one_value(Item *address) {
 }
 
 DEVICE GfComplex load_constant(const GfComplex *from) {
-  float2 z = __ldg((const float2 *)from);
+  RealPair z = __ldg((const RealPair *)from);
   return gf_complex(z.x, z.y);
 }
 
@@ -66,13 +66,21 @@ struct Lines {
   /* A band's lines share the 16 banks out. */
   static constexpr int LINE_PITCH =
       OUTER * PITCH + (BAND > 1 ? (16 / BAND - OUTER * PITCH) & 15 : 0);
+  /* In double, each half of the lines is interleaved by itself, and the second lies four of the
+   * eight banks further on. Then a stage of filter_real_pairs that takes one half has no conflict.
+   */
+  static constexpr bool IN_HALVES = GF_IN_DOUBLE && INTERLEAVED && LINES > 1;
+  static constexpr int HALF = LINES / 2, HALF_PITCH = (HALF * OUTER * PITCH + 3) / 8 * 8 + 4;
 
   const GfComplex *twiddles;
   GapMode gap_mode = IGNORES_GAPS;
-  mutable float taint = 0; /* NaN once the thread has seen that a line is spoilt */
+  mutable GfReal taint = 0; /* NaN once the thread has seen that a line is spoilt */
 
   DEVICE static GfComplex &at(int line, int run, int place) {
     int sample = run * PITCH + place;
+    if constexpr (IN_HALVES)
+      return shared_lines[(unsigned)line / HALF * HALF_PITCH + (unsigned)line % HALF +
+                          sample * HALF];
     return shared_lines[INTERLEAVED ? sample * LINES + line : line * LINE_PITCH + sample];
   }
 
@@ -118,8 +126,8 @@ struct Lines {
     if constexpr (MIDDLE > 1) {
       for_butterflies<OUTER * INNER, USED>([&](int line, unsigned i) {
         int run = i % OUTER, place = i / OUTER;
-        /* Watching leaves no room to keep the forward stage's twiddles in registers. */
-        if (!FORWARD && gap_mode == WATCHES_FOR_GAPS)
+        /* Doubles, or watching, leave no room to keep the forward stage's twiddles in registers. */
+        if (!FORWARD && (GF_IN_DOUBLE || gap_mode == WATCHES_FOR_GAPS))
           place = afresh(place);
         GfComplex v[MIDDLE];
         UNROLLED for (int k = 0; k < MIDDLE; k++) v[k] = at(line, run, place + k * INNER);
@@ -141,7 +149,8 @@ struct Lines {
     UNROLLED for (unsigned first = 0; first < PLACES; first += WARP) {
       unsigned i = (first + threadIdx.x % WARP) % PLACES;
       if (gap_mode == WATCHES_FOR_GAPS)
-        taint = fmaf(at(i % LINES, 0, i / LINES).re + at(i % LINES, 0, i / LINES).im, 0, taint);
+        taint =
+            GF_MATH(fma)(at(i % LINES, 0, i / LINES).re + at(i % LINES, 0, i / LINES).im, 0, taint);
     }
   }
 
@@ -270,7 +279,7 @@ struct Lines {
   /* The same for real lines and one even H, in three transforms for two lines rather than four.
    * Re H and Im H each keep a real line real, so two lines can pass through them as the parts of a
    * complex one. `load(pair, position)` gives that of lines 2 * pair and 2 * pair + 1, and
-   * `store(pair, position, first, second)` takes their results. */
+   * `store(pair, position, first, second)` takes their results. In double, `store` is as ever. */
   template <typename Load, typename Transfer, typename Store>
   DEVICE void filter_real_pairs(Load load, Transfer transfer, Store store) const {
     constexpr int PAIRS = LINES / 2;
@@ -289,6 +298,14 @@ struct Lines {
     });
     middle_stage<false, LINES>();
     look_for_gaps<true>();
+    if constexpr (GF_IN_DOUBLE)
+      end_pairs_by_neighbours(store);
+    else
+      end_pairs(store);
+  }
+
+  template <typename Store> DEVICE void end_pairs(Store store) const {
+    constexpr int PAIRS = LINES / 2;
     for_butterflies<RUN, PAIRS>([&](int pair, int place) {
       GfComplex re[OUTER], im[OUTER];
       outer_back(pair, place, re);
@@ -296,6 +313,24 @@ struct Lines {
       UNROLLED for (int k = 0; k < OUTER; k++) {
         store(pair, Spot<Position>(place, Position{k} * RUN), gf_complex(re[k].re, im[k].re),
               gf_complex(re[k].im, im[k].im));
+      }
+    });
+  }
+
+  /* No thread has the registers for both of a pair's lines, so two exchange their parts. The last
+   * place is repeated up to a whole warp. */
+  template <typename Store> DEVICE void end_pairs_by_neighbours(Store store) const {
+    constexpr int PAIRS = LINES / 2, PLACES = (RUN * LINES + 31) / 32 * 32 / LINES;
+    static_assert(INTERLEAVED && 32 % LINES == 0);
+    for_butterflies<PLACES, LINES>([&](int line, int place) {
+      bool is_second = line >= PAIRS;
+      place = afresh(PLACES > RUN ? min(place, RUN - 1) : place);
+      GfComplex v[OUTER];
+      outer_back(line, place, v);
+      UNROLLED for (int k = 0; k < OUTER; k++) {
+        GfReal other = __shfl_xor_sync(~0U, is_second ? v[k].re : v[k].im, PAIRS);
+        store(2 * (line % PAIRS) + is_second, Spot<Position>(place, Position{k} * RUN),
+              is_second ? gf_complex(other, v[k].im) : gf_complex(v[k].re, other));
       }
     });
   }

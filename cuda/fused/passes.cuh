@@ -12,23 +12,39 @@
 
 /* With positions as wide as addresses, a thread works out one address and the others are constant
  * offsets from it. Padding has arithmetic to do on them, which is cheaper in an int. */
-template <bool PADS> struct PositionFor {
-  using Type = long long;
-};
-template <> struct PositionFor<true> {
-  using Type = int;
-};
+template <bool PADS> struct PositionFor { using Type = long long; };
+template <> struct PositionFor<true> { using Type = int; };
 
-/* gf_field, to within a last digit. The exact square root has a branch, which makes each of a
- * thread's loads wait for the one before. */
+// NOLINTBEGIN(portability-no-assembler): CUDA C++ has no names for these instructions
+
+/* The library's square roots have a branch, which makes each of a thread's loads wait for the one
+ * before. This one is right to within a last digit. */
+DEVICE float square_root(float x) {
+  float root = 0;
+  asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+}
+
+/* Exactly rounded, by a step of third order for 1 / root and one of Newton's. Subnormals give 0. */
+DEVICE double square_root(double x) {
+  double inverse = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+  double error = fma(-x, inverse * inverse, 1.0);
+  inverse = fma(fma(error, 0.375, 0.5), error * inverse, inverse);
+  double root = x * inverse;
+  root = fma(fma(-root, root, x), inverse / 2, root);
+  return x < 0x1p-1022 ? 0 : root;
+}
+
+// NOLINTEND(portability-no-assembler)
+
+/* gf_field, with no branch. */
 template <const GfPropagateSpec &SPEC> DEVICE GfComplex field_of(GfComplex sample) {
   if constexpr (SPEC.input == GF_INPUT_FIELD)
     return sample;
   /* Minus infinity is a gap, which has to show. */
-  float root = 0, of_negative = SPEC.shape.gaps == GF_GAPS_NONE ? 0 : sample.re * 0;
-  // NOLINTNEXTLINE(portability-no-assembler): CUDA C++ has no name for this instruction
-  asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(sample.re < 0 ? of_negative : sample.re));
-  return gf_complex(root, 0);
+  GfReal of_negative = SPEC.shape.gaps == GF_GAPS_NONE ? 0 : sample.re * 0;
+  return gf_complex(square_root(sample.re < 0 ? of_negative : sample.re), 0);
 }
 
 /* H's table lies by columns. */
@@ -45,11 +61,11 @@ DEVICE GfComplex load_from_table(const GfComplex *table, int kx, int ky) {
 
 /* As a streaming store, which leaves the L2 cache to the frames between passes. */
 template <const GfPropagateSpec &SPEC>
-DEVICE void store_part(void *out, size_t place, float delta_beta, GfComplex u) {
+DEVICE void store_part(void *out, size_t place, GfReal delta_beta, GfComplex u) {
   if constexpr (SPEC.output == GF_PART_ALL)
-    __stcs((float2 *)out + place, float2{u.re, u.im});
+    __stcs((RealPair *)out + place, RealPair{u.re, u.im});
   else
-    __stcs((float *)out + place, gf_output(SPEC.method, SPEC.output, delta_beta, u).re);
+    __stcs((GfReal *)out + place, gf_output(SPEC.method, SPEC.output, delta_beta, u).re);
 }
 
 /* Between passes a frame is BETWEEN_WIDTH samples wide. */
@@ -65,8 +81,9 @@ public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
   DEVICE Pass(const FusedArguments &arguments, GapMode mode)
-      : input(arguments.in, arguments.gaps, mode), given(arguments),
-        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LAYOUT.lines),
+      : input(arguments.in, arguments.gaps, mode),
+        given(arguments), lines{arguments.twiddles, mode},
+        first_line((int)blockIdx.x * LAYOUT.lines),
         constant(arguments.sums
                      ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
                      : gf_complex(0, 0)) {}
@@ -83,11 +100,15 @@ public:
     lines.filter_real_pairs(
         [&](int pair, Position p) { return load_real_pair(2 * pair, p); },
         [&](int /*line*/, Position k) { return load_constant(given.transfer + k); },
+#if GF_IN_DOUBLE
+        [&](int line, Sample p, GfComplex u) { store_between(line, p, u); });
+#else
         [&](int pair, Sample p, GfComplex first, GfComplex second) {
           if (is_kept(2 * pair, p))
             (float4 &)between(2 * pair, kept_sample(p)) = {first.re, first.im, second.re,
                                                            second.im};
         });
+#endif
   }
 
   /* A constant line passes the first filter unchanged, so the padding's constant still holds. */
@@ -147,7 +168,10 @@ protected:
 
   const FusedArguments &given;
   /* A warp that took one row of such narrow tiles would touch too many cache lines. */
-  Lines<LAYOUT, COLUMNS || (BETWEEN.tile_height > 1 && BETWEEN.tile_width <= 4), Position> lines;
+  Lines<LAYOUT,
+        COLUMNS || (BETWEEN.tile_height > 1 && BETWEEN.tile_width * sizeof(GfComplex) <= 32),
+        Position>
+      lines;
   int first_line;
   GfComplex constant;
 
@@ -260,7 +284,7 @@ protected:
 
   DEVICE void store_output(int line, Position p, GfComplex u) const {
     if (is_kept(line, p))
-      store_part<SPEC>(given.out, pixel(line, p - START), given.delta_beta, u);
+      store_part<SPEC>(given.out, pixel(line, p - START), given.delta_beta.GF_PRECISE(in), u);
   }
 };
 

@@ -64,11 +64,12 @@ static void make_planes_in_relay(const GfJob *job, const GfPlaneGroup *group) {
 
 static void make_planes(const GfJob *job, const GfPlaneGroup *group) {
   const FusedPlanes *fused = job->plan->state;
+  const GfOptics *optics = job->parameters;
   GfRegion wanted = group->wanted;
   int top = wanted.y - wanted.y % fused->kernels[ROWS_BACK].layout.lines;
   FusedArguments arguments = {.out = gf_span_address(group->out),
                               .transfer = gf_span_address(group->tables),
-                              .delta_beta = (float)((const GfOptics *)job->parameters)->delta_beta,
+                              .delta_beta = either_real(GF_SINGLE, optics->delta_beta),
                               .first_row = top,
                               .planes = group->count};
   int columns = fused->kept.width;
@@ -113,10 +114,13 @@ static gboolean all_have_distance(const void *parameters) {
 static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfPlanesSpec *stack = plan->spec;
   const GfPropagateSpec *spec = &stack->wave;
+  /* A block holds its columns' spectra in registers, which leaves none for doubles. */
+  if (spec->shape.precision != GF_SINGLE)
+    return gf_decline(error, "it has only single precision");
   int shared_bytes = line_kernel_shared_limit(), group = MIN(stack->planes, GF_MOST_PLANES_AT_ONCE);
   FusedSchedule schedule = fused_planes_schedule(stack, shared_bytes);
   if (schedule.count == 0)
-    return line_kernels_decline(plan, spec->padded_width, spec->padded_height, error);
+    return line_kernels_decline(spec->padded_width, spec->padded_height, error);
 
   FusedPlanes *fused = plan->state = g_new0(FusedPlanes, 1);
   fused->spec = spec;

@@ -33,9 +33,11 @@ static void tabulate(const Fused *fused, const GfJob *job) {
   FresnelAxis axes[2];
   for (int i = 0; i < 2; i++) {
     const FusedPass *pass = &fused->schedule.passes[i];
-    axes[i] = (FresnelAxis){padded_side(fused, pass), line_length(pass->layout),
+    axes[i] = (FresnelAxis){padded_side(fused, pass),
+                            line_length(pass->layout),
                             pass->columns ? optics->pixel_size_y : optics->pixel_size_x,
-                            (GfComplex64 *)(work + fused->transfer[i]),
+                            gf_complex_format(fused->spec->shape.precision),
+                            work + fused->transfer[i],
                             (GfComplex128 *)(work + fused->scratch[i])};
   }
   tabulate_fresnel(optics, axes, job->stream, job->error);
@@ -43,11 +45,12 @@ static void tabulate(const Fused *fused, const GfJob *job) {
 
 static void run_chunk(const Fused *fused, const GfJob *job, gboolean follows_tables) {
   const GfPropagateSpec *spec = fused->spec;
+  const GfOptics *optics = job->parameters;
   FusedArguments arguments = {.in = gf_span_address(job->in),
                               .between = gf_work_address(job, fused->between),
                               .out = gf_span_address(job->out),
                               .sums = gf_work_address(job, fused->sums),
-                              .delta_beta = (float)((const GfOptics *)job->parameters)->delta_beta,
+                              .delta_beta = either_real(spec->shape.precision, optics->delta_beta),
                               .gaps = gf_gap_watch(job)};
   gf_sum_fields(job, gf_work(job, fused->sums));
   for (int i = 0; i < fused->schedule.count; i++) {
@@ -79,9 +82,9 @@ static void run(const GfJob *job) {
 
 static void lay_out_work(Fused *fused, GfPlan *plan) {
   const GfPropagateSpec *spec = fused->spec;
-  gsize frame_bytes =
-      sizeof(GfComplex64) *
-      between_samples(fused->schedule.between, between_width(*spec), spec->shape.height);
+  gsize sample_bytes = gf_format_size(gf_complex_format(spec->shape.precision));
+  gsize frame_bytes = sample_bytes * between_samples(fused->schedule.between, between_width(*spec),
+                                                     spec->shape.height);
   /* Any length runs at full speed here, so the chunks take up what would be left over. */
   int chunks = spec->shape.batch / gf_chunk_frames(&spec->shape, frame_bytes, gf_chunk_bytes(plan));
   fused->chunk = (int)gf_divide_up(spec->shape.batch, chunks);
@@ -93,7 +96,7 @@ static void lay_out_work(Fused *fused, GfPlan *plan) {
   }
   for (int i = 0; i < fused->schedule.count; i++) {
     const FusedPass *pass = &fused->schedule.passes[i];
-    fused->transfer[i] = gf_reserve_work(plan, line_length(pass->layout) * sizeof(GfComplex64));
+    fused->transfer[i] = gf_reserve_work(plan, line_length(pass->layout) * sample_bytes);
     fused->scratch[i] = gf_reserve_work(plan, 2 * sizeof(GfComplex128) * padded_side(fused, pass));
   }
 }
@@ -109,7 +112,7 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
     return gf_decline(error, "it has no method=single-fft");
   FusedSchedule schedule = fused_schedule(spec, line_kernel_shared_limit(), plan->cache_bytes);
   if (schedule.count == 0)
-    return line_kernels_decline(plan, spec->padded_width, spec->padded_height, error);
+    return line_kernels_decline(spec->padded_width, spec->padded_height, error);
 
   Fused *fused = plan->state = g_new(Fused, 1);
   *fused = (Fused){.spec = plan->spec, .schedule = schedule};

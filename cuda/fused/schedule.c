@@ -13,8 +13,9 @@ typedef struct {
 
 /* Tiles pay where a block has two rows anyway. These rules are fitted to timings on an H100. */
 static Between choose_tiles(const Layouts *layouts) {
-  gboolean pays = layouts->column.lines == 8 && layouts->row.lines % 2 == 0;
-  return (Between){.tile_width = pays ? 8 : 1, .tile_height = pays ? 2 : 1};
+  int width = layouts->column.lines;
+  gboolean pays = width * line_sample_bytes(layouts->column) == 64 && layouts->row.lines % 2 == 0;
+  return (Between){.tile_width = pays ? width : 1, .tile_height = pays ? 2 : 1};
 }
 
 /* Planes come from registers and are bound by their stores, so for them it also pays to give a
@@ -31,8 +32,9 @@ static void tile_large_planes(Layouts *layouts, int shared_bytes) {
 static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, int shared_bytes,
                                Layouts *layouts) {
   gboolean may_lengthen = separable && spec->padding == GF_PADDING_NONE;
-  *layouts = (Layouts){0};
-  if (spec->shape.precision != GF_SINGLE || spec->method == GF_METHOD_SINGLE_FFT ||
+  *layouts =
+      (Layouts){.row.precision = spec->shape.precision, .column.precision = spec->shape.precision};
+  if (spec->method == GF_METHOD_SINGLE_FFT ||
       !line_choose_length(spec->padded_width, may_lengthen, &layouts->row) ||
       !line_choose_length(spec->padded_height, may_lengthen, &layouts->column))
     return FALSE;
@@ -53,7 +55,8 @@ FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes, gsiz
   if (!choose_layouts(spec, separable, shared_bytes, &of))
     return (FusedSchedule){0};
   of.between.is_cached =
-      sizeof(GfComplex64) * between_width(*spec) * spec->shape.height <= cache_bytes / 5 * 4;
+      (gsize)line_sample_bytes(of.row) * between_width(*spec) * spec->shape.height <=
+      cache_bytes / 5 * 4;
   /* Columns go first: loads of part of a sector cost less than stores. */
   if (separable)
     return (FusedSchedule){

@@ -6,12 +6,12 @@
 
 typedef struct {
   const void *in;
-  GfComplex64 *band; /* the disc's columns, between the passes */
-  GfComplex64 *out;
-  const GfComplex64 *twiddles; /* of the pass's lines */
+  GfComplex *band; /* the disc's columns, between the passes */
+  GfComplex *out;
+  const GfComplex *twiddles; /* of the pass's lines */
   /* exp(-2 pi i k / height), with the scale of both transforms and of gf_separate_rows. */
-  const GfComplex64 *row_factors;
-  const GfComplex64 *reference;
+  const GfComplex *row_factors;
+  const GfComplex *reference;
   GfSidebandParameters parameters;
   int columns; /* of the disc */
   GfGapWatch gaps;

@@ -15,8 +15,8 @@ public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
   DEVICE SidebandPass(const SidebandArguments &arguments, GapMode mode)
-      : input(arguments.in, arguments.gaps, mode), given(arguments),
-        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LINES) {}
+      : input(arguments.in, arguments.gaps, mode),
+        given(arguments), lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LINES) {}
 
   /* A line is a pair of rows. Telling them apart takes frequencies that different threads hold, so
    * the spectrum goes back to shared memory. */
@@ -110,7 +110,7 @@ private:
     return given.out + Position{blockIdx.y} * SPEC.field_width * SPEC.field_height;
   }
 
-  DEVICE float load_input(int y, Position x) const {
+  DEVICE GfReal load_input(int y, Position x) const {
     Position pixel = (Position{blockIdx.y} * HEIGHT + y) * WIDTH + x;
     return has_row(y) ? input.load(pixel).re : 0;
   }
@@ -157,7 +157,7 @@ private:
     return gf_disc_reach(given.parameters.radius, HEIGHT, column_offset() * (1.0 / WIDTH));
   }
 
-  DEVICE float weight(int dy, int reach) const {
+  DEVICE GfReal weight(int dy, int reach) const {
     if constexpr (SPEC.softens)
       if (gf_is_within(dy, reach))
         return gf_rim_weight(&given.parameters, column_offset(), dy, WIDTH, HEIGHT);

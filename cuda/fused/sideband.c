@@ -12,10 +12,14 @@ typedef struct {
   const GfSidebandSpec *spec;
   LineKernel kernels[MOST_PASSES];
   int passes, chunk;
-  GfComplex64 *row_factors;
+  void *row_factors;
   gsize band;      /* in the work area */
   GfChild inverse; /* for cropped fields, of which the passes give only the spectra */
 } FusedSideband;
+
+static gsize sample_bytes(const GfSidebandSpec *spec) {
+  return gf_format_size(gf_complex_format(spec->shape.precision));
+}
 
 static void run(const GfJob *job) {
   const FusedSideband *fused = job->plan->state;
@@ -31,7 +35,7 @@ static void run(const GfJob *job) {
                                   spec->shape.height};
   for (int first = 0; first < job->frames; first += fused->chunk) {
     GfJob part = gf_job_part(job, first, fused->chunk, gf_shape_frame_bytes(&spec->shape),
-                             sizeof(GfComplex64) * gf_sideband_field_pixels(spec));
+                             sample_bytes(spec) * gf_sideband_field_pixels(spec));
     arguments.in = gf_span_address(part.in);
     arguments.out = gf_span_address(part.out);
     for (int i = 0; i < fused->passes; i++) {
@@ -53,13 +57,13 @@ static void add_pass(FusedSideband *fused, const char *step, LineLayout layout) 
 static gboolean upload_row_factors(FusedSideband *fused, GfPlan *plan, GError **error) {
   int height = fused->spec->shape.height;
   double scale = 0.5 / (double)gf_shape_pixels(&fused->spec->shape);
-  g_autofree GfComplex64 *factors = g_new(GfComplex64, height);
+  g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(GfComplex128));
   for (int k = 0; k < height; k++) {
     double angle = -2 * G_PI * k / height;
-    factors[k] = (GfComplex64){(float)(scale * cos(angle)), (float)(scale * sin(angle))};
+    GfComplex128 factor = {scale * cos(angle), scale * sin(angle)};
+    g_array_append_val(factors, factor);
   }
-  plan->table_bytes += height * sizeof *factors;
-  fused->row_factors = cuda_upload_table(factors, height * sizeof *factors, error);
+  fused->row_factors = line_table_upload(factors, plan, error);
   return fused->row_factors != NULL;
 }
 
@@ -67,13 +71,13 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfSidebandSpec *spec = plan->spec;
   const GfShape *shape = &spec->shape;
   int shared_bytes = line_kernel_shared_limit();
-  LineLayout row = {0}, column = {0};
+  LineLayout row = {.precision = shape->precision}, column = row;
   if (gf_format_is_complex(shape->format))
     return gf_decline(error, "it takes only real frames");
-  if (shape->precision != GF_SINGLE || !line_choose_length(shape->width, FALSE, &row) ||
+  if (!line_choose_length(shape->width, FALSE, &row) ||
       !line_choose_length(shape->height, FALSE, &column) || !line_shape_rows(&row, shared_bytes) ||
       !line_shape_columns(&column, FALSE, shared_bytes))
-    return line_kernels_decline(plan, shape->width, shape->height, error);
+    return line_kernels_decline(shape->width, shape->height, error);
 
   FusedSideband *fused = plan->state = g_new0(FusedSideband, 1);
   fused->spec = spec;
@@ -82,7 +86,7 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
   add_pass(fused, crops ? "cut_columns" : "filter_columns", column);
   if (!crops)
     add_pass(fused, "transform_to_field", row);
-  gsize frame_bytes = sizeof(GfComplex64) * band_pitch(*spec) * shape->height;
+  gsize frame_bytes = sample_bytes(spec) * band_pitch(*spec) * shape->height;
   /* A usual disc touches a quarter of these bytes. */
   fused->chunk = gf_chunk_frames(shape, frame_bytes, 3 * gf_chunk_bytes(plan));
   plan->overlaps = TRUE;

@@ -86,7 +86,6 @@ GBytes *compiler_run(const char *source, CompilerTarget target, int architecture
                      GError **error) {
   g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
   g_ptr_array_add(options, g_strdup("--std=c++17"));
-  g_ptr_array_add(options, g_strdup("-DGF_IN_DOUBLE=0"));
   g_ptr_array_add(options,
                   g_strdup_printf("--gpu-architecture=%s_%d",
                                   target == COMPILE_FOR_LINKING ? "compute" : "sm", architecture));

@@ -80,7 +80,7 @@ static void large_frames_agree_with_double(int row) {
                                                large_frames[row].height, large_frames[row].width),
                                   text("frames-per-buffer=%d", batch));
   assert_close(process(input, "gpufft precision=single %s", large_frames[row].settings),
-               process(input, "gpufft precision=double %s", large_frames[row].settings),
+               process_in_double(input, text("gpufft %s", large_frames[row].settings)),
                SINGLE_TOLERANCE);
 }
 

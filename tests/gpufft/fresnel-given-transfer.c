@@ -25,6 +25,7 @@ static const struct {
     {"uint8", "uint8", "field", "field", "none", 1, 13, TRUE, FALSE},
     {"uint16", "complex128", "field", "intensity", "none", 45, 64, TRUE, TRUE},
     {"complex64", "complex64", "field", "field", "mean", 20, 33, FALSE, TRUE},
+    {"float64", "complex128", "intensity", "field", "none", 36, 50, FALSE, TRUE},
     {"float32", "float32", "field", "amplitude", "none", 37, 32, FALSE, FALSE},
 };
 

@@ -59,7 +59,7 @@ static void check(const Size *size, const char *method) {
       array_with(array_random(format, 2 * size->batch - 1, size->height, size->width),
                  text("frames-per-buffer=%d", size->batch));
   const Array *single = process(input, "%s", fresnel_line(&optics));
-  const Array *exact = process(input, "%s precision=double", fresnel_line(&optics));
+  const Array *exact = process_in_double(input, fresnel_line(&optics));
   fail_unless_equals_string(single->format, "complex64");
   assert_close_at(single, exact, SINGLE_TOLERANCE, method);
 
@@ -88,7 +88,7 @@ static void every_real_format_agrees_with_double(int row) {
   const char *lines[] = {fresnel_line(&optics), text("%s input=intensity", fresnel_line(&optics)),
                          "gpufft"};
   for (gsize i = 0; i < G_N_ELEMENTS(lines); i++)
-    assert_close_at(process(input, "%s", lines[i]), process(input, "%s precision=double", lines[i]),
+    assert_close_at(process(input, "%s", lines[i]), process_in_double(input, lines[i]),
                     SINGLE_TOLERANCE, lines[i]);
 }
 

@@ -14,26 +14,28 @@
 static const int shared_sizes[] = {232448, 166912, 101376};
 
 static GfPropagateSpec spec_of(GfFormat format, int width, int height, GfMethod method) {
-  return (GfPropagateSpec){.shape = {format, width, height, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
-                           .padded_width = width,
-                           .padded_height = height,
-                           .method = method};
+  return (GfPropagateSpec){
+      .shape = {format, width, height, 1, gf_format_precision(format), GF_GAPS_OVER_LIMIT_TOO},
+      .padded_width = width,
+      .padded_height = height,
+      .method = method};
 }
 
 static void assert_can_launch(const FusedPass *pass, int side, int shared_bytes) {
   LineLayout layout = pass->layout;
   int length = layout.outer * layout.middle * layout.inner;
   fail_unless(length == side || length >= 2 * side - 1, "%d for a side of %d", length, side);
-  fail_unless(line_shared_bytes(layout) >= 8 * length * layout.lines);
+  fail_unless(line_shared_bytes(layout) >=
+              (layout.precision == GF_DOUBLE ? 16 : 8) * length * layout.lines);
   fail_unless(line_shared_bytes(layout) <= shared_bytes);
   fail_unless(layout.threads >= 32 && layout.threads <= 1024 && layout.threads % 32 == 0);
   fail_unless(layout.blocks >= 1 && layout.blocks * layout.threads <= 1536);
   fail_unless(layout.lines % 2 == 0 || !g_str_equal(pass->step, "filter_real_input"));
 }
 
-static void covers_every_camera_side_with_two_passes(int row) {
-  for (int side = 32; side <= 3000; side += side < 300 ? 1 : 7) {
-    GfPropagateSpec spec = spec_of(GF_UINT16, side, side + 1, GF_METHOD_FRESNEL);
+static void assert_covered(GfFormat format, int longest, int row) {
+  for (int side = 32; side <= longest; side += side < 300 ? 1 : 7) {
+    GfPropagateSpec spec = spec_of(format, side, side + 1, GF_METHOD_FRESNEL);
     FusedSchedule schedule = fused_schedule(&spec, shared_sizes[row], CACHE_BYTES);
     fail_unless(schedule.count == 2, "a side of %d is not covered", side);
     fail_unless(schedule.passes[0].columns != schedule.passes[1].columns);
@@ -42,12 +44,16 @@ static void covers_every_camera_side_with_two_passes(int row) {
   }
 }
 
+static void covers_every_camera_side_with_two_passes(int row) {
+  assert_covered(GF_UINT16, 3000, row);
+  assert_covered(GF_FLOAT64, 1400, row);
+}
+
 static void leaves_the_rest_to_cufft(int row) {
   GfPropagateSpec specs[] = {spec_of(GF_UINT16, 65536, 64, GF_METHOD_FRESNEL),
                              spec_of(GF_UINT16, 64, 1, GF_METHOD_FRESNEL),
                              spec_of(GF_UINT16, 2162, 64, GF_METHOD_ANGULAR_SPECTRUM),
-                             spec_of(GF_FLOAT64, 64, 64, GF_METHOD_FRESNEL)};
-  specs[3].shape.precision = GF_DOUBLE;
+                             spec_of(GF_FLOAT64, 64, 8192, GF_METHOD_FRESNEL)};
   for (gsize i = 0; i < G_N_ELEMENTS(specs); i++)
     fail_unless_equals_int(fused_schedule(&specs[i], shared_sizes[0], CACHE_BYTES).count, 0);
 }
@@ -62,6 +68,7 @@ static const struct {
               {GF_UINT8, 1024, 1001, GF_METHOD_FRESNEL},
               {GF_FLOAT32, 1024, 1001, GF_METHOD_ANGULAR_SPECTRUM},
               {GF_FLOAT32, 45, 64, GF_METHOD_PAGANIN},
+              {GF_FLOAT64, 36, 45, GF_METHOD_FRESNEL},
               {GF_FLOAT32, 64, 45, GF_METHOD_GIVEN}};
 
 static void assert_compiles(char *source, LineLayout layout) {

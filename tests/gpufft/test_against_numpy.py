@@ -71,6 +71,17 @@ def test_inline_hologram(run_branches, data, backend, width, method):
         assert "fused" in result.stats("gpufresnel0")["path"]
 
 
+@pytest.mark.parametrize("shape", [(101, 74), (1080, 42)])
+def test_fresnel_of_intensities_in_double(run_branches, backend, shape):
+    frames = np.random.default_rng(2).uniform(-100, 4000, (2, *shape)).round(-1)
+    line = "gpufresnel wavelength=5e-7 pixel-size=2e-6 distance=2e-4 input=intensity padding=none"
+    (got,), result = run_branches(frames, line)
+    expected = propagate(np.sqrt(frames.clip(0)), 5e-7, 2e-6, 2e-4)
+    assert relative_error(got, expected) <= DOUBLE_TOLERANCE
+    if backend == "cuda":
+        assert "fused" in result.stats("gpufresnel0")["path"]
+
+
 def test_jungfrau_darks(run_branches, data):
     record = np.dtype([("header", "V112"), ("frame", "<u2", (512, 1024))])
     files = [data(f"sls/jungfrau_single_d0_f{index}_0.raw") for index in range(4)]

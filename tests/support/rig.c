@@ -155,6 +155,14 @@ Array *process(const Array *input, const char *format, ...) {
   return output;
 }
 
+Array *process_in_double(const Array *input, const char *element) {
+  Array *output = process(input, "%s precision=double", element);
+  if (on_cuda())
+    assert_close_at(output, process(input, "%s precision=double backend=cpu", element),
+                    DOUBLE_TOLERANCE, element);
+  return output;
+}
+
 GstElement *rig_element(Rig *rig, const char *name) {
   for (GList *link = g_list_last(GST_BIN_CHILDREN(rig->pipeline)); link; link = link->prev) {
     GstElement *element = link->data;

@@ -18,6 +18,9 @@ Rig *rig_new_whole(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Pushes `input` (NULL if the line has a source) through the line, and returns all the output.
  * There must be no error or warning. */
 Array *process(const Array *input, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* What one element gives with precision=double. CUDA's kernels have one source for both precisions,
+ * so there the CPU must give the same. */
+Array *process_in_double(const Array *input, const char *element);
 
 /* By its name or its factory's; NULL is the first of the line. */
 GstElement *rig_element(Rig *rig, const char *name);
