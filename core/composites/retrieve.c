@@ -176,7 +176,7 @@ static void iterate(GfJob *job, gboolean is_warm) {
     /* Nesterov's momentum. */
     k.momentum = round + 1 < parameters->iterations ? round / (round + 3.0) : 0;
     gboolean knows_more = round % ROUNDS_TO_A_BEAM_STEP == 0 && (round > 0 || is_warm);
-    rounds->run_round(job, &k, knows_more && parameters->normalize != GF_NORMALIZE_NONE);
+    rounds->run_round(job, &k, round, knows_more && parameters->normalize != GF_NORMALIZE_NONE);
     job->tables_are_stale = FALSE;
   }
 }
@@ -237,7 +237,7 @@ static void make_waves(const GfJob *job, const GfRound *k) {
   propagate(job, k->distance, field(job, TRIALS), k->waves_span);
 }
 
-static void run_round(const GfJob *job, const GfRound *given, gboolean improves_beams) {
+static void run_round(const GfJob *job, const GfRound *given, int round, gboolean improves_beams) {
   GfRound k = *given;
   k.trials_span = field(job, TRIALS);
   k.further_returns_span = field(job, FURTHER_RETURNS);

@@ -14,7 +14,7 @@ typedef struct {
   void (*begin)(const GfJob *job, const GfRound *k);
   /* Makes `drafts` and the next trials. A round that `improves_beams` calls gf_improve_beam for
    * each distance, before it imposes those moduli. */
-  void (*run_round)(const GfJob *job, const GfRound *k, gboolean improves_beams);
+  void (*run_round)(const GfJob *job, const GfRound *k, int round, gboolean improves_beams);
   /* Propagates the trials to `distance`, into `waves`. Only the frame itself is read there. */
   void (*make_waves)(const GfJob *job, const GfRound *k);
 } GfRounds;

@@ -14,16 +14,29 @@
 /* Keeps quotients finite, and is lost beside any value that matters. */
 #define GF_NEXT_TO_NOTHING ((GfReal)1e-30)
 
-/* On CUDA to within a last digit. The exact one has a branch, which makes each of a thread's loads
- * wait for the one before. */
+/* In single precision, to within the last digits. CUDA's exact one has a branch, which makes each
+ * of a thread's loads wait for the one before. A CPU's root and quotient take longer than Newton's
+ * steps from a guess at the exponent. */
 GF_INLINE GfReal gf_inverse_root(GfReal x) {
 #if defined(__CUDA_ARCH__) && !GF_IN_DOUBLE
   float inverse = 0;
   // NOLINTNEXTLINE(portability-no-assembler): CUDA C++ has no name for this instruction
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
   return inverse;
-#else
+#elif GF_IN_DOUBLE || defined(__CUDACC__) || defined(GF_IN_OPENCL)
   return 1 / GF_MATH(sqrt)(x);
+#else
+  x = x > 1e37F ? 1e37F : x;
+  union {
+    float value;
+    unsigned bits;
+  } guess = {x};
+  guess.bits = 0x5f375a86U - (guess.bits >> 1);
+  float inverse = guess.value, half = x / 2;
+#pragma GCC unroll 3
+  for (int step = 0; step < 3; step++)
+    inverse *= 1.5F - half * inverse * inverse;
+  return inverse;
 #endif
 }
 
@@ -75,7 +88,8 @@ GF_INLINE GfComplex gf_estimate_of_field(const GfConstraint *c, GfComplex draft)
   u.re += 1;
   u.re = c->object == GF_OBJECT_ABSORBING && u.re < 0 ? 0 : u.re;
   GfReal squared = gf_squared_modulus(u);
-  return gf_scale(u, gf_inverse_root(squared > 1 ? squared : 1));
+  GfReal inverse = gf_inverse_root(squared);
+  return gf_scale(u, squared > 1 ? inverse : 1);
 }
 
 GF_INLINE GfComplex gf_field_of_phase(GfReal absorption, GfReal phase) {

@@ -51,6 +51,19 @@ DEVICE GfComplex load_for_the_last_time(const GfComplex *from) {
   return gf_complex(z.x, z.y);
 }
 
+/* Asks for memory that the block will read later, from an address that need not be aligned. */
+DEVICE void prefetch_for_the_block(const void *from, size_t bytes) {
+#if __CUDA_ARCH__ >= 900
+  constexpr size_t STEP = 16;
+  size_t start = ((size_t)from + STEP - 1) / STEP * STEP,
+         end = ((size_t)from + bytes) / STEP * STEP;
+  if (threadIdx.x == 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                 :
+                 : "l"(start), "r"((unsigned)(end - start)));
+#endif
+}
+
 /* The cache line need never be written to memory. Its samples are undefined from here on. */
 DEVICE void discard_cache_line(const GfComplex *line) {
 #if __CUDA_ARCH__ >= 800

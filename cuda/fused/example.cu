@@ -1,7 +1,9 @@
 /* Never run. The passes are compiled when a plan is made, so the build compiles them here, for one
  * shape, to find their errors and warnings where there is no GPU. */
+#include "cuda/fused/ctf-passes.cuh"
 #include "cuda/fused/forward.cuh"
 #include "cuda/fused/relay.cuh"
+#include "cuda/fused/round-passes.cuh"
 #include "cuda/fused/sideband-passes.cuh"
 
 constexpr GfPropagateSpec SPEC = {{GF_UINT16, 50, 50, 1, GF_SINGLE},
@@ -53,3 +55,15 @@ DEFINE_FORWARD_PASS(real_columns, FFT_SPEC, LAYOUT, columns)
 DEFINE_FORWARD_PASS(real_rows, FFT_SPEC, LAYOUT, rows)
 constexpr GfFftSpec WITH_GAPS = {{GF_UINT32, 180, 180, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO}};
 DEFINE_FORWARD_PASS(columns_with_gaps, WITH_GAPS, LAYOUT, columns)
+
+constexpr GfRetrieveSpec AT_ONE = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_ANY, 1};
+constexpr GfRetrieveSpec AT_TWO = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_PHASE, 2};
+
+DEFINE_ROUND_PASS(send_first_trials, ObjectPass, send_first_trials, AT_ONE, BETWEEN, LAYOUT)
+DEFINE_ROUND_PASS(constrain_field, ObjectPass, constrain, AT_ONE, BETWEEN, LAYOUT)
+DEFINE_ROUND_PASS(constrain_phase, ObjectPass, constrain, AT_TWO, BETWEEN, LAYOUT)
+DEFINE_ROUND_PASS(impose_moduli, DetectorPass, impose_moduli, AT_TWO, BETWEEN, LAYOUT)
+DEFINE_ROUND_PASS(make_waves, DetectorPass, make_waves, AT_TWO, BETWEEN, LAYOUT)
+DEFINE_CTF_PASS(transform_contrasts, transform_contrasts, AT_TWO, LAYOUT)
+DEFINE_CTF_PASS(filter_contrasts, filter_columns, AT_TWO, LAYOUT)
+DEFINE_CTF_PASS(transform_to_phases, transform_to_output, AT_TWO, LAYOUT)

@@ -114,9 +114,13 @@ static int wanted_registers(LineLayout layout) {
   return (largest <= 20 ? 90 : 140) * weight(layout);
 }
 
-gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes) {
+gboolean line_shape_by(LineLayout *layout, int lines, int turns, int registers, int shared_bytes) {
   layout->lines = lines;
-  return fit_blocks(layout, butterflies(*layout), wanted_registers(*layout), shared_bytes);
+  return fit_blocks(layout, divide_up(butterflies(*layout), turns), registers, shared_bytes);
+}
+
+gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes) {
+  return line_shape_by(layout, lines, 1, wanted_registers(*layout), shared_bytes);
 }
 
 /* Rows are bound by memory in any shape, so they take small blocks, which overlap best. */

@@ -16,6 +16,8 @@ int line_largest_radix(LineLayout layout);
  * are `paired` for filter_real_pairs. */
 gboolean line_shape_rows(LineLayout *layout, int shared_bytes);
 gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes);
+/* Each thread takes a stage in so many `turns`, and has about so many `registers`. */
+gboolean line_shape_by(LineLayout *layout, int lines, int turns, int registers, int shared_bytes);
 gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes);
 /* For lines that each take two columns of real samples. */
 gboolean line_shape_column_pairs(LineLayout *layout, gsize sample_bytes, int shared_bytes);

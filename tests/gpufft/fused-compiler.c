@@ -4,6 +4,7 @@
 #include "cuda/fused/forward.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/relay-schedule.h"
+#include "cuda/fused/retrieval-schedule.h"
 #include "cuda/fused/schedule.h"
 #include "cuda/fused/sideband.h"
 #include "tests/support/cases.h"
@@ -175,6 +176,42 @@ static void compiles_both_forward_passes(int row) {
   assert_compiles(fused_forward_source(&spec, "rows"), rows);
 }
 
+static void covers_the_rounds_of_every_camera_side(int row) {
+  for (int side = 32; side <= 3000; side += side < 300 ? 1 : 7) {
+    GfRetrieveSpec spec = {.wave = spec_of(GF_UINT16, side, side + 1, GF_METHOD_FRESNEL),
+                           .distances = 1 + side % 2};
+    RetrievalSchedule schedule;
+    fail_unless(retrieval_schedule(&spec, shared_sizes[row], &schedule), "%d is not covered", side);
+    assert_can_launch(&(FusedPass){"", FALSE, schedule.rows, FALSE}, side, shared_sizes[row]);
+    assert_can_launch(&(FusedPass){"", TRUE, schedule.columns, FALSE}, side + 1, shared_sizes[row]);
+  }
+}
+
+static const struct {
+  GfRetrieval method;
+  const char *step;
+  gboolean columns;
+} retrieval_steps[] = {{GF_RETRIEVAL_ITERATIVE, "send_first_trials", FALSE},
+                       {GF_RETRIEVAL_ITERATIVE, "constrain", FALSE},
+                       {GF_RETRIEVAL_ITERATIVE, "impose_moduli", TRUE},
+                       {GF_RETRIEVAL_ITERATIVE, "make_waves", TRUE},
+                       {GF_RETRIEVAL_CTF, "transform_contrasts", FALSE},
+                       {GF_RETRIEVAL_CTF, "filter_columns", TRUE},
+                       {GF_RETRIEVAL_CTF, "transform_to_output", FALSE}};
+
+static void compiles_every_retrieval_pass(int row) {
+  const char *step = retrieval_steps[row].step;
+  gboolean columns = retrieval_steps[row].columns;
+  GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), retrieval_steps[row].method,
+                         GF_OBJECT_PHASE, 2, FALSE};
+  RetrievalSchedule schedule;
+  fail_unless(retrieval_schedule(&spec, shared_sizes[0], &schedule));
+  assert_compiles(spec.method == GF_RETRIEVAL_CTF
+                      ? ctf_pass_source(&spec, step)
+                      : round_pass_source(&spec, schedule.tiles, columns, step),
+                  columns ? schedule.columns : schedule.rows);
+}
+
 #define LOAD(type, offset)                                                                         \
   "__device__ " type " load(void *in, " offset " i, void *, void *) { return ((" type              \
   " *)in)[i]; }\n"
@@ -221,4 +258,6 @@ TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASES(compiles_every_plane_pass, stacked), CASES(compiles_the_relay, relayed),
           CASES(every_relay_can_run, shared_sizes),
           CASES(compiles_both_forward_passes, forward_formats),
+          CASES(covers_the_rounds_of_every_camera_side, shared_sizes),
+          CASES(compiles_every_retrieval_pass, retrieval_steps),
           CASES(compiles_every_sideband_pass, sideband_steps))
