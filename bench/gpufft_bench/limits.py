@@ -49,7 +49,7 @@ def bytes_a_pixel(work: Work) -> int:
     if work.operation == "doppler":
         return (2 + 8) + (8 + 8) + 8 + 8  # the focus, the Gram matrix, and all the rest
     if work.operation == "retrieve":
-        return ITERATIONS * ((8 + 4 + 8) + (8 + 8 + 8 + 8))  # with the moduli; with the estimate
+        return ITERATIONS * ((8 + 4 + 8) + (8 + 8 + 8 + 8))  # with the moduli; with the drafts
     if work.operation == "ctf":
         return (2 + 4) + 4 + (4 + 4 + 4) // work.batch
     if work.operation == "unwrap":

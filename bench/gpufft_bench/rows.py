@@ -212,13 +212,14 @@ def doppler(sizes: list[Size]) -> Iterator[Row]:
 
 
 def retrieve(sizes: list[Size]) -> Iterator[Row]:
+    hotopy = Faster(("HoToPy",))
     for size in sizes or [(1024, 1024), (2048, 2048)]:
         for padded in False, True:
             work = Work("retrieve", *size, pattern="hologram", padded=padded)
             most = 5000 if padded and size == (1024, 1024) else None
-            yield Row("50 rounds", work, (Faster(("CuPy",), 3.5),), most_microseconds=most)
+            yield Row("50 rounds", work, (Faster(("CuPy",), 3.5), hotopy), most_microseconds=most)
         work = Work("ctf", *size, batch=4, pattern="hologram", padded=True)
-        yield Row("CTF at four distances", work, (Faster(("CuPy",), 2.5),))
+        yield Row("CTF at four distances", work, (Faster(("CuPy",), 2.5), hotopy))
 
 
 def host(sizes: list[Size]) -> Iterator[Row]:

@@ -17,11 +17,16 @@ from ..work import (
     Array,
     Work,
 )
-from .cuda_tools import Process, edge_source, for_each, graph_variants, noise
+from .cuda_tools import Process, edge_source, for_each, graph_variants, in_a_loop, noise
+from .cupy_propagate import plan_with_callback
 from .variant import Variants
 
 KERNELS = r"""
 #define PADDED (PADDED_H * PADDED_W)
+
+__device__ float2 times(float2 a, float2 b) {
+  return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
 
 extern "C" __global__ void take_moduli(const unsigned short *frame, float *moduli, float *squares) {
   float sum = 0;
@@ -35,12 +40,25 @@ extern "C" __global__ void take_moduli(const unsigned short *frame, float *modul
     atomicAdd(squares, sum);
 }
 
+// H is Hx * Hy, so no table of the frame's size is read.
+extern "C" __global__ void times_h(float2 *spectrum, const float2 *__restrict__ hx,
+                                   const float2 *__restrict__ hy) {
+  float2 z[4];
+  FOR_EACH(i, PADDED) z[k] = times(spectrum[i], times(hx[i % PADDED_W], hy[i / PADDED_W]));
+  FOR_EACH(i, PADDED) spectrum[i] = z[k];
+}
+
+// Going back is going forwards between two conjugations, so that one H serves both ways.
 extern "C" __global__ void impose_moduli(float2 *wave, const float *__restrict__ moduli) {
-  FOR_EACH(i, H * W) {
-    float2 u = wave[place_in_padded(i)];
-    float factor = moduli[i] * rsqrtf(u.x * u.x + u.y * u.y + 1e-30f);
-    wave[place_in_padded(i)] = make_float2(u.x * factor, u.y * factor);
+  float2 z[4];
+  FOR_EACH(i, PADDED) {
+    unsigned x = i % PADDED_W - LEFT, y = i / PADDED_W - TOP;
+    bool has_data = x < W && y < H;
+    float2 u = wave[i];
+    float factor = moduli[has_data ? y * W + x : 0] * rsqrtf(u.x * u.x + u.y * u.y + 1e-30f);
+    z[k] = has_data ? make_float2(u.x * factor, -u.y * factor) : make_float2(u.x, -u.y);
   }
+  FOR_EACH(i, PADDED) wave[i] = z[k];
 }
 
 __device__ void pull(float2 &sum, float2 neighbor, float2 u, float weight) {
@@ -50,27 +68,34 @@ __device__ void pull(float2 &sum, float2 neighbor, float2 u, float weight) {
   sum.y += y * factor;
 }
 
-extern "C" __global__ void constrain(const float2 *__restrict__ back, float2 *__restrict__ estimate,
-                                     float2 *__restrict__ trial, const float *squares,
+__device__ float2 estimate(float2 draft, float weight, float knee2) {
+  float size2 = draft.x * draft.x + draft.y * draft.y;
+  float kept = fmaxf(1 - __fdividef(weight * knee2, knee2 + size2) * rsqrtf(size2 + 1e-30f), 0);
+  float2 u = make_float2(1 + draft.x * kept, draft.y * kept);
+  float factor = rsqrtf(fmaxf(u.x * u.x + u.y * u.y, 1));
+  return make_float2(u.x * factor, u.y * factor);
+}
+
+// What has come back makes way for the next trial.
+extern "C" __global__ void constrain(float2 *wave, const float2 *__restrict__ last,
+                                     float2 *__restrict__ drafts, const float *squares,
                                      float momentum) {
-  float contrast = sqrtf(*squares / (H * W)), weight = 0.1f * contrast;
+  float contrast = sqrtf(*squares / (H * W)), weight = HAS_PRIOR ? 0.1f * contrast : 0;
   float knee2 = 2.25f * contrast * contrast;
+  float2 d[4], here[4];
   FOR_EACH(i, PADDED) {
-    float2 u = back[i];
-    if (HAS_PRIOR) {
-      float2 d = make_float2(u.x - 1, u.y);
-      pull(d, back[i % PADDED_W > 0 ? i - 1 : i], u, weight);
-      pull(d, back[i % PADDED_W < PADDED_W - 1 ? i + 1 : i], u, weight);
-      pull(d, back[i >= PADDED_W ? i - PADDED_W : i], u, weight);
-      pull(d, back[i + PADDED_W < PADDED ? i + PADDED_W : i], u, weight);
-      float size2 = d.x * d.x + d.y * d.y;
-      float kept = fmaxf(1 - weight * knee2 / ((knee2 + size2) * sqrtf(size2) + 1e-30f), 0);
-      u = make_float2(1 + d.x * kept, d.y * kept);
-    }
-    float factor = rsqrtf(fmaxf(u.x * u.x + u.y * u.y, 1));
-    float2 last = estimate[i];
-    estimate[i] = u = make_float2(u.x * factor, u.y * factor);
-    trial[i] = make_float2(u.x + momentum * (u.x - last.x), u.y + momentum * (u.y - last.y));
+    float2 back = wave[i];
+    d[k] = make_float2(back.x - 1, -back.y);
+    here[k] = last[i];
+    pull(d[k], last[i % PADDED_W > 0 ? i - 1 : i], here[k], weight);
+    pull(d[k], last[i % PADDED_W < PADDED_W - 1 ? i + 1 : i], here[k], weight);
+    pull(d[k], last[i >= PADDED_W ? i - PADDED_W : i], here[k], weight);
+    pull(d[k], last[i + PADDED_W < PADDED ? i + PADDED_W : i], here[k], weight);
+  }
+  FOR_EACH(i, PADDED) {
+    float2 u = estimate(d[k], weight, knee2), before = estimate(here[k], weight, knee2);
+    drafts[i] = d[k];
+    wave[i] = make_float2(u.x + momentum * (u.x - before.x), u.y + momentum * (u.y - before.y));
   }
 }
 
@@ -111,32 +136,38 @@ def kernels(work: Work, *names: str) -> list[Array]:
     return [module.get_function(name) for name in names]
 
 
-def rounds(work: Work) -> Process:
+def rounds(work: Work, callback: bool = False) -> Process:
     h = work.transfer_function(cp, scaled=True)
-    h_back = h.conj()
-    estimate, trial, wave = (cp.empty_like(h) for _ in range(3))
+    hx, hy = h[0].copy(), h[:, 0] / h[0, 0]
+    wave, drafts = cp.ones_like(h), [cp.empty_like(h) for _ in range(2)]
     moduli, amplitude = (cp.empty((1, work.height, work.width), cp.float32) for _ in range(2))
     squares, plan = cp.empty(1, cp.float32), get_fft_plan(wave, axes=(0, 1))
-    take, impose, constrain, finish = kernels(
-        work, "take_moduli", "impose_moduli", "constrain", "to_amplitude"
+    forward = plan_with_callback(wave, h) if callback else plan
+    take, times_h, impose, constrain, finish = kernels(
+        work, "take_moduli", "times_h", "impose_moduli", "constrain", "to_amplitude"
     )
 
-    def propagate(field: Array, transfer: Array) -> None:
-        plan.fft(field, wave, cp.cuda.cufft.CUFFT_FORWARD)
-        cp.multiply(wave, transfer, out=wave)
+    # The callback has a bare pointer to `h`.
+    def propagate(_kept: Array = h) -> None:
+        forward.fft(wave, wave, cp.cuda.cufft.CUFFT_FORWARD)
+        if not callback:
+            for_each(times_h, wave.size, wave, hx, hy)
         plan.fft(wave, wave, cp.cuda.cufft.CUFFT_INVERSE)
 
     def process(frame: Array) -> Array:
         squares.fill(0)
-        estimate.fill(1)
-        trial.fill(1)
+        drafts[0].fill(0)
+        wave.fill(1)
         for_each(take, moduli.size, frame, moduli, squares)
         for i in range(ITERATIONS):
-            propagate(trial, h)
-            for_each(impose, moduli.size, wave, moduli)
-            propagate(wave, h_back)
-            for_each(constrain, wave.size, wave, estimate, trial, squares, cp.float32(i / (i + 3)))
-        for_each(finish, amplitude.size, estimate, amplitude)
+            propagate()
+            for_each(impose, wave.size, wave, moduli)
+            propagate()
+            momentum = cp.float32(i / (i + 3) if i + 1 < ITERATIONS else 0)
+            for_each(
+                constrain, wave.size, wave, drafts[i % 2], drafts[1 - i % 2], squares, momentum
+            )
+        for_each(finish, amplitude.size, wave, amplitude)
         return amplitude
 
     return process
@@ -166,5 +197,10 @@ def ctf(work: Work) -> Process:
 
 
 def variants(work: Work) -> Variants:
-    make = partial(ctf if work.operation == "ctf" else rounds, work)
-    return graph_variants("graph", noise(work), make, work.batch)
+    inputs = noise(work)
+    if work.operation == "ctf":
+        return graph_variants("graph", inputs, partial(ctf, work), work.batch)
+    return {
+        **graph_variants("graph", inputs, partial(rounds, work), work.batch),
+        "callback": lambda: in_a_loop(inputs, rounds(work, callback=True)),
+    }

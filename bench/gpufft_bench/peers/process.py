@@ -20,6 +20,7 @@ from .variant import Missing, Variant, seconds_a_step
 MODULES = {
     "CuPy": "with_cupy",
     "PyTorch": "with_torch",
+    "HoToPy": "with_hotopy",
     "VkFFT": "with_vkfft",
     "VkFFT-OpenCL": "with_vkfft_opencl",
     "SciPy": "with_scipy",
@@ -92,7 +93,8 @@ class Contestant:
 
             def check_one(attempt: Attempt, variant: Variant) -> None:
                 attempt.difference = difference(work, ours, variant.compute(frames))
-                attempt.agrees = attempt.difference <= TOLERANCES[work.operation]
+                tolerance = variant.tolerance or TOLERANCES[work.operation]
+                attempt.agrees = attempt.difference <= tolerance
 
             self.for_each(check_one)
         return self.attempts

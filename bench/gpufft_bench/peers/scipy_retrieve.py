@@ -33,21 +33,22 @@ def pull(difference: Array, weight: float) -> Array:
     return difference * (weight / np.sqrt(np.abs(difference) ** 2 + 64 * weight**2))
 
 
-def with_prior(back: Array, top: int, contrast: float) -> Array:
-    """A band of it, as docs/retrieval.md states the prior."""
-    weight, knee = 0.1 * contrast, 1.5 * contrast
+def smoothing(drafts: Array, top: int, weight: float) -> Array:
+    """For a band, as docs/retrieval.md states the prior."""
     first = max(top - 1, 0)
-    rows = back[first : top + ROWS_A_BAND + 1]
+    rows = drafts[first : top + ROWS_A_BAND + 1]
     across, down = pull(np.diff(rows, axis=1), weight), pull(np.diff(rows, axis=0), weight)
-    departure = rows - 1
-    departure[:, :-1] += across
-    departure[:, 1:] -= across
-    departure[:-1] += down
-    departure[1:] -= down
-    departure = departure[top - first : top - first + ROWS_A_BAND]
+    steps = np.zeros_like(rows)
+    steps[:, :-1] = across
+    steps[:, 1:] -= across
+    steps[:-1] += down
+    steps[1:] -= down
+    return steps[top - first : top - first + ROWS_A_BAND]
+
+
+def shrunk(departure: Array, weight: float, knee: float) -> Array:
     size = np.abs(departure)
-    departure *= np.maximum(1 - weight * knee**2 / ((knee**2 + size**2) * size + 1e-30), 0)
-    return departure + 1
+    return departure * np.maximum(1 - weight * knee**2 / ((knee**2 + size**2) * size + 1e-30), 0)
 
 
 def retrieve(work: Work, h: Array, frame: Array) -> Array:
@@ -55,24 +56,27 @@ def retrieve(work: Work, h: Array, frame: Array) -> Array:
     inside = np.s_[top : top + work.height, left : left + work.width]
     moduli = np.sqrt(frame / np.float32(EMPTY_BEAM))
     contrast = float(np.sqrt(np.mean((moduli - 1) ** 2, dtype=float)))
-    estimate, trial, spare = (np.ones(h.shape, np.complex64) for _ in range(3))
+    weight, knee = 0.1 * contrast, 1.5 * contrast
+    estimate, trial = (np.ones(h.shape, np.complex64) for _ in range(2))
+    drafts = np.zeros((2, *h.shape), np.complex64)
     h_back = h.conj()
 
-    def constrain(back: Array, ahead: Array, momentum: float, row: int) -> None:
+    def constrain(back: Array, turn: int, row: int) -> None:
         band = np.s_[row : row + ROWS_A_BAND]
-        u = with_prior(back, row, contrast) if work.has_prior else back[band]
+        u = back[band]
+        if work.has_prior:
+            draft = drafts[turn % 2, band] = u - 1 + smoothing(drafts[1 - turn % 2], row, weight)
+            u = shrunk(draft, weight, knee) + 1
         u *= 1 / np.maximum(np.abs(u), 1)
-        ahead[band] = u + momentum * (u - estimate[band])
+        back[band] = u + turn / (turn + 3) * (u - estimate[band])
         estimate[band] = u
 
     for i in range(ITERATIONS):
         wave = filtered(trial, h)
         rows = range(0, work.height, ROWS_A_BAND)
         list(pool.map(partial(impose_moduli, wave[inside], moduli), rows))
-        back = filtered(wave, h_back)
-        rows = range(0, len(back), ROWS_A_BAND)
-        list(pool.map(partial(constrain, back, spare, i / (i + 3)), rows))
-        trial, spare = spare, back
+        trial = filtered(wave, h_back)
+        list(pool.map(partial(constrain, trial, i), range(0, len(trial), ROWS_A_BAND)))
     return np.abs(estimate[inside])
 
 

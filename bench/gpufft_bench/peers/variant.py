@@ -29,6 +29,8 @@ class Variant:
     wait: Callable[[], object]
     # The same code's output for given frames, from and to NumPy. It may spoil the timed inputs.
     compute: Callable[[Array], Array]
+    # In place of the operation's, for a peer whose method is not quite ours.
+    tolerance: float | None = None
 
 
 # By name, what sets each variant up; one may fail and leave the others.
