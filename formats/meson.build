@@ -20,6 +20,7 @@ formats_sources = files(
   'common/input-file.c',
   'common/journal.c',
   'common/location.c',
+  'common/numbered-path.c',
   'common/output-file.c',
   'common/reader.c',
   'common/samples.c',

@@ -68,9 +68,15 @@ static GstPad *new_pad(const char *name, GstPadDirection direction) {
 
 gboolean gf_open_pipeline_init(GfOpenPipeline *open, const char *description,
                                GstPadChainFunction on_output, GError **error) {
+  g_autoptr(GstElement) pipeline = parse(description, error);
+  return pipeline && gf_open_pipeline_init_for(open, pipeline, on_output, error);
+}
+
+gboolean gf_open_pipeline_init_for(GfOpenPipeline *open, GstElement *pipeline,
+                                   GstPadChainFunction on_output, GError **error) {
   GstPad *input = NULL, *output = NULL;
-  open->pipeline = parse(description, error);
-  if (!open->pipeline || !find_open_end(open->pipeline, GST_PAD_SRC, &output, error) ||
+  open->pipeline = gst_object_ref(pipeline);
+  if (!find_open_end(open->pipeline, GST_PAD_SRC, &output, error) ||
       (!GST_OBJECT_FLAG_IS_SET(open->pipeline, GST_ELEMENT_FLAG_SOURCE) &&
        !find_open_end(open->pipeline, GST_PAD_SINK, &input, error)))
     return FALSE;

@@ -15,6 +15,9 @@ typedef struct {
 /* `open` is all zero. Clear it also where this fails. */
 gboolean gf_open_pipeline_init(GfOpenPipeline *open, const char *description,
                                GstPadChainFunction on_output, GError **error);
+/* The same, for a pipeline that has been built. */
+gboolean gf_open_pipeline_init_for(GfOpenPipeline *open, GstElement *pipeline,
+                                   GstPadChainFunction on_output, GError **error);
 /* Stops the pipeline first. */
 void gf_open_pipeline_clear(GfOpenPipeline *open);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfOpenPipeline, gf_open_pipeline_clear)

@@ -112,13 +112,16 @@ void gf_runner_finish(GfRunner *runner) {
   unlock_and_tell(runner);
 }
 
-GfRunner *gf_runner_new(const char *description, guint backlog, GError **error) {
+/* Of the pipeline, or else of the description. */
+static GfRunner *new_runner(GstElement *pipeline, const char *description, guint backlog,
+                            GError **error) {
   GfRunner *runner = g_new0(GfRunner, 1);
   g_mutex_init(&runner->lock);
   g_cond_init(&runner->changed);
   runner->backlog = backlog;
   runner->feeding_thread = g_thread_pool_new(feed, runner, 1, FALSE, NULL);
-  if (!gf_open_pipeline_init(&runner->open, description, on_output, error)) {
+  if (pipeline ? !gf_open_pipeline_init_for(&runner->open, pipeline, on_output, error)
+               : !gf_open_pipeline_init(&runner->open, description, on_output, error)) {
     gf_runner_free(runner);
     return NULL;
   }
@@ -131,6 +134,14 @@ GfRunner *gf_runner_new(const char *description, guint backlog, GError **error) 
   runner->feeder = gf_feeder_new(&runner->open);
   gst_bus_set_sync_handler(GST_ELEMENT_BUS(runner->open.pipeline), on_message, runner, NULL);
   return runner;
+}
+
+GfRunner *gf_runner_new(const char *description, guint backlog, GError **error) {
+  return new_runner(NULL, description, backlog, error);
+}
+
+GfRunner *gf_runner_new_for(GstElement *pipeline, guint backlog, GError **error) {
+  return new_runner(pipeline, NULL, backlog, error);
 }
 
 gboolean gf_runner_start(GfRunner *runner, GError **error) {

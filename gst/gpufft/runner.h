@@ -26,12 +26,15 @@ typedef struct {
 } GfOutput;
 
 GfRunner *gf_runner_new(const char *description, guint backlog, GError **error);
+/* The same, for a pipeline that has been built. */
+GfRunner *gf_runner_new_for(GstElement *pipeline, guint backlog, GError **error);
 gboolean gf_runner_start(GfRunner *runner, GError **error);
 /* In place of starting. */
 gboolean gf_runner_plan_ahead(GfRunner *runner, GstCaps *caps, GError **error);
 /* The elements stay, and so do their `stats`. */
 void gf_runner_stop(GfRunner *runner);
 void gf_runner_free(GfRunner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfRunner, gf_runner_free)
 
 /* One thread at a time calls these, and only once gf_runner_has_fed. The first takes `sample`,
  * which is round one of our blocks. When the runner has fed again, all reads of that block are

@@ -27,6 +27,12 @@ static const GfProperty properties[] = {
     GF_CHOICE("colormap", colormap, "cyclic suits phases", .names = render_colormap_names),
     GF_NUMBER("max-rate", max_rate, "The most pictures a second; other frames are skipped (0: all)",
               .min = 1e-6, .max = G_MAXDOUBLE),
+    GF_NUMBER("play-rate", play_rate,
+              "Pictures a second in a movie, whenever they were taken (0: the frames' own times)",
+              .min = 1e-3, .max = 1e6),
+    GF_BOOLEAN("scale-bar", scale_bar, "Draw a bar of a round length; needs the pixel size",
+               .initial = FALSE),
+    GF_BOOLEAN("color-bar", color_bar, "Draw the colours beside their values", .initial = FALSE),
     GF_STRING("pixel", pixel, "Of a histogram, the pixel to plot: x,y (unset: the sum of all)"),
     GF_PRECISION_PROPERTY,
     {0}};
@@ -86,6 +92,7 @@ static void release(GfElement *element) {
 static void restart(GfElement *element) {
   discard(element);
   ((GstGpuRender *)element)->outlet.untimed = 0;
+  ((GstGpuRender *)element)->outlet.played = 0;
 }
 
 #define PICTURE_CAPS(format) "video/x-raw, format=(string)" format ", " GF_ANY_SIZE

@@ -1,8 +1,8 @@
 cairo_dep = dependency('cairo', required: get_option('cairo'))
 plot_sources = files('render/without-cairo.c')
 if cairo_dep.found()
-  plot_sources = files('render/axis.c', 'render/drawing.c', 'render/plot.c',
-                       'render/profile-plot.c')
+  plot_sources = files('render/drawing.c', 'render/legend-drawing.c', 'render/page.c',
+                       'render/plot.c', 'render/profile-plot.c')
 endif
 
 # Each has the file of its name.
@@ -58,6 +58,8 @@ gpufft_plugin = shared_module('gstgpufft', element_sources, plot_sources,
   'optics/padded-sizes.c',
   'pedestal.c',
   'plugin.c',
+  'render/axis.c',
+  'render/legends.c',
   'render/outlet.c',
   'render/pictures.c',
   'render/rate-limit.c',

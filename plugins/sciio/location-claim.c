@@ -1,7 +1,7 @@
 #include "plugins/sciio/location-claim.h"
 
+#include "formats/common/numbered-path.h"
 #include "formats/common/output-file.h"
-#include "plugins/sciio/numbered-path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@ subdir('streams')
 shared_module('gstsciio',
   'file-caps.c',
   'location-claim.c',
-  'numbered-path.c',
+  'picturesink.c',
   'pipeline.c',
   'playhead.c',
   'plugin.c',

@@ -12,7 +12,8 @@ static gboolean register_elements(GstPlugin *plugin) {
     return FALSE;
 #endif
   return gst_element_register(plugin, "stacksrc", GST_RANK_NONE, gst_stack_src_get_type()) &&
-         gst_element_register(plugin, "stacksink", GST_RANK_NONE, gst_stack_sink_get_type());
+         gst_element_register(plugin, "stacksink", GST_RANK_NONE, gst_stack_sink_get_type()) &&
+         gst_element_register(plugin, "picturesink", GST_RANK_NONE, gst_picture_sink_get_type());
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, sciio,

@@ -4,6 +4,7 @@
  *     ! stacksink location=frames.npy
  */
 #include "core/parallel.h"
+#include "formats/common/numbered-path.h"
 #include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/allocator.h"
 #include "gst/gpufft/endpoint.h"
@@ -13,7 +14,6 @@
 #include "gst/gpufft/series.h"
 #include "plugins/sciio/elements.h"
 #include "plugins/sciio/location-claim.h"
-#include "plugins/sciio/numbered-path.h"
 #include "plugins/sciio/pipeline.h"
 #include "plugins/sciio/record-intake.h"
 

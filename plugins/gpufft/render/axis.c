@@ -71,8 +71,7 @@ static Tick tick_at(const Axis *axis, double value, gboolean in_thousands) {
   return tick;
 }
 
-/* The least of 1, 2 and 5 times a power of ten that is at least `step`. */
-static double round_step(double step) {
+double axis_round_step(double step) {
   double power = pow(10, floor(log10(step)));
   return power * (step <= power ? 1 : step <= 2 * power ? 2 : step <= 5 * power ? 5 : 10);
 }
@@ -82,7 +81,7 @@ int axis_ticks(const Axis *axis, int wanted, gboolean in_thousands, Tick ticks[M
   double low = by_decades ? log10(axis->min) : axis->min;
   double high = by_decades ? log10(axis->max) : axis->max;
   double step = (high - low) / CLAMP(wanted, 2, MOST_TICKS - 1);
-  step = by_decades ? ceil(step) : round_step(step);
+  step = by_decades ? ceil(step) : axis_round_step(step);
   double first = ceil(low / step - 1e-9), last = floor(high / step + 1e-9);
   int count = 0;
   for (; count < MOST_TICKS && first + count <= last; count++) {

@@ -25,5 +25,7 @@ Axis axis_for_curve(GfStretch stretch, double min, double max, const double *val
 Axis axis_for_bins(double min, double max, int bins);
 /* From 0 at `min` to 1 at `max`; values outside, and NaN, go to the ends. */
 double axis_place(const Axis *axis, double value);
+/* The least of 1, 2 and 5 times a power of ten that is at least `step`. */
+double axis_round_step(double step);
 /* At round values, about `wanted` of them. `in_thousands` writes 20000 as 20k. */
 int axis_ticks(const Axis *axis, int wanted, gboolean in_thousands, Tick ticks[MOST_TICKS]);

@@ -1,52 +1,19 @@
 #include "plugins/gpufft/render/drawing.h"
 
-#include <cairo.h>
-
-/* The page, and the part of it within the axes. Lengths follow the size of the letters. */
-typedef struct {
-  cairo_t *cairo;
-  double em, line;
-  double left, top, width, height;
-} Page;
-
-static void set_gray(const Page *page, double gray) {
-  cairo_set_source_rgb(page->cairo, gray, gray, gray);
-}
-
-static double text_width(const Page *page, const char *text) {
-  cairo_text_extents_t extents;
-  cairo_text_extents(page->cairo, text, &extents);
-  return extents.x_advance;
-}
-
-/* `y` is the line's middle; `anchor` is the share of the text that lies left of `x`. */
-static void write_text(const Page *page, const char *text, double x, double y, double anchor) {
-  set_gray(page, 0.1);
-  cairo_move_to(page->cairo, round(x - anchor * text_width(page, text)),
-                round(y + 0.36 * page->em));
-  cairo_show_text(page->cairo, text);
-}
-
-/* On whole pixels, so that it is sharp. */
-static void rule(const Page *page, double gray, double x, double y, double width, double height) {
-  set_gray(page, gray);
-  cairo_rectangle(page->cairo, round(x), round(y), MAX(round(width), page->line),
-                  MAX(round(height), page->line));
-  cairo_fill(page->cairo);
-}
+#include "plugins/gpufft/render/page.h"
 
 static void draw_count_axis(const Page *page, const Axis *axis, const char *name) {
   Tick ticks[MOST_TICKS];
   int count = axis_ticks(axis, (int)(page->height / page->em / 3), TRUE, ticks);
   for (int i = 0; i < count; i++) {
     double y = page->top + (1 - ticks[i].place) * page->height;
-    rule(page, 0.9, page->left, y, page->width, 0);
-    write_text(page, ticks[i].label, page->left - 0.5 * page->em, y, 1);
+    page_rule(page, 0.9, page->left, y, page->width, 0);
+    page_write(page, ticks[i].label, page->left - 0.5 * page->em, y, 1);
   }
   cairo_save(page->cairo);
   cairo_translate(page->cairo, round(page->em), round(page->top + page->height / 2));
   cairo_rotate(page->cairo, -G_PI / 2);
-  write_text(page, name, 0, 0, 0.5);
+  page_write(page, name, 0, 0, 0.5);
   cairo_restore(page->cairo);
 }
 
@@ -56,7 +23,7 @@ static int value_ticks(const Page *page, const Axis *axis, Tick ticks[MOST_TICKS
     int count = axis_ticks(axis, wanted, FALSE, ticks);
     double widest = 0;
     for (int i = 0; i < count; i++)
-      widest = MAX(widest, text_width(page, ticks[i].label));
+      widest = MAX(widest, page_text_width(page, ticks[i].label));
     if (wanted <= 2 || count < 2 ||
         widest + page->em <= (ticks[1].place - ticks[0].place) * page->width)
       return count;
@@ -69,11 +36,11 @@ static void draw_value_axis(const Page *page, const Axis *axis, const char *name
   double bottom = page->top + page->height;
   for (int i = 0; i < count; i++) {
     double x = page->left + ticks[i].place * page->width;
-    rule(page, 0.9, x, page->top, 0, page->height);
-    rule(page, 0.1, x, bottom, 0, 0.4 * page->em);
-    write_text(page, ticks[i].label, x, bottom + 1.2 * page->em, 0.5);
+    page_rule(page, 0.9, x, page->top, 0, page->height);
+    page_rule(page, 0.1, x, bottom, 0, 0.4 * page->em);
+    page_write(page, ticks[i].label, x, bottom + 1.2 * page->em, 0.5);
   }
-  write_text(page, name, page->left + page->width / 2, bottom + 2.6 * page->em, 0.5);
+  page_write(page, name, page->left + page->width / 2, bottom + 2.6 * page->em, 0.5);
 }
 
 /* Bins that share a column of pixels show their tallest, so that no narrow peak is lost. */
@@ -120,25 +87,20 @@ static void draw_curve(const Page *page, const Chart *chart) {
 
 static void draw(cairo_t *cairo, const Chart *chart, int width, int height) {
   double em = MAX(MIN(width / 50.0, height / 32.0), MIN(9, MIN(width, height) / 14.0));
-  Page page = {cairo, em, MAX(round(em / 16), 1), round(5.5 * em), round(2.4 * em), 0, 0};
+  Page page = page_new(cairo, em);
+  page.left = round(5.5 * em);
+  page.top = round(2.4 * em);
   page.width = MAX(width - page.left - round(2 * em), 1);
   page.height = MAX(height - page.top - round(3.6 * em), 1);
-  cairo_select_font_face(cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-  cairo_set_font_size(cairo, em);
-  /* A desktop's setting would fringe the letters with colour. */
-  cairo_font_options_t *options = cairo_font_options_create();
-  cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-  cairo_set_font_options(cairo, options);
-  cairo_font_options_destroy(options);
 
-  rule(&page, 1, 0, 0, width, height);
-  write_text(&page, chart->title, page.left, page.top / 2, 0);
+  page_rule(&page, 1, 0, 0, width, height);
+  page_write(&page, chart->title, page.left, page.top / 2, 0);
   draw_count_axis(&page, &chart->heights, chart->height_name);
   draw_value_axis(&page, &chart->values, chart->value_name);
   cairo_set_source_rgb(cairo, 0.16, 0.44, 0.71);
   (chart->is_curve ? draw_curve : draw_bars)(&page, chart);
-  rule(&page, 0.1, page.left - page.line, page.top, 0, page.height + page.line);
-  rule(&page, 0.1, page.left, page.top + page.height, page.width + page.line, 0);
+  page_rule(&page, 0.1, page.left - page.line, page.top, 0, page.height + page.line);
+  page_rule(&page, 0.1, page.left, page.top + page.height, page.width + page.line, 0);
 }
 
 static void copy_row(const guint32 *from, int width, int channels, guint8 *to) {

@@ -18,6 +18,8 @@ static void set_rate(GstStructure *fields, const Settings *settings, const GfFra
   int numerator = in->rate_numerator, denominator = in->rate_denominator;
   if (settings->max_rate > 0 && numerator > settings->max_rate * denominator)
     gst_util_double_to_fraction(settings->max_rate, &numerator, &denominator);
+  if (settings->play_rate > 0)
+    gst_util_double_to_fraction(settings->play_rate, &numerator, &denominator);
   gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, numerator, denominator, NULL);
 }
 
@@ -81,7 +83,8 @@ gboolean picture_outlet_is_due(PictureOutlet *outlet, GfElement *element, const 
                                int index) {
   GstClockTime time = gf_input_time(input, &element->in.frame, index);
   /* One picture needs no time, but muxers drop a series without any, and say nothing. */
-  if (!GST_CLOCK_TIME_IS_VALID(time) && ++outlet->untimed == 2)
+  if (!GST_CLOCK_TIME_IS_VALID(time) && ((Settings *)element->settings)->play_rate == 0 &&
+      ++outlet->untimed == 2)
     gf_post_info(element, "The frames have no timestamps, which players, encoders and videorate "
                           "need. For those, give the source a rate, as in stacksrc framerate=25/1");
   gboolean due = rate_limit_admits(&outlet->limit, ((Settings *)element->settings)->max_rate, time);
@@ -120,10 +123,19 @@ static GstBuffer *copy_to_cuda_memory(PictureOutlet *outlet, GfElement *element,
   return g_steal_pointer(&copy);
 }
 
+static void stamp_for_playing(PictureOutlet *outlet, double rate, GstBuffer *picture) {
+  GstClockTime start = (GstClockTime)round(outlet->played * GST_SECOND);
+  outlet->played += 1 / rate;
+  gf_set_times(picture, start, (GstClockTime)round(outlet->played * GST_SECOND));
+  GST_BUFFER_DTS(picture) = GST_CLOCK_TIME_NONE;
+}
+
 gboolean picture_outlet_send(PictureOutlet *outlet, GfElement *element, GstBuffer *picture,
                              const GfInput *input, int index, GError **error) {
   gf_stamp(picture, input, &element->in.frame, index, 1);
   rate_limit_lengthen(&outlet->limit, ((Settings *)element->settings)->max_rate, picture);
+  if (((Settings *)element->settings)->play_rate > 0)
+    stamp_for_playing(outlet, ((Settings *)element->settings)->play_rate, picture);
   if (!outlet->cuda_caps)
     return gf_element_push(element, picture);
   GstBuffer *copy = copy_to_cuda_memory(outlet, element, picture, error);

@@ -10,6 +10,7 @@
 typedef struct {
   RateLimit limit;
   guint64 untimed;    /* frames that came without a timestamp */
+  double played;      /* seconds of pictures at `play-rate` */
   GstCaps *cuda_caps; /* NULL for ordinary memory */
   GstVideoInfo video;
   GstBufferPool *pool;

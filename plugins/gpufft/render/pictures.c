@@ -49,7 +49,9 @@ GstCaps *pictures_configure(Pictures *self, GfElement *element, PictureOutlet *o
   }
   GfRenderSpec spec = {.shape = shape_to_draw(element)};
   spec.shape.batch = self->pictures_a_run =
-      settings->max_rate > 0 ? 1 : pictures_a_run(&spec.shape);
+      settings->max_rate > 0 || settings->scale_bar || settings->color_bar
+          ? 1
+          : pictures_a_run(&spec.shape);
   GfLayout shown = in->layout == GF_LAYOUT_UNSTATED ? GF_LAYOUT_UNSTATED : GF_LAYOUT_CENTERED;
   if (in->layout == GF_LAYOUT_HALF && in->axes == GF_AXES_XY_TIME) {
     g_set_error(error, GF_ERROR, GF_ERROR_INPUT,
@@ -60,7 +62,8 @@ GstCaps *pictures_configure(Pictures *self, GfElement *element, PictureOutlet *o
   if (!gf_relayout_of(in, shown, &spec.relayout, error))
     return NULL;
   g_autoptr(GstCaps) caps = picture_outlet_negotiate(outlet, element, &spec, error);
-  if (!caps || !gf_task_prepare(&element->task, element->device, &gf_op_render, &spec, error))
+  if (!caps || !legends_configure(&self->legends, element, &spec, error) ||
+      !gf_task_prepare(&element->task, element->device, &gf_op_render, &spec, error))
     return NULL;
   self->parameters = choose_look(settings, in);
   if (spec.shape.precision == GF_SINGLE)
@@ -73,8 +76,11 @@ GstCaps *pictures_configure(Pictures *self, GfElement *element, PictureOutlet *o
 static gboolean draw(const Pictures *self, GfElement *element, PictureOutlet *outlet,
                      GfInput *input, int first, int count, GError **error) {
   gsize bytes = self->picture_bytes;
-  GstBuffer *all = gf_element_run(element, input, first, count, bytes,
-                                  (GfJob){.parameters = &self->parameters}, error);
+  GstBuffer *all =
+      legends_are_wanted(&self->legends)
+          ? legends_render(&self->legends, element, input, first, self->parameters, error)
+          : gf_element_run(element, input, first, count, bytes,
+                           (GfJob){.parameters = &self->parameters}, error);
   gboolean ok = all != NULL;
   for (int i = 0; ok && i < count; i++) {
     GstBuffer *picture =

@@ -1,10 +1,12 @@
 /* gpurender's pictures of frames and spectra, one for each, drawn on the device. */
 #pragma once
 
+#include "plugins/gpufft/render/legends.h"
 #include "plugins/gpufft/render/outlet.h"
 
 typedef struct {
   GfRenderParameters parameters;
+  Legends legends;
   gsize picture_bytes;
   int pictures_a_run;
 } Pictures;

@@ -3,7 +3,8 @@
 
 typedef struct {
   int part, stretch, colormap, precision;
-  double min, max, max_rate;
+  int scale_bar, color_bar;
+  double min, max, max_rate, play_rate;
   char *pixel;
 } Settings;
 

@@ -1,3 +1,4 @@
+#include "plugins/gpufft/render/legend-drawing.h"
 #include "plugins/gpufft/render/plot.h"
 #include "plugins/gpufft/render/profile-plot.h"
 
@@ -24,4 +25,11 @@ GstCaps *profile_plot_configure(ProfilePlot *plot, GfElement *element, PictureOu
 gboolean profile_plot_process(ProfilePlot *plot, GfElement *element, PictureOutlet *outlet,
                               GfInput *input, GError **error) {
   g_return_val_if_reached(FALSE);
+}
+
+gboolean draw_legends(const LegendMarks *marks, const GfRenderSpec *picture, guint8 *pixels,
+                      GError **error) {
+  return gf_fail(error, GF_ERROR_SETTINGS,
+                 "This build draws no scale-bar or color-bar. Install Cairo and build with "
+                 "-Dcairo=enabled");
 }

@@ -1,4 +1,4 @@
-#include "plugins/sciio/numbered-path.h"
+#include "formats/common/numbered-path.h"
 
 #include <string.h>
 

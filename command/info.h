@@ -1,0 +1,6 @@
+/* gpufft info. */
+#pragma once
+
+#include "command/request.h"
+
+int info_run(Request *request);
