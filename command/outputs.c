@@ -11,7 +11,7 @@
 /* VP9 comes with GStreamer's good plugins, and H.264 does not. */
 #define VP9                                                                                        \
   {"encode", "vp9enc",                                                                             \
-   .defaults = "deadline=1 cpu-used=8 end-usage=q cq-level=12 target-bitrate=100000000"}
+   .defaults = "deadline=1 cpu-used=8 end-usage=cq cq-level=12 target-bitrate=100000000"}
 
 typedef struct {
   const char *endings;
