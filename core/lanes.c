@@ -82,6 +82,9 @@ gboolean gf_lane_run(GfLane *lane, const GfPlan *plan, GfStream *stream, GfJob j
                      GError **error) {
   job.plan = plan;
   job.work = gf_span(lane->work, 0);
+  if (lane->last_plan != plan)
+    g_clear_pointer(&lane->table_key, g_byte_array_unref);
+  lane->last_plan = plan;
   job.tables_are_stale = !lane->table_key;
   if (!lane->table_key) {
     if (!gf_stream_clear(stream, job.work, lane->work->size, error))
@@ -97,22 +100,36 @@ gboolean gf_lane_run(GfLane *lane, const GfPlan *plan, GfStream *stream, GfJob j
   /* Gaps are counted by atomic additions. In pinned memory those need no order, like reads. */
   gboolean counts_on_device =
       job.gap_counts.block && job.gap_counts.block->kind == GF_MEMORY_DEVICE;
-  GfUse uses[4 + GF_MOST_EXTRAS] = {{job.in.block, GF_READ},
+  GfUse uses[5 + GF_MOST_EXTRAS] = {{job.in.block, GF_READ},
                                     {job.gap_counts.block, counts_on_device ? GF_WRITE : GF_READ},
+                                    {job.flat_field.block, GF_READ},
                                     {job.out.block, GF_WRITE},
                                     {lane->work, GF_WRITE}};
   for (int i = 0; i < GF_MOST_EXTRAS; i++)
-    uses[4 + i] = (GfUse){job.extra[i].block, job.plan->operation->extras[i].access};
+    uses[5 + i] = (GfUse){job.extra[i].block, job.plan->operation->extras[i].access};
   return gf_stream_submit(stream, uses, G_N_ELEMENTS(uses), run_job, &job, error);
 }
 
 gboolean gf_lanes_run(GfLanes *lanes, GfStream *stream, GfJob job, GError **error) {
   if (lanes->split)
     return lanes->plan->operation->split->run(lanes->split, stream, &job, error);
+  return gf_lanes_run_by(lanes, lanes->plan, stream, job, error);
+}
+
+gboolean gf_lanes_run_by(GfLanes *lanes, const GfPlan *plan, GfStream *stream, GfJob job,
+                         GError **error) {
   GfLane *lane = &lanes->each[lanes->turn];
   stream = lanes->turn ? lanes->second_stream : stream;
   lanes->turn = lanes->second_stream && !lanes->turn && !gf_stream_is_foreign(stream);
-  return gf_lane_run(lane, lanes->plan, stream, job, error);
+  return gf_lane_run(lane, plan, stream, job, error);
+}
+
+void gf_lanes_forget(GfLanes *lanes) {
+  for (gsize i = 0; i < G_N_ELEMENTS(lanes->each); i++) {
+    if (lanes->each[i].work)
+      gf_block_wait(lanes->each[i].work, GF_WRITE, NULL);
+    lanes->each[i].last_plan = NULL;
+  }
 }
 
 gboolean gf_lanes_finish(GfLanes *lanes, GError **error) {

@@ -7,7 +7,8 @@
 
 typedef struct {
   GfBlock *work;
-  GByteArray *table_key; /* what its tables were made from; NULL before its first run */
+  GByteArray *table_key;   /* what its tables were made from; NULL before its first run */
+  const GfPlan *last_plan; /* only to compare */
 } GfLane;
 
 /* The parts of GfLanes, for a split operation's children. Start a lane as {0}. */
@@ -31,5 +32,11 @@ void gf_lanes_close(GfLanes *lanes);
 
 /* Queues the job behind the fences of all its blocks. */
 gboolean gf_lanes_run(GfLanes *lanes, GfStream *stream, GfJob job, GError **error);
+/* The same by another plan, which needs no more of a work area. The caller holds it until
+ * gf_lanes_forget, or the lanes' close. */
+gboolean gf_lanes_run_by(GfLanes *lanes, const GfPlan *plan, GfStream *stream, GfJob job,
+                         GError **error);
+/* Waits for the queued work, after which the lanes know of no plan but their own. */
+void gf_lanes_forget(GfLanes *lanes);
 /* Waits for the work that is not on the caller's stream. */
 gboolean gf_lanes_finish(GfLanes *lanes, GError **error);

@@ -9,6 +9,7 @@ core_sources = files(
   'composites/fft.c',
   'composites/fill.c',
   'composites/fit-background.c',
+  'composites/flat-field.c',
   'composites/histogram.c',
   'composites/integrate.c',
   'composites/library-transforms.c',
@@ -57,4 +58,5 @@ core_sources = files(
   'record.c',
   'stream.c',
   'tuning.c',
+  'program-cache.c',
 )

@@ -70,8 +70,11 @@ typedef struct {
   GfUint64 gaps, filled;
 } GfGapCounts;
 
+struct GfFlatField;
+
 /* How a run finds gaps, and where it reports them. */
 typedef struct {
   GfLimit limit;
-  GF_GLOBAL GfGapCounts *counts; /* NULL: it is not to look for any */
+  GF_GLOBAL GfGapCounts *counts;                  /* NULL: it is not to look for any */
+  GF_GLOBAL const struct GfFlatField *flat_field; /* for GF_GAPS_AFTER_FLAT_FIELD */
 } GfGapWatch;

@@ -22,6 +22,8 @@ typedef struct GfJob {
   /* For a run that fills gaps: what marks one, and the GfGapCounts to add to. */
   GfLimit limit;
   GfSpan gap_counts;
+  GfSpan
+      flat_field; /* a GfFlatField for each pixel, where the operation or its spec calls for it */
 
   /* The rest is filled in for the plan. */
   const GfPlan *plan;
@@ -103,8 +105,11 @@ struct GfPlan {
    * fill the device while the other's start and end. */
   gboolean overlaps;
   /* Optional: whether a run with these parameters fills gaps by itself, as gf_op_fill would. That
-   * costs next to nothing while there are none, and more than gf_op_fill where there are. */
+   * costs next to nothing while there are none, and more than gf_op_fill where there are.
+   * Such a run also does as GF_GAPS_AFTER_FLAT_FIELD says. */
   gboolean (*fills_gaps)(const void *parameters);
+  /* Optional: the operation that does the same and stores a picture: see operations/drawing.h. */
+  const GfOperation *drawing;
 
   /* private */
   GfCandidate chosen;
@@ -158,7 +163,8 @@ static inline void *gf_work_address(const GfJob *job, gsize offset) {
 }
 
 static inline GfGapWatch gf_gap_watch(const GfJob *job) {
-  GfGapWatch watch = {job->limit, (GfGapCounts *)gf_span_address(job->gap_counts)};
+  GfGapWatch watch = {job->limit, (GfGapCounts *)gf_span_address(job->gap_counts),
+                      (const struct GfFlatField *)gf_span_address(job->flat_field)};
   return watch;
 }
 

@@ -50,6 +50,7 @@ static void clear(GfPlan *plan, GDestroyNotify drop_child) {
   plan->table_bytes = plan->work_bytes = plan->sum_bytes = 0;
   plan->overlaps = FALSE;
   plan->fills_gaps = NULL;
+  plan->drawing = NULL;
 }
 
 void gf_plan_free(GfPlan *plan, GDestroyNotify drop_child) {

@@ -5,7 +5,13 @@
 #include "core/format.h"
 
 /* What marks a gap in a transform's input, for a plan that can fill gaps as it loads. */
-typedef enum { GF_GAPS_NONE, GF_GAPS_NOT_FINITE, GF_GAPS_OVER_LIMIT_TOO } GfGaps;
+typedef enum {
+  GF_GAPS_NONE,
+  GF_GAPS_NOT_FINITE,
+  GF_GAPS_OVER_LIMIT_TOO,
+  /* The frames are raw, and its loads do gf_op_flat_field first: then either of those. */
+  GF_GAPS_AFTER_FLAT_FIELD
+} GfGaps;
 
 GF_BEGIN_KEYS
 typedef struct {

@@ -74,6 +74,7 @@ endforeach
 fused_headers = files(
   '../core/format.h',
   '../core/formulas/gaps.h',
+  '../core/formulas/linear-tone.h',
   '../core/formulas/optics.h',
   '../core/formulas/planes.h',
   '../core/formulas/sample.h',
@@ -81,6 +82,7 @@ fused_headers = files(
   '../core/no-data.h',
   '../core/operations/planes.h',
   '../core/operations/fft.h',
+  '../core/operations/flat-field.h',
   '../core/operations/propagate.h',
   '../core/operations/sideband.h',
   '../core/portable.h',

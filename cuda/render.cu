@@ -1,4 +1,5 @@
-/* The range in one kernel, and the usual view of a spectrum in a few instructions a pixel. */
+/* The range in one kernel, and the usual views of spectra and frames in a few instructions a pixel.
+ */
 #include "core/composites/render.h"
 #include "cuda/percentiles.cuh"
 
@@ -25,8 +26,9 @@ __device__ GfComplex load_streaming(const GfComplex *from) {
   return gf_complex(z.x, z.y);
 }
 
-__device__ __noinline__ unsigned colour_of_any(const Pictures &pictures, GfComplex z) {
-  GfTone tone = pictures.tones[blockIdx.z];
+__device__ __noinline__ unsigned colour_of_any(const Pictures &pictures, unsigned frame,
+                                               GfComplex z) {
+  GfTone tone = pictures.tones[frame];
   return gf_colour(&tone, pictures.colormap, pictures.spec.channels,
                    gf_shown_value(&pictures.parameters, z));
 }
@@ -72,7 +74,7 @@ __global__ void __launch_bounds__(WARP *SPECTRUM_ROWS)
   if (!colour_log_amplitudes<CHANNELS>(pictures, z, colours))
 #pragma unroll
     for (int i = 0; i < SPECTRUM_SAMPLES; i++)
-      colours[i] = colour_of_any(pictures, z[i]);
+      colours[i] = colour_of_any(pictures, blockIdx.z, z[i]);
 
   auto picture_row = [&](int ky) {
     return pictures.row(gf_layout_position(GF_LAYOUT_CENTERED, ky, height), blockIdx.z);
@@ -111,6 +113,60 @@ void paint_spectra(const Pictures &pictures, int frames, cudaStream_t stream) {
   kernel<<<blocks, dim3(WARP, SPECTRUM_ROWS), 0, stream>>>(pictures);
 }
 
+/* Real frames as they are, in a picture of their size: a thread takes LINEAR_GROUPS of four. */
+constexpr int LINEAR_THREADS = 256, LINEAR_GROUPS = 2;
+
+template <int CHANNELS>
+__global__ void __launch_bounds__(LINEAR_THREADS)
+    paint_linear(const __grid_constant__ Pictures pictures, unsigned groups) {
+  const auto *samples = (const float4 *)pictures.samples(blockIdx.y);
+  unsigned first = blockIdx.x * LINEAR_THREADS * LINEAR_GROUPS + threadIdx.x;
+  float4 loaded[LINEAR_GROUPS];
+#pragma unroll
+  for (int i = 0; i < LINEAR_GROUPS; i++)
+    loaded[i] = __ldcs(samples + min(first + i * LINEAR_THREADS, groups - 1));
+  GfReal low = pictures.tones[blockIdx.y].low, slope = pictures.tones[blockIdx.y].slope;
+#pragma unroll
+  for (unsigned i = 0, group = first; i < LINEAR_GROUPS; i++, group += LINEAR_THREADS) {
+    const float values[] = {loaded[i].x, loaded[i].y, loaded[i].z, loaded[i].w};
+    unsigned words[CHANNELS] = {};
+#pragma unroll
+    for (int j = 0; j < 4; j++) {
+      unsigned colour = slope > 0 ? gf_colour_of_level(pictures.colormap, CHANNELS, values[j],
+                                                       gf_linear_level(low, slope, values[j]))
+                                  : colour_of_any(pictures, blockIdx.y, gf_complex(values[j], 0));
+      colour |= CHANNELS == 4 ? 0xff000000U : 0;
+#pragma unroll
+      for (int byte = 0, place = j * CHANNELS; byte < CHANNELS; byte++, place++)
+        words[place / 4] |= (colour >> 8 * byte & 0xff) << 8 * (place % 4);
+    }
+#pragma unroll
+    for (int word = 0; word < CHANNELS; word++)
+      if (group < groups)
+        ((unsigned *)pictures.row(0, blockIdx.y))[(size_t)group * CHANNELS + word] = words[word];
+  }
+}
+
+bool is_linear(const Pictures &pictures) {
+  const GfRenderParameters &look = pictures.parameters;
+  const GfRenderSpec &spec = pictures.spec;
+  return spec.width == spec.relayout.width && spec.height == spec.relayout.height &&
+         spec.width % 4 == 0 && spec.relayout.from == spec.relayout.to &&
+         pictures.format == GF_FLOAT32 && (size_t)pictures.in % sizeof(float4) == 0 &&
+         look.part == GF_PART_REAL && look.stretch == GF_STRETCH_LINEAR &&
+         !(look.max_valid < INFINITY);
+}
+
+void paint_real_frames(const Pictures &pictures, int frames, cudaStream_t stream) {
+  const GfRenderSpec &spec = pictures.spec;
+  auto *kernel = spec.channels == 1   ? paint_linear<1>
+                 : spec.channels == 3 ? paint_linear<3>
+                                      : paint_linear<4>;
+  auto groups = (unsigned)(gf_view_pixels(&spec) / 4);
+  dim3 blocks(gf_divide_up(groups, (size_t)LINEAR_THREADS * LINEAR_GROUPS), frames);
+  kernel<<<blocks, LINEAR_THREADS, 0, stream>>>(pictures, groups);
+}
+
 struct State {
   size_t places, selections; /* in the work area */
 };
@@ -134,9 +190,12 @@ void run(const GfJob *job) {
     find_tones(pictures, places, (Selection *)gf_work_address(job, state->selections), job->frames,
                stream);
   }
-  if (is_log_amplitude(pictures))
-    paint_spectra(pictures, job->frames, stream);
-  if (cuda_check_launch("the kernels of a picture", job->error) && !is_log_amplitude(pictures))
+  auto *paint = is_log_amplitude(pictures) ? paint_spectra
+                : is_linear(pictures)      ? paint_real_frames
+                                           : nullptr;
+  if (paint)
+    paint(pictures, job->frames, stream);
+  if (cuda_check_launch("the kernels of a picture", job->error) && !paint)
     gf_paint(job, plain);
 }
 

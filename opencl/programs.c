@@ -1,33 +1,14 @@
 #include "opencl/programs.h"
 
 #include "core/log.h"
+#include "core/program-cache.h"
 
-#include <glib/gstdio.h>
-
-#define SEAL_LENGTH 64 /* SHA-256, in hexadecimal */
-
-/* A file of the cache is a seal, and then the binary that it is the checksum of. A driver trusts
- * its binaries, and a damaged one could crash it or give wrong results. */
-static char *seal_of(const guchar *binary, gsize bytes) {
-  return g_compute_checksum_for_data(G_CHECKSUM_SHA256, binary, bytes);
-}
-
-static char *cache_path(const Device *device, const char *source, const char *options) {
-  g_autofree char *key = g_strjoin("\n", device->driver, options, source, NULL);
-  g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-  return g_build_filename(g_get_user_cache_dir(), "gst-gpufft", "opencl", name, NULL);
-}
-
-static cl_program load(const Device *device, const char *path, const char *options) {
-  g_autofree char *file = NULL;
+static cl_program load(const Device *device, const char *key, const char *options) {
+  g_autoptr(GBytes) cached = gf_program_cache_load("opencl", key);
+  if (!cached)
+    return NULL;
   gsize bytes = 0;
-  if (!g_file_get_contents(path, &file, &bytes, NULL) || bytes <= SEAL_LENGTH)
-    return NULL;
-  const guchar *binary = (const guchar *)file + SEAL_LENGTH;
-  bytes -= SEAL_LENGTH;
-  g_autofree char *seal = seal_of(binary, bytes);
-  if (memcmp(seal, file, SEAL_LENGTH) != 0)
-    return NULL;
+  const guchar *binary = g_bytes_get_data(cached, &bytes);
   cl_program program =
       clCreateProgramWithBinary(device->context, 1, &device->id, &bytes, &binary, NULL, NULL);
   if (program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) != CL_SUCCESS)
@@ -35,8 +16,7 @@ static cl_program load(const Device *device, const char *path, const char *optio
   return program;
 }
 
-/* Where that fails, the next run compiles again. */
-static void save(const Device *device, cl_program program, const char *path) {
+static void save(const Device *device, cl_program program, const char *key) {
   cl_uint count = 0;
   clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
   g_autofree cl_device_id *ids = g_new0(cl_device_id, count + 1);
@@ -47,17 +27,10 @@ static void save(const Device *device, cl_program program, const char *path) {
   cl_uint own = 0;
   while (own < count && ids[own] != device->id)
     own++;
-  g_autofree guchar *file = g_malloc(SEAL_LENGTH + sizes[own]);
-  binaries[own] = file + SEAL_LENGTH;
-  if (sizes[own] == 0 || clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries,
-                                          (void *)binaries, NULL) != CL_SUCCESS)
-    return;
-  g_autofree char *seal = seal_of(binaries[own], sizes[own]), *folder = g_path_get_dirname(path);
-  memcpy(file, seal, SEAL_LENGTH);
-  if (g_mkdir_with_parents(folder, 0700) == 0)
-    g_file_set_contents_full(path, (const char *)file, (gssize)(SEAL_LENGTH + sizes[own]),
-                             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                             0600, NULL);
+  g_autofree guchar *binary = binaries[own] = g_malloc(sizes[own]);
+  if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries,
+                                 (void *)binaries, NULL) == CL_SUCCESS)
+    gf_program_cache_save("opencl", key, binary, sizes[own]);
 }
 
 static char *build_log(const Device *device, cl_program program) {
@@ -94,14 +67,14 @@ cl_program opencl_program_new(const Device *device, const char *title, const cha
                               const char *options, GError **error) {
   g_autofree char *all_options =
       g_strstrip(g_strjoin(" ", options, gf_tuning()->build_options, NULL));
-  g_autofree char *path = cache_path(device, source, all_options);
-  cl_program program = load(device, path, all_options);
+  g_autofree char *key = g_strjoin("\n", device->driver, all_options, source, NULL);
+  cl_program program = load(device, key, all_options);
   gf_log(GF_LOG_PLANS, "%s %s for %s, with \"%s\"", program ? "Loaded from the disk" : "Compiling",
          title, device->name.name, all_options);
   if (program)
     return program;
   program = compile(device, title, source, all_options, error);
   if (program)
-    save(device, program, path);
+    save(device, program, key);
   return program;
 }

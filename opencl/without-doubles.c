@@ -51,6 +51,7 @@ static const struct {
     {"far_chirp", reads_its_own_work},
     {"divide_field", reads_its_own_work},
     {"convert", converts_to_floats},
+    {"flat_field", reads_singles},
     {"set_given_tone", reads_its_own_work},
     {"sample_keys", samples_singles},
     {"paint", reads_singles},

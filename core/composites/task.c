@@ -35,6 +35,8 @@ guint64 gf_task_filled(const GfTask *task) {
 
 void gf_task_release(GfTask *task) {
   GfFilling *filling = &task->filling;
+  gf_task_part(task);
+  task->has_run = FALSE;
   gf_lanes_close(&task->lanes);
   gf_lanes_close(&filling->direct);
   gf_lanes_close(&filling->fill);
@@ -42,6 +44,11 @@ void gf_task_release(GfTask *task) {
   g_clear_pointer(&filling->copies, gf_pool_close);
   g_clear_pointer(&filling->counts, gf_block_unref);
   *filling = (GfFilling){0};
+}
+
+static void count_plan(GfTask *task, GfPlanOrigin origin) {
+  task->hits += origin == GF_PLAN_HIT;
+  task->misses += origin == GF_PLAN_MISS;
 }
 
 /* A failure releases the whole task. */
@@ -52,8 +59,7 @@ static gboolean open_lanes(GfTask *task, GfLanes *lanes, GfDevice *device,
     gf_task_release(task);
     return FALSE;
   }
-  task->hits += origin == GF_PLAN_HIT;
-  task->misses += origin == GF_PLAN_MISS;
+  count_plan(task, origin);
   if (lanes == &task->lanes)
     task->path = lanes->plan->path;
   return TRUE;
@@ -118,14 +124,18 @@ gboolean gf_task_prepare_filling(GfTask *task, GfDevice *device, const GfFrameIn
 
 /* NULL if there is no plan for the frames as they come. */
 static GfLanes *direct_lanes(GfTask *task) {
+  if (!task->filling.fill.plan)
+    return &task->lanes;
   const GfShape *frames = task->filling.fill.plan->spec;
   GfLanes *lanes =
       gf_filled_format(frames) == frames->format ? &task->lanes : &task->filling.direct;
   return lanes->plan ? lanes : NULL;
 }
 
-/* Counts a run. Each time that gaps come unexpected, the wariness lasts longer. */
+/* Each time that gaps come unexpected, the wariness lasts longer. */
 static gboolean is_likely_clean(GfFilling *filling) {
+  if (filling->counts->kind == GF_MEMORY_DEVICE)
+    return FALSE;
   guint64 gaps = counts_of(filling).gaps;
   if (gaps != filling->known_gaps) {
     if (filling->wary_runs_left == 0)
@@ -133,10 +143,11 @@ static gboolean is_likely_clean(GfFilling *filling) {
     filling->wary_runs_left = filling->wary_runs;
     filling->known_gaps = gaps;
   }
-  if (filling->wary_runs_left == 0)
-    return TRUE;
-  filling->wary_runs_left--;
-  return FALSE;
+  return filling->wary_runs_left == 0;
+}
+
+static gboolean fills_gaps(const GfPlan *plan, const void *parameters) {
+  return plan->fills_gaps && plan->fills_gaps(parameters);
 }
 
 static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **error) {
@@ -145,9 +156,9 @@ static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **
   watching.limit = filling->limit;
   watching.gap_counts = gf_span(filling->counts, 0);
   GfLanes *direct = direct_lanes(task);
-  if (filling->counts->kind != GF_MEMORY_DEVICE && is_likely_clean(filling) && direct &&
-      direct->plan->fills_gaps && direct->plan->fills_gaps(job.parameters))
+  if (is_likely_clean(filling) && direct && fills_gaps(direct->plan, job.parameters))
     return gf_lanes_run(direct, stream, watching, error);
+  filling->wary_runs_left -= filling->wary_runs_left > 0;
 
   gsize bytes = job.frames * gf_filled_frame_bytes(filling->fill.plan->spec);
   filling->copy_bytes = MAX(filling->copy_bytes, bytes);
@@ -171,9 +182,70 @@ static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **
 }
 
 gboolean gf_task_run(GfTask *task, GfStream *stream, GfJob job, GError **error) {
+  task->has_run = TRUE;
   job.limit = (GfLimit){INFINITY, G_MAXINT64, INFINITY, 0};
   return task->filling.fill.plan ? run_filling(task, stream, job, error)
                                  : gf_lanes_run(&task->lanes, stream, job, error);
+}
+
+void gf_task_part(GfTask *task) {
+  if (task->joined)
+    gf_lanes_forget(&task->lanes);
+  g_clear_pointer(&task->joined, gf_plan_unref);
+  task->joins_last_step = FALSE;
+}
+
+/* `unjoined` is the task's plan for the frames as they come. */
+static gboolean suits_task(const GfTask *task, const GfPlan *joined, const GfPlan *unjoined) {
+  return joined->work_bytes <= task->lanes.plan->work_bytes &&
+         !joined->fills_gaps == !unjoined->fills_gaps;
+}
+
+void gf_task_join(GfTask *task, int raw_format, const GfOperation *operation, const void *spec) {
+  const GfLanes *direct = direct_lanes(task);
+  const GfPlan *unjoined = direct ? direct->plan : NULL;
+  gboolean fills = task->filling.fill.plan != NULL;
+  if (!unjoined || (fills && !unjoined->fills_gaps)) {
+    gf_task_part(task);
+    return;
+  }
+  g_autofree GfShape *wanted = g_memdup2(spec, gf_spec_size(operation, spec));
+  wanted->gaps = ((const GfShape *)unjoined->spec)->gaps;
+  gboolean ends_otherwise = !gf_plan_matches(unjoined, operation, wanted);
+  gboolean takes_raw = raw_format != GF_UNSTATED && fills && wanted->format == GF_FLOAT32 &&
+                       wanted->precision == GF_SINGLE;
+  if (takes_raw) {
+    wanted->format = raw_format;
+    wanted->gaps = GF_GAPS_AFTER_FLAT_FIELD;
+  }
+  if (gf_plan_matches(task->joined, operation, wanted))
+    return;
+  gf_task_part(task);
+  if (task->has_run || !(takes_raw || ends_otherwise))
+    return;
+  GfPlanOrigin origin = GF_PLAN_TRIVIAL;
+  task->joined = gf_plan_get(unjoined->device, operation, wanted, &origin, NULL);
+  count_plan(task, origin);
+  if (task->joined && !suits_task(task, task->joined, unjoined))
+    gf_task_part(task);
+  task->joins_last_step = task->joined && ends_otherwise;
+}
+
+gboolean gf_task_joins_flat_field(const GfTask *task) {
+  return task->joined && ((const GfShape *)task->joined->spec)->gaps == GF_GAPS_AFTER_FLAT_FIELD;
+}
+
+gboolean gf_task_can_run_joined(GfTask *task, const void *parameters) {
+  return task->joined && (!task->filling.fill.plan || (is_likely_clean(&task->filling) &&
+                                                       fills_gaps(task->joined, parameters)));
+}
+
+gboolean gf_task_run_joined(GfTask *task, GfStream *stream, GfJob job, GError **error) {
+  task->has_run = TRUE;
+  if (!gf_task_joins_flat_field(task))
+    job.limit = task->filling.limit;
+  job.gap_counts = gf_span(task->filling.counts, 0);
+  return gf_lanes_run_by(&task->lanes, task->joined, stream, job, error);
 }
 
 gboolean gf_task_finish(GfTask *task, GfStream *stream, GError **error) {

@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
   GfLanes lanes;
   GfFilling filling;
+  GfPlan *joined; /* or NULL: see gf_task_join. It runs in the work areas of `lanes` */
+  gboolean joins_last_step, has_run;
   /* These outlast the plans. */
   guint64 hits, misses, filled_before;
   const char *path;
@@ -33,6 +35,19 @@ gboolean gf_task_prepare(GfTask *task, GfDevice *device, const GfOperation *oper
 /* The same for a transform of the frames `in`, whose gaps are then filled. NULL fills none. */
 gboolean gf_task_prepare_filling(GfTask *task, GfDevice *device, const GfFrameInfo *in,
                                  const GfOperation *operation, const void *spec, GError **error);
+/* Plans, beside the task's own plan, one that does a neighbour's work too. It takes frames of
+ * `raw_format` through a flat field, unless that is GF_UNSTATED. `operation` and `spec` are the
+ * task's, or else end in another step. Where the back end has no such plan, the task has none. Nor
+ * does it make one once it has run, since frames would wait for that. */
+void gf_task_join(GfTask *task, int raw_format, const GfOperation *operation, const void *spec);
+/* Gives that plan up. */
+void gf_task_part(GfTask *task);
+gboolean gf_task_joins_flat_field(const GfTask *task);
+/* It cannot while the frames are likely to have gaps. */
+gboolean gf_task_can_run_joined(GfTask *task, const void *parameters);
+/* With raw frames, the job has their `flat_field` and `limit`. */
+gboolean gf_task_run_joined(GfTask *task, GfStream *stream, GfJob job, GError **error);
+
 /* Waits for the task's queued work, and keeps the counts and the path. */
 void gf_task_release(GfTask *task);
 

@@ -3,7 +3,7 @@
 
 #include "core/formulas/sample.h"
 #include "core/no-data.h"
-#include "core/shape.h"
+#include "core/operations/flat-field.h"
 
 GF_INLINE GfComplex gf_no_data(void) {
   const union {
@@ -24,6 +24,14 @@ GF_INLINE GfComplex gf_load_data(GfFormat format, GF_GLOBAL const void *data, si
 /* Of a sample from gf_load_data. An infinity would spoil a transform just as NaN does. */
 GF_INLINE bool gf_is_gap(GfComplex z) {
   return z.re * 0 + z.im * 0 != 0;
+}
+
+/* gf_load_data of a frame's pixel, through `flat_field` unless that is NULL. */
+GF_INLINE GfComplex gf_load_corrected(GfFormat format, GF_GLOBAL const void *frame, size_t pixel,
+                                      const GfLimit *limit,
+                                      GF_GLOBAL const GfFlatField *flat_field) {
+  GfComplex z = gf_load_data(format, frame, pixel, limit);
+  return flat_field ? gf_complex(gf_flat_fielded(flat_field[pixel], (float)z.re), z.im) : z;
 }
 
 /* A part of a mean. */
@@ -57,15 +65,25 @@ GF_INLINE GfComplex gf_data_mean(GfDataSum sum) {
   return gf_complex((GfReal)(sum.re / sum.count), (GfReal)(sum.im / sum.count));
 }
 
-/* The mean of those of the eight samples round a gap that are no gaps themselves. */
-GF_INLINE GfComplex gf_mean_round_gap(const GfShape *shape, GF_GLOBAL const void *frame,
-                                      unsigned pixel, const GfLimit *limit) {
+/* The mean of those of the eight samples round a gap that are no gaps themselves. Where the format
+ * is a constant, a GPU has a row's loads in flight together. */
+GF_INLINE GfComplex gf_mean_round_corrected_gap(const GfShape *shape, GF_GLOBAL const void *frame,
+                                                unsigned pixel, const GfLimit *limit,
+                                                GF_GLOBAL const GfFlatField *flat_field) {
   int x = (int)(pixel % shape->width), y = (int)(pixel / shape->width);
   GfDataSum near = {0, 0, 0};
-  for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < shape->height; row++)
-    for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < shape->width; column++) {
-      GfComplex z = gf_load_data(shape->format, frame, (size_t)row * shape->width + column, limit);
-      near = gf_data_sum_add(near, z, !gf_is_gap(z));
+  for (int row = y - 1; row <= y + 1; row++)
+    for (int step = -1; step <= 1; step++) {
+      int column = x + step;
+      bool exists = (row >= 0) & (row < shape->height) & (column >= 0) & (column < shape->width);
+      size_t place = exists ? (size_t)row * shape->width + column : pixel;
+      GfComplex z = gf_load_corrected(shape->format, frame, place, limit, flat_field);
+      near = gf_data_sum_add(near, z, exists & !gf_is_gap(z));
     }
   return gf_data_mean(near);
+}
+
+GF_INLINE GfComplex gf_mean_round_gap(const GfShape *shape, GF_GLOBAL const void *frame,
+                                      unsigned pixel, const GfLimit *limit) {
+  return gf_mean_round_corrected_gap(shape, frame, pixel, limit, 0);
 }

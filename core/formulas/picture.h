@@ -1,12 +1,10 @@
 /* From samples to the pixels of a picture. */
 #pragma once
 
+#include "core/formulas/linear-tone.h"
 #include "core/formulas/percentile.h"
 #include "core/formulas/relayout.h"
 #include "core/operations/render.h"
-
-/* Colours are 0xBBGGRR. */
-#define GF_INVALID_COLOUR 0xff00ffU
 
 /* NaN where the sample is not valid. */
 GF_INLINE GfReal gf_shown_value(const GfRenderParameters *parameters, GfComplex z) {
@@ -56,11 +54,12 @@ typedef struct {
   GfStretch stretch;
   GfReal low, high;
   GfReal log_low, log_span; /* where `low` is above 0 */
+  GfReal slope;             /* of a linear stretch, or 0 */
 } GfTone;
 
 GF_INLINE GfTone gf_tone(const GfRenderParameters *parameters, const GfKey percentiles[2]) {
-  GfTone tone = {parameters->stretch, GF_AS_REAL(parameters->min), GF_AS_REAL(parameters->max), 0,
-                 0};
+  GfTone tone = {
+      parameters->stretch, GF_AS_REAL(parameters->min), GF_AS_REAL(parameters->max), 0, 0, 0};
   if (!GF_IS_FINITE(parameters->min))
     tone.low = gf_value_of_key(percentiles[0]);
   if (!GF_IS_FINITE(parameters->max))
@@ -69,6 +68,8 @@ GF_INLINE GfTone gf_tone(const GfRenderParameters *parameters, const GfKey perce
     tone.log_low = GF_MATH(log)(tone.low);
     tone.log_span = GF_MATH(log)(tone.high) - tone.log_low;
   }
+  if (tone.stretch == GF_STRETCH_LINEAR)
+    tone.slope = gf_linear_slope(tone.low, tone.high);
   return tone;
 }
 
@@ -88,23 +89,16 @@ GF_INLINE GfReal gf_brightness(const GfTone *tone, GfReal value) {
   return tone->stretch == GF_STRETCH_SQRT ? GF_MATH(sqrt)(linear) : linear;
 }
 
-/* In GRAY8 it is the level itself. */
-GF_INLINE unsigned gf_colour(const GfTone *tone, GF_GLOBAL const unsigned *colormap, int channels,
-                             GfReal value) {
-  if (isnan(value))
-    return channels == 1 ? 0 : GF_INVALID_COLOUR;
+GF_INLINE unsigned gf_level(const GfTone *tone, GfReal value) {
+  if (tone->slope > 0 || isnan(value))
+    return gf_linear_level(tone->low, tone->slope, value);
   unsigned level = (unsigned)(gf_brightness(tone, value) * 255 + (GfReal)0.5);
-  level = level < 255 ? level : 255;
-  return channels == 1 ? level : colormap[level];
+  return level < 255 ? level : 255;
 }
 
-GF_INLINE void gf_put_colour(int channels, GF_GLOBAL unsigned char *row, int x, unsigned colour) {
-  if (channels == 4) {
-    ((GF_GLOBAL unsigned *)row)[x] = colour | 0xff000000U;
-    return;
-  }
-  for (int channel = 0; channel < channels; channel++)
-    row[x * channels + channel] = (unsigned char)(colour >> 8 * channel);
+GF_INLINE unsigned gf_colour(const GfTone *tone, GF_GLOBAL const unsigned *colormap, int channels,
+                             GfReal value) {
+  return gf_colour_of_level(colormap, channels, value, gf_level(tone, value));
 }
 
 GF_INLINE void gf_pad_row(const GfRenderSpec *spec, GF_GLOBAL unsigned char *row) {

@@ -189,3 +189,20 @@ gboolean gf_make_scales(const GfMap maps[GF_N_MAPS], const double *dark, const G
     }
   return TRUE;
 }
+
+static gboolean keeps_its_size(double value) {
+  return !isnormal(value) || isnormal((float)value);
+}
+
+GfFlatField *gf_make_flat_field(const GfMap maps[GF_N_MAPS], const GfMap *scales, gsize pixels) {
+  const double *darks = maps[GF_MAP_DARK].values;
+  g_autofree GfFlatField *made = g_try_new(GfFlatField, pixels);
+  for (gsize i = 0; made && i < pixels; i++) {
+    double dark = darks ? darks[i] : 0, scale = scales->values ? scales->values[i] : 1;
+    if (!keeps_its_size(dark) || !keeps_its_size(scale) ||
+        (isfinite(dark) && (float)dark != dark && !maps[GF_MAP_FLAT].values))
+      return NULL;
+    made[i] = isfinite(dark) ? (GfFlatField){(float)dark, (float)scale} : (GfFlatField){0, NAN};
+  }
+  return g_steal_pointer(&made);
+}

@@ -3,6 +3,7 @@
 
 #include "core/frame.h"
 #include "core/operations/correct.h"
+#include "core/operations/flat-field.h"
 
 typedef enum { GF_MAP_DARK, GF_MAP_FLAT, GF_MAP_GAIN, GF_MAP_MASK, GF_N_MAPS } GfMapId;
 
@@ -42,3 +43,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GfMapBuilder, gf_map_builder_clear)
  * take off the flat field, or NULL. */
 gboolean gf_make_scales(const GfMap maps[GF_N_MAPS], const double *dark, const GfShape *shape,
                         int planes, GfMap *scales, GError **error);
+/* The maps of gf_op_flat_field, from the first planes of those and of the dark, either of which may
+ * be no map. For g_free. NULL where single precision is not enough: a mean of darks keeps all its
+ * digits unless there is a flat, beside whose level they are nothing. */
+GfFlatField *gf_make_flat_field(const GfMap maps[GF_N_MAPS], const GfMap *scales, gsize pixels);

@@ -12,6 +12,7 @@
 #include "core/kernels/field.h"
 #include "core/kernels/fill.h"
 #include "core/kernels/fit-background.h"
+#include "core/kernels/flat-field.h"
 #include "core/kernels/gram.h"
 #include "core/kernels/histogram.h"
 #include "core/kernels/integrate.h"

@@ -47,9 +47,19 @@ GF_SUM(count_gaps, GfFill, 1, GF_OFTEN_FILLED)
 
 /* Copies the frames, fills the gaps that have a valid neighbour, and reports them all. */
 
+GF_INLINE GfComplex gf_neighbors_as(GfFormat format, const GfFill *k, int pixel, int frame) {
+  GfShape shape = k->shape;
+  shape.format = format;
+  return gf_mean_round_gap(&shape, k->in + frame * gf_shape_frame_bytes(&shape), pixel, &k->limit);
+}
+
+/* A whole warp waits for this, so the usual formats have loads of their own. */
 GF_RARE GfComplex gf_fill_from_neighbors(const GfFill *k, int pixel, int frame) {
-  return gf_mean_round_gap(&k->shape, k->in + frame * gf_shape_frame_bytes(&k->shape), pixel,
-                           &k->limit);
+  if (k->shape.format == GF_UINT16)
+    return gf_neighbors_as(GF_UINT16, k, pixel, frame);
+  if (k->shape.format == GF_FLOAT32)
+    return gf_neighbors_as(GF_FLOAT32, k, pixel, frame);
+  return gf_neighbors_as(k->shape.format, k, pixel, frame);
 }
 
 GF_INLINE GfComplex fill_narrow_gaps_read(const GfFill *k, GfAt at) {

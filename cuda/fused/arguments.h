@@ -33,6 +33,10 @@ typedef struct {
   EitherReal delta_beta;
   GfGapWatch gaps;
 
+  /* For a picture: see GfLastStep. */
+  const unsigned *colormap;
+  float low, slope;
+
   /* For a stack of planes. */
   int first_row; /* a multiple of the rows in a block */
   GfComplex *spectrum;

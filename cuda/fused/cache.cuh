@@ -26,6 +26,11 @@ template <typename Word> DEVICE Word load_and_prefetch(const Word *from) {
   return word;
 }
 
+/* For maps, which are read once a frame, and should leave the L2 cache to the frames. */
+DEVICE float4 load_once(const float4 *from) {
+  return __ldcs(from);
+}
+
 /* Two neighbouring real samples in one load, as the parts of a complex one. */
 template <GfFormat FORMAT> DEVICE GfComplex load_real_neighbours(const void *pair) {
   if constexpr (FORMAT == GF_UINT8) {

@@ -21,6 +21,7 @@ DEFINE_PASS(filter_to_output, filter_to_output, Pass, SPEC, BETWEEN, LAYOUT, fal
 DEFINE_PASS(transform_input, transform_input, Pass, SPEC, BETWEEN, LAYOUT, false)
 DEFINE_PASS(filter_spectrum, filter_spectrum, Pass, SPEC, BETWEEN, LAYOUT, true)
 DEFINE_PASS(transform_to_output, transform_to_output, Pass, SPEC, BETWEEN, LAYOUT, false)
+DEFINE_PASS(draw, filter_to_output, Pass, SPEC, BETWEEN, LAYOUT, false, 50, 3)
 DEFINE_PASS(keep_spectrum, keep_spectrum, PlanePass, SPEC, BETWEEN, LAYOUT, true, KEPT)
 DEFINE_PASS(filter_kept, filter_kept, PlanePass, SPEC, BETWEEN, LAYOUT, true, KEPT)
 DEFINE_PASS(plane_to_output, plane_to_output, PlanePass, SPEC, BETWEEN, LAYOUT, false, KEPT)
@@ -52,4 +53,6 @@ constexpr GfFftSpec FFT_SPEC = {{GF_UINT16, 180, 180, 1, GF_SINGLE},
 DEFINE_FORWARD_PASS(real_columns, FFT_SPEC, LAYOUT, columns)
 DEFINE_FORWARD_PASS(real_rows, FFT_SPEC, LAYOUT, rows)
 constexpr GfFftSpec WITH_GAPS = {{GF_UINT32, 180, 180, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO}};
+constexpr GfFftSpec RAW = {{GF_UINT16, 180, 180, 1, GF_SINGLE, GF_GAPS_AFTER_FLAT_FIELD}};
+DEFINE_FORWARD_PASS(raw_columns, RAW, LAYOUT, columns)
 DEFINE_FORWARD_PASS(columns_with_gaps, WITH_GAPS, LAYOUT, columns)

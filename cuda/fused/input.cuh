@@ -2,7 +2,9 @@
  *
  * It runs as if there were none, for a gap makes its whole line NaN, which is cheap to see
  * afterwards. A block that sees that runs once more, with loads that fill the gaps. That is slow,
- * and serves only until the host has heard of them and puts gf_op_fill first. */
+ * and serves only until the host has heard of them and puts gf_op_fill first.
+ *
+ * Raw frames go through their flat field here. */
 #pragma once
 
 #include "core/formulas/gaps.h"
@@ -19,8 +21,12 @@ public:
     if (fills)
       return load_filled(pixel, mean);
     GfComplex z = gf_load(FORMAT, frames, pixel);
-    if (GAPS == GF_GAPS_OVER_LIMIT_TOO && gf_exceeds(FORMAT, frames, pixel, &watch.limit))
+    if (HAS_LIMIT && gf_exceeds(FORMAT, frames, pixel, &watch.limit))
       z.re = gf_no_data().re;
+    if constexpr (IS_RAW) {
+      float2 map = __ldg((const float2 *)maps_of(pixel));
+      z.re = gf_flat_fielded({map.x, map.y}, (float)z.re);
+    }
     return z;
   }
 
@@ -30,8 +36,13 @@ public:
       return gf_complex(load(pixel).re, load(pixel + 1).re);
     const void *pair = (const char *)frames + pixel * gf_format_size(FORMAT);
     GfComplex both = load_real_neighbours<FORMAT>(pair);
-    if (GAPS == GF_GAPS_OVER_LIMIT_TOO && either_exceeds(pair, both))
+    if (HAS_LIMIT && either_exceeds(pair, both))
       both.re = gf_no_data().re;
+    if constexpr (IS_RAW) {
+      float4 maps = load_once((const float4 *)maps_of(pixel));
+      both = gf_complex(gf_flat_fielded({maps.x, maps.y}, (float)both.re),
+                        gf_flat_fielded({maps.z, maps.w}, (float)both.im));
+    }
     return both;
   }
 
@@ -44,7 +55,7 @@ public:
     bool has_wide_gap = false;
     for (int i = (int)threadIdx.x; i < part.width * part.height; i += (int)blockDim.x) {
       unsigned pixel = (part.y + i / part.width) * WIDTH + part.x + i % part.width;
-      if (gf_is_gap(gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit))) {
+      if (gf_is_gap(load_data(pixel))) {
         gaps++;
         has_wide_gap |= gf_is_gap(load_filled(frame_start() + pixel, gf_no_data()));
       }
@@ -61,6 +72,8 @@ public:
 
 private:
   static constexpr unsigned PIXELS = WIDTH * HEIGHT;
+  static constexpr bool IS_RAW = GAPS == GF_GAPS_AFTER_FLAT_FIELD;
+  static constexpr bool HAS_LIMIT = IS_RAW || GAPS == GF_GAPS_OVER_LIMIT_TOO;
 
   const void *frames;
   const GfGapWatch &watch;
@@ -71,6 +84,23 @@ private:
     return (size_t)blockIdx.y * PIXELS;
   }
 
+  DEVICE const char *frame() const {
+    return (const char *)frames + frame_start() * gf_format_size(FORMAT);
+  }
+
+  DEVICE const GfFlatField *flat_field() const {
+    return IS_RAW ? watch.flat_field : nullptr;
+  }
+
+  DEVICE const GfFlatField *maps_of(size_t pixel) const {
+    return watch.flat_field + (pixel - frame_start());
+  }
+
+  /* Of a pixel within the block's frame. */
+  DEVICE GfComplex load_data(unsigned pixel) const {
+    return gf_load_corrected(FORMAT, frame(), pixel, &watch.limit, flat_field());
+  }
+
   DEVICE bool either_exceeds(const void *pair, GfComplex both) const {
     if constexpr (gf_format_size(FORMAT) <= 2 || FORMAT == GF_FLOAT32)
       return GF_MATH(fmax)(both.re, both.im) > watch.limit.as_float;
@@ -79,12 +109,12 @@ private:
   }
 
   DEVICE GfComplex load_filled(size_t pixel, GfComplex in_wide_gap) const {
-    GfComplex z = gf_load_data(FORMAT, frames, pixel, &watch.limit);
+    GfComplex z = load_data(pixel - frame_start());
     if (!gf_is_gap(z))
       return z;
     const GfShape shape = {FORMAT, WIDTH, HEIGHT, 1, GF_PRECISION, GAPS};
-    z = gf_mean_round_gap(&shape, (const char *)frames + frame_start() * gf_format_size(FORMAT),
-                          pixel - frame_start(), &watch.limit);
+    z = gf_mean_round_corrected_gap(&shape, frame(), pixel - frame_start(), &watch.limit,
+                                    flat_field());
     return gf_is_gap(z) ? in_wide_gap : z;
   }
 
@@ -111,7 +141,7 @@ private:
     GfDataSum valid = {0, 0, 0};
 #pragma unroll 8
     for (unsigned pixel = threadIdx.x; pixel < PIXELS; pixel += blockDim.x) {
-      GfComplex z = gf_load_data(FORMAT, frames, frame_start() + pixel, &watch.limit);
+      GfComplex z = load_data(pixel);
       valid = gf_data_sum_add(valid, z, !gf_is_gap(z));
     }
     return gf_data_mean(sum_over_block(valid));

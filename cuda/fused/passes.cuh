@@ -6,14 +6,19 @@
  * transform_to_output along the rows. */
 #pragma once
 
+#include "core/formulas/linear-tone.h"
 #include "core/formulas/optics.h"
 #include "cuda/fused/arguments.h"
 #include "cuda/fused/input.cuh"
 
 /* With positions as wide as addresses, a thread works out one address and the others are constant
  * offsets from it. Padding has arithmetic to do on them, which is cheaper in an int. */
-template <bool PADS> struct PositionFor { using Type = long long; };
-template <> struct PositionFor<true> { using Type = int; };
+template <bool PADS> struct PositionFor {
+  using Type = long long;
+};
+template <> struct PositionFor<true> {
+  using Type = int;
+};
 
 // NOLINTBEGIN(portability-no-assembler): CUDA C++ has no names for these instructions
 
@@ -59,18 +64,28 @@ DEVICE GfComplex load_from_table(const GfComplex *table, int kx, int ky) {
       &table[table_column_start<SPEC>(kx) + gf_table_index(SPEC.method, ky, SPEC.padded_height)]);
 }
 
+/* gf_output of a real part. hypot takes five times the instructions, and is for the extremes. */
+template <const GfPropagateSpec &SPEC> DEVICE GfReal part_of(GfReal delta_beta, GfComplex u) {
+  if constexpr (SPEC.output == GF_PART_AMPLITUDE && SPEC.method != GF_METHOD_PAGANIN) {
+    GfReal intensity = u.re * u.re + u.im * u.im;
+    if (__builtin_expect(intensity > 1e-30F && intensity < 1e30F, 1))
+      return square_root(intensity);
+  }
+  return gf_output(SPEC.method, SPEC.output, delta_beta, u).re;
+}
+
 /* As a streaming store, which leaves the L2 cache to the frames between passes. */
 template <const GfPropagateSpec &SPEC>
 DEVICE void store_part(void *out, size_t place, GfReal delta_beta, GfComplex u) {
   if constexpr (SPEC.output == GF_PART_ALL)
     __stcs((RealPair *)out + place, RealPair{u.re, u.im});
   else
-    __stcs((GfReal *)out + place, gf_output(SPEC.method, SPEC.output, delta_beta, u).re);
+    __stcs((GfReal *)out + place, part_of<SPEC>(delta_beta, u));
 }
 
-/* Between passes a frame is BETWEEN_WIDTH samples wide. */
+/* Between passes a frame is BETWEEN_WIDTH samples wide. With CHANNELS, the output is a picture. */
 template <const GfPropagateSpec &SPEC, const Between &BETWEEN, const LineLayout &LAYOUT,
-          bool COLUMNS, int BETWEEN_WIDTH = between_width(SPEC)>
+          bool COLUMNS, int BETWEEN_WIDTH = between_width(SPEC), int CHANNELS = 0>
 class Pass {
 protected:
   using Position = typename PositionFor<line_length(LAYOUT) !=
@@ -81,9 +96,8 @@ public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
   DEVICE Pass(const FusedArguments &arguments, GapMode mode)
-      : input(arguments.in, arguments.gaps, mode),
-        given(arguments), lines{arguments.twiddles, mode},
-        first_line((int)blockIdx.x * LAYOUT.lines),
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LAYOUT.lines),
         constant(arguments.sums
                      ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
                      : gf_complex(0, 0)) {}
@@ -283,8 +297,17 @@ protected:
   }
 
   DEVICE void store_output(int line, Position p, GfComplex u) const {
-    if (is_kept(line, p))
-      store_part<SPEC>(given.out, pixel(line, p - START), given.delta_beta.GF_PRECISE(in), u);
+    if (!is_kept(line, p))
+      return;
+    GfReal delta_beta = given.delta_beta.GF_PRECISE(in);
+    if constexpr (CHANNELS == 0) {
+      store_part<SPEC>(given.out, pixel(line, p - START), delta_beta, u);
+    } else {
+      GfReal value = part_of<SPEC>(delta_beta, u);
+      unsigned level = gf_linear_level(given.low, given.slope, value);
+      gf_put_colour(CHANNELS, (unsigned char *)given.out, pixel(line, p - START),
+                    gf_colour_of_level(given.colormap, CHANNELS, value, level));
+    }
   }
 };
 

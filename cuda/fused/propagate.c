@@ -1,16 +1,27 @@
 /* Propagation by kernels that keep a line's transform, its product with H and its inverse on the
  * chip. They are compiled by NVRTC for the plan's very sizes and formats. */
 #include "core/composites/propagate.h"
+#include "core/host/colormap.h"
+#include "core/operations/drawing.h"
 #include "cuda/fused/arguments.h"
 #include "cuda/fused/fresnel-tables.h"
 #include "cuda/fused/kernel.h"
 #include "cuda/fused/schedule.h"
+#include "cuda/toolkit/runtime.h"
+
+/* Nothing but these passes does it: a task that cannot run it leaves the picture to gpurender. */
+static const GfOperation drawing = {
+    .name = "propagate and draw",
+    .spec_size = sizeof(GfDrawingSpec),
+    .tabulated_size = sizeof(GfOptics),
+    .extras = {[GF_GIVEN_TRANSFER] = {"transfer function", GF_READ, TRUE}}};
 
 typedef struct {
   const GfPropagateSpec *spec;
   FusedSchedule schedule;
   LineKernel kernels[FUSED_MOST_PASSES];
   int chunk;
+  unsigned *colormaps; /* on the device, for a picture in colour */
   /* Offsets into the work area. Fresnel has a table for each pass, and other methods one. */
   gsize between, sums, transfer[FUSED_MOST_PASSES], scratch[FUSED_MOST_PASSES];
 } Fused;
@@ -52,6 +63,12 @@ static void run_chunk(const Fused *fused, const GfJob *job, gboolean follows_tab
                               .sums = gf_work_address(job, fused->sums),
                               .delta_beta = either_real(spec->shape.precision, optics->delta_beta),
                               .gaps = gf_gap_watch(job)};
+  if (fused->schedule.channels > 0) {
+    const GfLastStep *step = &((const GfDrawingParameters *)job->parameters)->step;
+    arguments.colormap = fused->colormaps + (gsize)step->colormap * GF_COLORMAP_LEVELS;
+    arguments.low = step->low;
+    arguments.slope = step->slope;
+  }
   gf_sum_fields(job, gf_work(job, fused->sums));
   for (int i = 0; i < fused->schedule.count; i++) {
     arguments.twiddles = fused->kernels[i].twiddles;
@@ -73,9 +90,10 @@ static void run(const GfJob *job) {
   }
   if (job->tables_are_stale)
     tabulate(fused, job);
+  gsize picture_bytes = fused->schedule.channels * gf_shape_pixels(&spec->shape);
   for (int first = 0; first < job->frames; first += fused->chunk) {
     GfJob part = gf_job_part(job, first, fused->chunk, gf_shape_frame_bytes(&spec->shape),
-                             gf_propagate_output_bytes(spec));
+                             picture_bytes > 0 ? picture_bytes : gf_propagate_output_bytes(spec));
     run_chunk(fused, &part, job->tables_are_stale && first == 0);
   }
 }
@@ -106,6 +124,15 @@ static gboolean has_distance(const void *optics) {
   return ((const GfOptics *)optics)->distance != 0;
 }
 
+static gboolean upload_colormaps(Fused *fused, GfPlan *plan, GError **error) {
+  unsigned all[GF_COLORMAP_CYCLIC + 1][GF_COLORMAP_LEVELS];
+  for (gsize i = 0; i < G_N_ELEMENTS(all); i++)
+    gf_colormap_fill((GfColormap)i, all[i]);
+  plan->table_bytes += sizeof all;
+  fused->colormaps = cuda_upload_table(all, sizeof all, error);
+  return fused->colormaps != NULL;
+}
+
 static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfPropagateSpec *spec = plan->spec;
   if (spec->method == GF_METHOD_SINGLE_FFT)
@@ -113,17 +140,21 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
   FusedSchedule schedule = fused_schedule(spec, line_kernel_shared_limit(), plan->cache_bytes);
   if (schedule.count == 0)
     return line_kernels_decline(spec->padded_width, spec->padded_height, error);
+  if (plan->operation == &drawing)
+    schedule.channels = ((const GfDrawingSpec *)plan->spec)->channels;
 
   Fused *fused = plan->state = g_new(Fused, 1);
   *fused = (Fused){.spec = plan->spec, .schedule = schedule};
   for (int i = 0; i < schedule.count; i++)
     fused->kernels[i] = (LineKernel){.source = fused_pass_source(plan->spec, &schedule, i),
                                      .layout = schedule.passes[i].layout};
-  if (!line_kernels_build(fused->kernels, schedule.count, plan, error))
+  if (!line_kernels_build(fused->kernels, schedule.count, plan, error) ||
+      (schedule.channels > 0 && !upload_colormaps(fused, plan, error)))
     return FALSE;
   lay_out_work(fused, plan);
   plan->path = is_separable(fused) ? "fused, two passes" : "fused, three passes";
   plan->overlaps = TRUE;
+  plan->drawing = &drawing;
   if (fused_fills_gaps(plan->spec))
     plan->fills_gaps = fused->spec->method == GF_METHOD_GIVEN ? gf_always : has_distance;
   return TRUE;
@@ -133,7 +164,9 @@ static void clear(gpointer state) {
   Fused *fused = state;
   for (int i = 0; i < fused->schedule.count; i++)
     line_kernel_clear(&fused->kernels[i]);
+  cuda_release(GF_MEMORY_DEVICE, fused->colormaps);
 }
 
 const GfCandidate cuda_fused_propagate = {&gf_op_propagate, "fused", GF_UNSTATED,
                                           make_plan,        run,     clear};
+const GfCandidate cuda_fused_drawing = {&drawing, "fused", GF_SINGLE, make_plan, run, clear};

@@ -64,13 +64,15 @@ FusedSchedule fused_schedule(const GfPropagateSpec *spec, int shared_bytes, gsiz
         {{of.paired ? "filter_real_input" : "filter_input", TRUE, of.column, FALSE},
          {"filter_to_output", FALSE, of.row, FALSE}},
         of.between,
-        {0}};
+        {0},
+        0};
   return (FusedSchedule){3,
                          {{"transform_input", FALSE, of.row, FALSE},
                           {"filter_spectrum", TRUE, of.column, FALSE},
                           {"transform_to_output", FALSE, of.row, FALSE}},
                          of.between,
-                         {0}};
+                         {0},
+                         0};
 }
 
 FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) {
@@ -84,7 +86,8 @@ FusedSchedule fused_planes_schedule(const GfPlanesSpec *spec, int shared_bytes) 
                           {"filter_kept", TRUE, of.column, TRUE},
                           {"plane_to_output", FALSE, of.row, TRUE}},
                          of.between,
-                         {spectrum_width(spec->wave), of.column.lines, FALSE}};
+                         {spectrum_width(spec->wave), of.column.lines, FALSE},
+                         0};
 }
 
 gboolean fused_fills_gaps(const GfPropagateSpec *spec) {
@@ -105,12 +108,16 @@ char *fused_pass_source(const GfPropagateSpec *spec, const FusedSchedule *schedu
   Between between = schedule->between;
   KeptSpectrum kept = schedule->kept;
   g_autofree char *constants = fused_spec_source(spec, pass == 0);
+  g_autofree char *rest =
+      it->of_planes ? g_strdup("KEPT")
+                    : g_strdup_printf("between_width(SPEC), %d",
+                                      pass == schedule->count - 1 ? schedule->channels : 0);
   return g_strdup_printf("#include \"cuda/fused/plane-passes.cuh\"\n%s"
                          "constexpr Between BETWEEN = {%d, %d, %d};\n"
                          "constexpr KeptSpectrum KEPT = {%d, %d, %d};\n"
-                         "DEFINE_PASS(KERNEL, %s, %s, SPEC, BETWEEN, LAYOUT, %s%s)\n",
+                         "DEFINE_PASS(KERNEL, %s, %s, SPEC, BETWEEN, LAYOUT, %s, %s)\n",
                          constants, between.tile_width, between.tile_height, between.is_cached,
                          kept.width, kept.group, kept.paired, it->step,
                          it->of_planes ? "PlanePass" : "Pass", it->columns ? "true" : "false",
-                         it->of_planes ? ", KEPT" : "");
+                         rest);
 }

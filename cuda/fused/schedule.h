@@ -20,6 +20,7 @@ typedef struct {
   FusedPass passes[FUSED_MOST_PASSES];
   Between between;
   KeptSpectrum kept; /* for planes */
+  int channels;      /* of a picture that the last pass stores, or 0 */
 } FusedSchedule;
 
 /* `shared_bytes` is the most shared memory that a block can have. */

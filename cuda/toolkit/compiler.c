@@ -1,5 +1,7 @@
 #include "cuda/toolkit/compiler.h"
 
+#include "core/program-cache.h"
+
 #include <dlfcn.h>
 #include <nvrtc.h>
 
@@ -82,8 +84,8 @@ static void report_failure(nvrtcProgram program, nvrtcResult status, gboolean is
               "NVRTC failed (%s):\n%s", nvrtcGetErrorString(status), text);
 }
 
-GBytes *compiler_run(const char *source, CompilerTarget target, int architecture, gboolean is_users,
-                     GError **error) {
+static GBytes *compile(const char *source, CompilerTarget target, int architecture,
+                       gboolean is_users, GError **error) {
   g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
   g_ptr_array_add(options, g_strdup("--std=c++17"));
   g_ptr_array_add(options,
@@ -112,5 +114,30 @@ GBytes *compiler_run(const char *source, CompilerTarget target, int architecture
     report_failure(program, status, is_users, error);
   if (program)
     nvrtcDestroyProgram(&program);
+  return code;
+}
+
+static char *cache_key(const char *source, CompilerTarget target, int architecture) {
+  int major = 0, minor = 0;
+  nvrtcVersion(&major, &minor);
+  GString *key = g_string_new(source);
+  g_string_append_printf(key, "\n%s %d.%d %d %d\n", VERSION, major, minor, target, architecture);
+  for (int i = 0; i < embedded_header_count; i++)
+    g_string_append(key, embedded_header_texts[i]);
+  return g_string_free(key, FALSE);
+}
+
+GBytes *compiler_run(const char *source, CompilerTarget target, int architecture, gboolean is_users,
+                     GError **error) {
+  /* What that includes may have changed. */
+  if (is_users)
+    return compile(source, target, architecture, is_users, error);
+  g_autofree char *key = cache_key(source, target, architecture);
+  GBytes *code = gf_program_cache_load("cuda", key);
+  if (code)
+    return code;
+  code = compile(source, target, architecture, is_users, error);
+  if (code)
+    gf_program_cache_save("cuda", key, g_bytes_get_data(code, NULL), g_bytes_get_size(code));
   return code;
 }

@@ -11,8 +11,8 @@ G_BEGIN_DECLS
 GF_DECLARE_BOTH(cuda_calibrate);
 GF_DECLARE_BOTH(cuda_render);
 extern const GfCandidate cuda_transform, cuda_fft_callbacks, cuda_histogram;
-extern const GfCandidate cuda_fused_fft, cuda_fused_propagate, cuda_fused_planes,
-    cuda_fused_sideband;
+extern const GfCandidate cuda_fused_fft, cuda_fused_propagate, cuda_fused_drawing,
+    cuda_fused_planes, cuda_fused_sideband;
 
 /* The plain kernels, and whether this build has code for them that the current device can run. */
 extern GfCompiledKernel *cuda_kernels;

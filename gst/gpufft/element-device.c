@@ -72,6 +72,7 @@ void gf_element_close_devices(GfElement *self) {
       continue;
     gf_task_release(task_at(self, i));
     gf_masking_clear(&context->masking);
+    g_clear_pointer(&context->stand_in, gf_stand_in_unref);
     context->is_configured = FALSE;
     context->past_downloads += gf_allocator_downloads(context->allocator);
     gst_clear_object(&context->allocator);
@@ -274,6 +275,7 @@ GstStructure *gf_element_stats(GfElement *self) {
   for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
     gst_structure_set(stats, texts[i][0], G_TYPE_STRING, texts[i][1], NULL);
   gf_stats_add(stats, "frames", private->frames);
+  gf_stats_add(stats, "joined", private->joined_frames);
   add_devices(self, stats);
   gf_stats_add(stats, "uploads", private->uploads);
   gf_stats_add(stats, "crossings", private->crossings);

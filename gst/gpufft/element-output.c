@@ -45,12 +45,10 @@ GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, G
 GstBuffer *gf_element_run(GfElement *self, GfInput *input, int first, int count,
                           gsize output_frame_bytes, GfJob job, GError **error) {
   gsize size = count * output_frame_bytes;
-  if (!gf_intake_fetch(self->intake, input, first, count, &job.in, error))
-    return NULL;
   g_autoptr(GfBlock) block = gf_element_take_output(self, size, error);
   job.out = gf_span(block, 0);
   job.frames = count;
-  if (!block || !gf_task_run(&self->task, self->stream, job, error))
+  if (!block || !gf_element_run_into(self, input, first, job, error))
     return NULL;
   return gf_element_wrap_output(self, g_steal_pointer(&block), size, error);
 }

@@ -1,6 +1,7 @@
 /* What the files of the base class share. */
 #pragma once
 
+#include "gst/gpufft/deferred-job.h"
 #include "gst/gpufft/element.h"
 #include "gst/gpufft/eos-watch.h"
 #include "gst/gpufft/masking.h"
@@ -24,6 +25,7 @@ typedef struct {
   GfAllocator *allocator;
   GfTask task;
   GfMasking masking;
+  GfStandIn *stand_in;     /* once the element has deferred a job */
   gboolean is_configured;  /* for the input and the settings that are in force */
   gboolean has_held_input; /* a buffer has come that lay on this device */
   guint64 frames, past_downloads;
@@ -38,6 +40,8 @@ struct GfElementPrivate {
   gpointer requested;
   guint changes;
   GstClockTime latency;
+
+  int raw_format; /* atomic: what the element before has offered, or GF_UNSTATED */
 
   GRecMutex lock; /* covers the rest, and the element's public fields */
   int waiting;    /* other threads that want the lock */
@@ -58,7 +62,7 @@ struct GfElementPrivate {
   GPtrArray *dealt;         /* the devices that `device` lists; NULL unless they are several */
   guint turn;
   gboolean stays, warned_of_staying;
-  guint64 frames, uploads, crossings;
+  guint64 frames, joined_frames, uploads, crossings;
 };
 
 /* Puts the requested settings in force, checks them, and tells what they changed. */

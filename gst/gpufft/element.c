@@ -49,6 +49,8 @@ static gboolean start(GfElement *self) {
   private->flow = GST_FLOW_OK;
   private->numbering = (GfNumbering){0};
   private->frames = private->uploads = private->crossings = self->frames_left_out = 0;
+  private->joined_frames = 0;
+  g_atomic_int_set(&private->raw_format, GF_UNSTATED);
   g_ptr_array_set_size(private->contexts, 0);
   private->context = NULL;
   self->task = (GfTask){0};

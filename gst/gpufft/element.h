@@ -154,7 +154,9 @@ gboolean gf_element_configure(GfElement *self, GError **error);
  * the parameters, and any extras. */
 GstBuffer *gf_element_run(GfElement *self, GfInput *input, int first, int count,
                           gsize output_frame_bytes, GfJob job, GError **error);
-/* Does the same, and then stamps and pushes the buffer. */
+/* The same into the job's `out`, for as many as it has `frames`. */
+gboolean gf_element_run_into(GfElement *self, GfInput *input, int first, GfJob job, GError **error);
+/* Does as gf_element_run, and then stamps and pushes the buffer. */
 gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
                               gsize output_frame_bytes, GfJob job, GError **error);
 /* These make an output that needs several runs. The first returns a block to fill. The second takes

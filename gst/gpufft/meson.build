@@ -23,6 +23,8 @@ library_sources = files(
   'masking.c',
   'messages.c',
   'open-pipeline.c',
+  'deferred-job.c',
+  'joining.c',
   'packed-frames.c',
   'per-device.c',
   'placement.c',

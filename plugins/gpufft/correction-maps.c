@@ -157,9 +157,21 @@ static gboolean make_tables(GfCorrectionMaps *self, GfElement *element, const Gf
   if (self->interpolated.planes > 0)
     maps[GF_MAP_FLAT] = self->interpolated;
   g_auto(GfMap) scales = {0};
-  return gf_make_scales(maps, learned_dark ? learned.values : dark->values, shape, planes, &scales,
-                        error) &&
-         (!self->are_stale || upload(element, dark, &self->darks, error)) &&
+  if (!gf_make_scales(maps, learned_dark ? learned.values : dark->values, shape, planes, &scales,
+                      error))
+    return FALSE;
+  gsize pixels = gf_shape_pixels(shape);
+  g_autofree GfFlatField *flat_field =
+      self->wants_flat_field ? gf_make_flat_field(maps, &scales, pixels) : NULL;
+  gf_table_clear(&self->flat_field);
+  if (flat_field) {
+    gf_table_clear(&self->darks);
+    gf_table_clear(&self->scales);
+    self->flat_field.block =
+        gf_element_upload_table(element, flat_field, pixels * sizeof *flat_field, error);
+    return self->flat_field.block != NULL;
+  }
+  return (!self->are_stale || upload(element, dark, &self->darks, error)) &&
          upload(element, &scales, &self->scales, error);
 }
 
@@ -168,6 +180,15 @@ static gboolean has_lower_gains(const GfCorrectionMaps *self, gboolean is_learne
   int darks = MAX(self->maps[GF_MAP_DARK].planes, is_learned);
   int gains = self->maps[GF_MAP_GAIN].planes;
   return darks != 1 && gains != 1 && darks + gains > 0;
+}
+
+void gf_correction_maps_want_flat_field(GfCorrectionMaps *self, gboolean is_wanted) {
+  gboolean has_maps = FALSE;
+  for (int id = 0; id < GF_N_MAPS; id++)
+    has_maps |= self->maps[id].planes > 0;
+  is_wanted = is_wanted && has_maps && !self->flats.runs;
+  self->are_stale |= is_wanted != self->wants_flat_field;
+  self->wants_flat_field = is_wanted;
 }
 
 gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,
@@ -201,4 +222,5 @@ void gf_correction_maps_clear(GfCorrectionMaps *self) {
     forget_file(self, id);
   gf_table_clear(&self->darks);
   gf_table_clear(&self->scales);
+  gf_table_clear(&self->flat_field);
 }

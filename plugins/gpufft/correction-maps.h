@@ -16,6 +16,8 @@ typedef struct {
   GfMap interpolated; /* stands in for the flat, unless it is no map */
 
   GfTable darks, scales; /* none where no file calls for them */
+  GfTable flat_field;    /* in place of both, where it is wanted and will do */
+  gboolean wants_flat_field;
   gboolean are_stale, are_scales_stale;
 } GfCorrectionMaps;
 
@@ -30,6 +32,9 @@ gboolean gf_correction_maps_fit(GfCorrectionMaps *self, const GfShape *shape, GE
 gboolean gf_correction_maps_follow_scan(const GfCorrectionMaps *self, const char *scan);
 /* Chooses the flat for a position in that scan, or with NAN the mean of them all. */
 gboolean gf_correction_maps_move_to(GfCorrectionMaps *self, double position, GError **error);
+/* Says whether the correction needs no more than gf_op_flat_field does, as far as its settings go.
+ */
+void gf_correction_maps_want_flat_field(GfCorrectionMaps *self, gboolean is_wanted);
 /* Makes the tables if they are stale, and sets `has_lower_gains`. `learned_dark`, unless it
  * is NULL, stands in for the first plane of the file's. */
 gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,

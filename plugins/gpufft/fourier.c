@@ -2,6 +2,7 @@
 
 #include "core/operations/split-fft.h"
 #include "gst/gpufft/acquisition-meta.h"
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/files/frames.h"
 
 #include <glib/gstdio.h>
@@ -191,8 +192,7 @@ gboolean fourier_prepare(GfElement *element, const GfFftSpec *spec, gboolean fil
   if (gf_axes_have_time(spec->axes))
     return time_axis_prepare(&self->time, element, spec, to_fill, error);
   if (!fourier_has_callbacks(element))
-    return gf_task_prepare_filling(&element->task, element->device, to_fill, &gf_op_fft, spec,
-                                   error);
+    return gf_element_prepare_joined(element, to_fill, &gf_op_fft, spec, error);
   self->edition = element->edition;
   self->spec = *spec;
   self->max_valid = element->in.frame.max_valid;
@@ -225,6 +225,7 @@ static void restart(GfElement *element) {
 
 void fourier_class_init(GfElementClass *klass) {
   klass->check = check;
+  klass->accepts = gf_element_accepts_raw_frames;
   klass->process = process;
   klass->release = release;
   klass->restart = restart;

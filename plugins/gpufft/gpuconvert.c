@@ -4,6 +4,7 @@
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpuconvert roi=0,0,512,512 binning=2 ! fakesink
  */
 #include "core/operations/unwrap.h"
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/elements.h"
 
 typedef struct {
@@ -170,6 +171,27 @@ static gboolean check_unwrapping(const GfElement *element, const GfConvertSpec *
                  spec->binning, part_names[settings->part]);
 }
 
+/* {0} unless all that it does is take a part of complex frames, in their own precision. */
+static GfLastStep last_step_of(const Settings *settings, const GfFrameInfo *in) {
+  GfLastStep step = {0};
+  if (gf_format_is_complex(in->format) && settings->part < GF_PART_UNWRAPPED_PHASE &&
+      settings->layout == GF_UNSTATED && !gf_is_set(settings->roi) && settings->binning == 1 &&
+      settings->scale == 1 && settings->offset == 0 && settings->format == GF_UNSTATED &&
+      settings->masked == GF_UNSTATED && settings->precision == GF_UNSTATED)
+    step.part = settings->part;
+  return step;
+}
+
+static gboolean accepts(GfElement *element, const GstStructure *term) {
+  const GfFrameInfo *frames = NULL;
+  GfLastStep *answer = gf_term_get_last_step(term, &frames);
+  GST_OBJECT_LOCK(element);
+  if (answer)
+    *answer = last_step_of(gf_element_requested_settings(element), frames);
+  GST_OBJECT_UNLOCK(element);
+  return answer != NULL;
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   GfConvertSpec spec = {.shape = gf_element_shape(element, settings->precision),
@@ -196,8 +218,20 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
                    "A buffer of %d frames is no whole spectrum along time, which has "
                    "frames-per-buffer=%d, so its layout cannot change",
                    input->packing.frames, spec->shape.batch);
-  return gf_element_transform(element, input, 0, input->packing.frames, gf_frame_bytes(&self->out),
-                              (GfJob){.parameters = &self->parameters}, error);
+  const GfFrameInfo *in = &element->in.frame;
+  int frames = input->packing.frames;
+  gsize bytes = gf_frame_bytes(&self->out);
+  /* Downstream may have asked for another format. */
+  gboolean keeps_precision = self->out.format == gf_real_format(gf_format_precision(in->format));
+  GstBuffer *buffer = keeps_precision
+                          ? gf_element_take_finished(
+                                element, input, last_step_of(element->settings, in), frames * bytes)
+                          : NULL;
+  if (!buffer)
+    return gf_element_transform(element, input, 0, frames, bytes,
+                                (GfJob){.parameters = &self->parameters}, error);
+  gf_stamp(buffer, input, in, 0, frames);
+  return gf_element_push(element, buffer);
 }
 
 static void gst_gpu_convert_class_init(GstGpuConvertClass *klass) {
@@ -209,6 +243,7 @@ static void gst_gpu_convert_class_init(GstGpuConvertClass *klass) {
       .properties = properties,
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
+  klass->accepts = accepts;
   klass->configure = configure;
   klass->process = process;
 }

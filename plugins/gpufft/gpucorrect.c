@@ -5,6 +5,7 @@
  *     ! pixelhist bins=200 min=-100 max=100 ! stacksink location=noise-peaks.npy
  */
 #include "gst/gpufft/acquisition-meta.h"
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/correction-maps.h"
 #include "plugins/gpufft/detector-steps.h"
 #include "plugins/gpufft/elements.h"
@@ -85,6 +86,7 @@ typedef struct {
   GfBlock *history;
   gsize output_frame_bytes;
   double caps_max_valid; /* INFINITY until they come */
+  gboolean defers;       /* the next element takes the raw frames */
 } GstGpuCorrect;
 typedef GfElementClass GstGpuCorrectClass;
 GF_DEFINE_ELEMENT(gpucorrect, GstGpuCorrect, gst_gpu_correct, GF_TYPE_ELEMENT)
@@ -192,17 +194,27 @@ static void set_numbers(GfCorrectParameters *parameters, const Settings *setting
   parameters->threshold = settings->threshold;
 }
 
-/* Gives `out` the size of the task's frames. */
-static gboolean prepare_task(GfElement *element, const GfCorrectSpec *correct, GfFrameInfo *out,
+static gboolean is_just_a_flat_field(const Settings *settings, const GfCorrectDetectorSpec *spec) {
+  const GfCorrectSpec *correct = &spec->correct;
+  return correct->shape.precision == GF_SINGLE && gf_flat_field_takes(correct->shape.format) &&
+         settings->encoding == ENCODING_PLAIN && settings->pedestal_frames == 0 &&
+         correct->background == GF_BACKGROUND_NONE && correct->masked != GF_MASKED_NEIGHBORS &&
+         !gf_has_detector_steps(spec);
+}
+
+/* A transform's loads have no steps after the flat field. */
+static gboolean prepare_task(GstGpuCorrect *self, const GfCorrectDetectorSpec *spec,
                              GError **error) {
-  const Settings *settings = element->settings;
-  GfCorrectDetectorSpec spec = {
-      .correct = *correct, .skips_neighbors = settings->skips_neighbors && settings->track > 0};
-  if (!gf_detector_settings_apply(&settings->detector, &spec, out, error))
-    return FALSE;
-  const GfOperation *operation =
-      gf_has_detector_steps(&spec) ? &gf_op_correct_detector : &gf_op_correct;
-  return gf_task_prepare(&element->task, element->device, operation, &spec, error);
+  GfElement *element = &self->parent;
+  gboolean is_flat_field = self->maps.flat_field.block != NULL;
+  gboolean can_ride = is_flat_field && spec->correct.masked == GF_MASKED_NAN &&
+                      self->parameters.threshold == -INFINITY;
+  self->defers = gf_element_offer_raw_frames(element, can_ride ? (int)spec->correct.shape.format
+                                                               : GF_UNSTATED);
+  const GfOperation *operation = is_flat_field                 ? &gf_op_flat_field
+                                 : gf_has_detector_steps(spec) ? &gf_op_correct_detector
+                                                               : &gf_op_correct;
+  return gf_task_prepare(&element->task, element->device, operation, spec, error);
 }
 
 static GstCaps *configure(GfElement *element, GError **error) {
@@ -215,19 +227,25 @@ static GstCaps *configure(GfElement *element, GError **error) {
       settings->background,
       settings->background == GF_BACKGROUND_NONE ? 0 : settings->background_frames};
   GfFrameInfo out = gf_frame_info_revalued(in, gf_real_format(spec.shape.precision));
+  GfCorrectDetectorSpec whole = {
+      .correct = spec, .skips_neighbors = settings->skips_neighbors && settings->track > 0};
   self->caps_max_valid = in->max_valid;
   element->remembers_frames = settings->pedestal_frames > 0;
   if (settings->track > 0 || spec.background_frames > 0)
     gf_element_stay(element, settings->track > 0 ? "track" : "background-frames");
   if (!check_input(settings, in, error) || !read_files(self, error) ||
       !gf_correction_maps_fit(&self->maps, &spec.shape, error) || !prepare_pedestal(self, error) ||
-      !prepare_history(self, &spec, error) || !prepare_task(element, &spec, &out, error))
+      !prepare_history(self, &spec, error) ||
+      !gf_detector_settings_apply(&settings->detector, &whole, &out, error))
     return NULL;
   self->maps.are_stale |= spec.shape.precision != self->spec.shape.precision;
   self->spec = spec;
   self->output_frame_bytes = gf_frame_bytes(&out);
   set_numbers(&self->parameters, settings, in);
-  return prepare_maps(self, error) ? gf_frame_info_to_caps(&out) : NULL;
+  gf_correction_maps_want_flat_field(&self->maps, is_just_a_flat_field(settings, &whole));
+  return prepare_maps(self, error) && prepare_task(self, &whole, error)
+             ? gf_frame_info_to_caps(&out)
+             : NULL;
 }
 
 /* Fills in `parameters`, which suit either operation and must last as long as the job. */
@@ -281,8 +299,27 @@ static gboolean correct_along_scan(GstGpuCorrect *self, GfInput *input, const Gf
   return gf_element_push(element, buffer);
 }
 
+static gboolean apply_flat_field(GstGpuCorrect *self, GfInput *input, GError **error) {
+  GfElement *element = &self->parent;
+  GfFlatFieldParameters parameters = {gf_limit(self->parameters.max_valid).as_float,
+                                      self->spec.masked == GF_MASKED_ZERO ? 0 : NAN,
+                                      (float)self->parameters.threshold};
+  GfOrder order = {.operation = &gf_op_flat_field,
+                   .spec = &self->spec.shape,
+                   .job.parameters = &parameters,
+                   .parameter_bytes = sizeof parameters};
+  gsize bytes = self->output_frame_bytes;
+  if (!gf_table_locate(&self->maps.flat_field, element->stream, &order.job.flat_field, error))
+    return FALSE;
+  return self->defers ? gf_element_transform_later(element, input, bytes, order, error)
+                      : gf_element_transform(element, input, 0, input->packing.frames, bytes,
+                                             order.job, error);
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuCorrect *self = (GstGpuCorrect *)element;
+  if (self->maps.flat_field.block)
+    return apply_flat_field(self, input, error);
   int learned = 0;
   if (gf_pedestal_is_learning(&self->pedestal) &&
       !(gf_pedestal_learn(&self->pedestal, input, self->parameters.first_gain_max, &learned,

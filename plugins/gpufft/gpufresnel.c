@@ -35,7 +35,7 @@ static GstCaps *configure(GfElement *element, GError **error) {
       !given_transfer_update(&self->given, element, padded_sizes_widest(&self->sizes),
                              &self->camera.given, error) ||
       !autofocus_configure(&self->autofocus, element, &self->sizes, &self->camera, error) ||
-      !fresnel_tasks_prepare(&self->tasks, element, &self->sizes, &self->camera, error))
+      !fresnel_tasks_prepare(&self->tasks, element, &self->sizes, &self->camera, &self->out, error))
     return NULL;
   self->distance_of_caps = fresnel_distance(element);
   element->remembers_frames = self->autofocus.search.criterion != GF_FOCUS_OFF;
@@ -53,7 +53,14 @@ static gboolean check_single_fft_distance(GstGpuFresnel *self, GError **error) {
                  gf_number(self->distance_of_caps).text, gf_number(distance).text);
 }
 
-static gboolean propagate(GstGpuFresnel *self, GfSpan in, GfSpan out, int frames, GError **error) {
+static gsize stack_bytes(const GstGpuFresnel *self) {
+  return ((const FresnelSettings *)self->parent.settings)->planes * gf_frame_bytes(&self->out);
+}
+
+/* Propagates `count` frames from `first` on into `output`, a block that is taken when it is first
+ * needed. Where the next element's step can ride on them all, it makes `buffer` instead. */
+static gboolean propagate(GstGpuFresnel *self, GfInput *input, int first, int count,
+                          GfBlock **output, GstBuffer **buffer, GError **error) {
   GfElement *element = &self->parent;
   g_autofree double *distances =
       g_new(double, ((const FresnelSettings *)element->settings)->planes);
@@ -64,10 +71,17 @@ static gboolean propagate(GstGpuFresnel *self, GfSpan in, GfSpan out, int frames
   GfOptics unscaled = self->camera;
   unscaled.distance = fresnel_distance(element);
   fresnel_remark(element, padded_sizes_widest(&self->sizes), &unscaled, &self->remarks);
-  GfJob job = {.in = in, .out = out, .frames = frames};
-  return gf_table_locate(&self->given.table, element->stream, &job.extra[GF_GIVEN_TRANSFER],
-                         error) &&
-         fresnel_tasks_run(&self->tasks, element, &self->sizes, &planes, job, error);
+  const GfPropagateSpec *spec = fresnel_tasks_choose(&self->tasks, element, &self->sizes, &planes);
+  GfJob job = {.frames = count, .parameters = fresnel_parameters(&planes)};
+  if (!gf_table_locate(&self->given.table, element->stream, &job.extra[GF_GIVEN_TRANSFER], error) ||
+      !fresnel_tasks_run_to_last_step(&self->tasks, element, spec, input, job, buffer, error))
+    return FALSE;
+  if (*buffer)
+    return TRUE;
+  if (!*output)
+    *output = gf_element_take_output(element, input->packing.frames * stack_bytes(self), error);
+  job.out = gf_span(*output, first * stack_bytes(self));
+  return *output && gf_element_run_into(element, input, first, job, error);
 }
 
 /* Under a point source, the pixel size in the caps follows the distance. No plan changes. */
@@ -83,20 +97,17 @@ static gboolean restate_pixel_size(GstGpuFresnel *self, GError **error) {
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuFresnel *self = (GstGpuFresnel *)element;
   int frames = input->packing.frames, planes = ((const FresnelSettings *)element->settings)->planes;
-  gsize stack_bytes = planes * gf_frame_bytes(&self->out);
-  g_autoptr(GfBlock) block = gf_element_take_output(element, frames * stack_bytes, error);
-  if (!block)
-    return FALSE;
+  g_autoptr(GfBlock) block = NULL;
+  g_autoptr(GstBuffer) buffer = NULL;
   for (int first = 0, count = 0; first < frames; first += count) {
-    GfSpan in;
     count = frames - first;
     if (!autofocus_advance(&self->autofocus, element, input, first, &count, error) ||
-        !gf_intake_fetch(element->intake, input, first, count, &in, error) ||
-        !propagate(self, in, gf_span(block, first * stack_bytes), count, error))
+        !propagate(self, input, first, count, &block, &buffer, error))
       return FALSE;
   }
-  g_autoptr(GstBuffer) buffer =
-      gf_element_wrap_output(element, g_steal_pointer(&block), frames * stack_bytes, error);
+  if (block)
+    buffer =
+        gf_element_wrap_output(element, g_steal_pointer(&block), frames * stack_bytes(self), error);
   if (!buffer || !restate_pixel_size(self, error))
     return FALSE;
   gf_stamp(buffer, input, &element->in.frame, 0, frames);
@@ -149,6 +160,7 @@ static void gst_gpu_fresnel_class_init(GstGpuFresnelClass *klass) {
   gf_element_class_describe(klass, &details);
   G_OBJECT_CLASS(klass)->get_property = get_property;
   klass->check = check;
+  klass->accepts = gf_element_accepts_raw_frames;
   klass->configure = configure;
   klass->process = process;
   klass->release = release;

@@ -55,7 +55,11 @@ static gboolean check(GfElement *element, GError **error) {
 }
 
 static gboolean accepts(GfElement *element, const GstStructure *term) {
-  return gst_structure_has_name(term, GF_TERM_HALF_SPECTRUM);
+  const GfFrameInfo *frames = NULL;
+  GfLastStep *answer = gf_term_get_last_step(term, &frames);
+  if (answer)
+    *answer = pictures_foresee_step(element, frames);
+  return answer || gst_structure_has_name(term, GF_TERM_HALF_SPECTRUM);
 }
 
 static GstCaps *configure(GfElement *element, GError **error) {

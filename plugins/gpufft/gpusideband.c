@@ -6,6 +6,7 @@
  *
  * A carrier that it finds is posted as the element message gpusideband-carrier, with the ints x
  * and y, and the doubles tilt-x and tilt-y. */
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/off-axis.h"
 
@@ -194,9 +195,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
                          settings->crop ? gf_disc_side(self->disc.radius, in->height) : in->height,
                          gf_is_set(settings->reference) || may_be_tilted(self), settings->edge > 0};
   if ((spec.divides && !lacks_carrier(self) && !make_divisor(self, spec, error)) ||
-      !gf_task_prepare_filling(&element->task, element->device,
-                               frames_to_fill(element, settings->fill), &gf_op_sideband, &spec,
-                               error))
+      !gf_element_prepare_joined(element, frames_to_fill(element, settings->fill), &gf_op_sideband,
+                                 &spec, error))
     return NULL;
 
   self->out =
@@ -295,6 +295,7 @@ static void gst_gpu_sideband_class_init(GstGpuSidebandClass *klass) {
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
   klass->check = check;
+  klass->accepts = gf_element_accepts_raw_frames;
   klass->configure = configure;
   klass->process = process;
   klass->drain = drain;

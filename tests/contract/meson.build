@@ -14,6 +14,7 @@ own_dependencies += {'chains': stand_dep}
 test_programs += {
   'chains': files('chains.c', 'dice.c', 'random-input.c', 'steps.c', 'steps-fourier.c', 'steps-pixels.c',
                   'steps-time.c', 'steps-clusters.c', 'steps-profiles.c'),
+  'joining': files('joining.c', 'dice.c'),
   'kernel-fault': files('kernel-fault.c'),
   'memory-shortage': files('memory-shortage.c'),
 }

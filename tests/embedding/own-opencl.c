@@ -377,7 +377,7 @@ static void contexts_are_let_go_unless_they_are_in_use(int row) {
   cl_command_queue queue = new_queue(busy);
   Rig *rig = warm(rig_new(DOUBLING), busy, queue, frame);
   use_once(idle, frame);
-  meet_contexts(100);
+  meet_contexts(5); /* each takes a GPU's driver up to a second */
   for (int tries = 0; tries < 10000 && references(idle) != alone; tries++)
     g_usleep(G_TIME_SPAN_MILLISECOND);
   fail_unless_equals_int(references(idle), alone);

@@ -34,6 +34,7 @@ LINES = [
     "gpufft axes=time ! gpusvd ! gpuband low=0.1 moment=rms",
     "gpucorrect background=subtract background-frames=2",
     "gpucorrect pedestal-frames=2 track=2",
+    "gpucorrect flat=in.npy threshold=0.9",
     "gpucorrect pedestal-frames=1 common-mode=row common-mode-block=5,5",
     "framebatch frames=4 ! gpucorrect pedestal-frames=2 track=2 track-skips-neighbors=true",
     "pixelhist bins=5 min=900 max=1300 device=0,0",

@@ -17,10 +17,8 @@ static void use_task(Reserve *reserve, GfElement *element, int index) {
   reserve->in_use = index;
 }
 
-static gboolean run_task(GfElement *element, const GfPlanesParameters *planes, GfJob job,
-                         GError **error) {
-  job.parameters = planes->count > 1 ? (const void *)planes : &planes->optics;
-  return gf_task_run(&element->task, element->stream, job, error);
+const void *fresnel_parameters(const GfPlanesParameters *planes) {
+  return planes->count > 1 ? (const void *)planes : &planes->optics;
 }
 
 /* A driver may compile or load a kernel only when it is first launched. */
@@ -40,24 +38,51 @@ static gboolean run_on_a_blank_frame(GfElement *element, const GfPropagateSpec *
     return FALSE;
   g_autoptr(GfBlock) out = gf_block_new(element->device, GF_MEMORY_DEVICE,
                                         planes.count * gf_propagate_output_bytes(spec), error);
-  GfJob job = {.in = gf_span(in, 0), .out = gf_span(out, 0), .frames = 1};
-  return out && run_task(element, &planes, job, error) &&
+  GfJob job = {.in = gf_span(in, 0),
+               .out = gf_span(out, 0),
+               .frames = 1,
+               .parameters = fresnel_parameters(&planes)};
+  return out && gf_task_run(&element->task, element->stream, job, error) &&
          gf_task_finish(&element->task, element->stream, error);
 }
 
-static gboolean prepare_task(GfElement *element, const GfPropagateSpec *spec, GError **error) {
+/* Of a complex field, that is the step's own part. */
+static GfPropagateSpec ending_in(GfLastStep step, GfPropagateSpec spec) {
+  spec.output = spec.output == GF_PART_ALL ? step.part : spec.output;
+  return spec;
+}
+
+static gboolean prepare_task(GfElement *element, const GfPropagateSpec *spec, GfLastStep step,
+                             GError **error) {
   const FresnelSettings *settings = element->settings;
   const GfFrameInfo *to_fill = frames_to_fill(element, settings->fill);
   GfPlanesSpec stack = {*spec, settings->planes, FALSE};
+  if (stack.planes > 1)
+    return gf_element_prepare_joined(element, to_fill, &gf_op_planes, &stack, error);
   GfTask *task = &element->task;
-  return stack.planes > 1
-             ? gf_task_prepare_filling(task, element->device, to_fill, &gf_op_planes, &stack, error)
-             : gf_task_prepare_filling(task, element->device, to_fill, &gf_op_propagate, spec,
-                                       error);
+  if (!gf_task_prepare_filling(task, element->device, to_fill, &gf_op_propagate, spec, error))
+    return FALSE;
+  GfDrawingSpec joined = {ending_in(step, *spec), step.channels};
+  if (step.channels == 0)
+    gf_element_plan_joined(element, &gf_op_propagate, &joined.wave);
+  else if (task->lanes.plan->drawing)
+    gf_element_plan_joined(element, task->lanes.plan->drawing, &joined);
+  else
+    gf_element_plan_joined(element, &gf_op_propagate, spec);
+  return TRUE;
+}
+
+/* A stack, and a search that may give a buffer's frames different distances, end as they are. */
+static GfLastStep ask_for_last_step(GfElement *element, const GfFrameInfo *out) {
+  const FresnelSettings *settings = element->settings;
+  return settings->planes == 1 && settings->autofocus == GF_FOCUS_OFF
+             ? gf_element_ask_for_last_step(element, out)
+             : (GfLastStep){0};
 }
 
 gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const PaddedSizes *sizes,
-                               const GfOptics *camera, GError **error) {
+                               const GfOptics *camera, const GfFrameInfo *out, GError **error) {
+  self->last_step = ask_for_last_step(element, out);
   Reserve *reserve = reserve_here(self, element);
   gboolean warms_up = sizes->count > 1 && !gf_device_is_host(element->device);
   for (int i = MOST_PADDED_SIZES - 1; i >= 0; i--) {
@@ -67,7 +92,7 @@ gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const Pad
       continue;
     }
     guint64 plans_before = element->task.hits + element->task.misses;
-    if (!prepare_task(element, &sizes->specs[i], error))
+    if (!prepare_task(element, &sizes->specs[i], self->last_step, error))
       return FALSE;
     gboolean is_new = element->task.hits + element->task.misses > plans_before;
     if (warms_up && is_new && !run_on_a_blank_frame(element, &sizes->specs[i], camera, error))
@@ -76,15 +101,39 @@ gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const Pad
   return TRUE;
 }
 
-gboolean fresnel_tasks_run(FresnelTasks *self, GfElement *element, const PaddedSizes *sizes,
-                           const GfPlanesParameters *planes, GfJob job, GError **error) {
+const GfPropagateSpec *fresnel_tasks_choose(FresnelTasks *self, GfElement *element,
+                                            const PaddedSizes *sizes,
+                                            const GfPlanesParameters *planes) {
   GfOptics farthest = planes->optics;
   farthest.distance = fmax(fabs(farthest.distance), fabs(planes->distances[planes->count - 1]));
   int index = padded_sizes_choose(sizes, &farthest);
   use_task(reserve_here(self, element), element, index);
   self->padded_width = sizes->specs[index].padded_width;
   self->padded_height = sizes->specs[index].padded_height;
-  return run_task(element, planes, job, error);
+  return &sizes->specs[index];
+}
+
+gboolean fresnel_tasks_run_to_last_step(const FresnelTasks *self, GfElement *element,
+                                        const GfPropagateSpec *spec, GfInput *input, GfJob job,
+                                        GstBuffer **buffer, GError **error) {
+  if (!element->task.joins_last_step)
+    return TRUE;
+  GfDrawingParameters joined = {*(const GfOptics *)job.parameters, self->last_step};
+  if (gf_transfer_is_one(spec->method, joined.optics.distance))
+    return TRUE;
+  gsize frames = input->packing.frames;
+  GfOrder order = {&gf_op_propagate,
+                   spec,
+                   frames_to_fill(element, ((const FresnelSettings *)element->settings)->fill),
+                   job,
+                   sizeof(GfOptics),
+                   frames * gf_propagate_output_bytes(spec)};
+  gsize pixel_bytes = joined.step.channels > 0
+                          ? (gsize)joined.step.channels
+                          : gf_format_size(gf_real_format(spec->shape.precision));
+  return gf_element_run_to_last_step(element, input, order, &joined, joined.step,
+                                     frames * gf_shape_pixels(&spec->shape) * pixel_bytes, buffer,
+                                     error);
 }
 
 GfTaskCounts fresnel_tasks_counts(const FresnelTasks *self) {

@@ -23,6 +23,29 @@ static void set_rate(GstStructure *fields, const Settings *settings, const GfFra
   gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, numerator, denominator, NULL);
 }
 
+static void fixate_near(GstStructure *fields, int width, int height) {
+  if (gst_structure_has_field_typed(fields, "height", G_TYPE_INT))
+    fixate_size(fields, "height", height, "width", width);
+  else
+    fixate_size(fields, "width", width, "height", height);
+}
+
+static int channels_of(const GstStructure *fields) {
+  const char *format = gst_structure_get_string(fields, "format");
+  return g_str_equal(format, "GRAY8") ? 1 : g_str_equal(format, "RGB") ? 3 : 4;
+}
+
+int picture_channels_at_size(const GstCaps *caps, int width, int height) {
+  if (gst_caps_is_empty(caps))
+    return 0;
+  g_autoptr(GstStructure) fields = gst_structure_copy(gst_caps_get_structure(caps, 0));
+  fixate_near(fields, width, height);
+  gst_structure_fixate(fields);
+  int size[2] = {0};
+  gst_structure_get(fields, "width", G_TYPE_INT, &size[0], "height", G_TYPE_INT, &size[1], NULL);
+  return size[0] == width && size[1] == height ? channels_of(fields) : 0;
+}
+
 static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GError **error) {
   const Settings *settings = element->settings;
   g_autoptr(GstCaps) caps = gf_element_downstream_caps(element);
@@ -33,10 +56,7 @@ static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GE
   }
   caps = gst_caps_make_writable(gst_caps_truncate(caps));
   GstStructure *fields = gst_caps_get_structure(caps, 0);
-  if (gst_structure_has_field_typed(fields, "height", G_TYPE_INT))
-    fixate_size(fields, "height", view->height, "width", view->width);
-  else
-    fixate_size(fields, "width", view->width, "height", view->height);
+  fixate_near(fields, view->width, view->height);
   set_rate(fields, settings, &element->in.frame);
   if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
     gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
@@ -46,12 +66,11 @@ static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GE
 static gboolean describe_picture(const Settings *settings, const GstCaps *caps, GfRenderSpec *spec,
                                  GError **error) {
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
-  const char *format = gst_structure_get_string(fields, "format");
   gst_structure_get(fields, "width", G_TYPE_INT, &spec->width, "height", G_TYPE_INT, &spec->height,
                     NULL);
   if (!gf_check_frame_size(spec->width, spec->height, error))
     return FALSE;
-  spec->channels = g_str_equal(format, "GRAY8") ? 1 : g_str_equal(format, "RGB") ? 3 : 4;
+  spec->channels = channels_of(fields);
   spec->stride = GST_ROUND_UP_4(spec->width * spec->channels);
   return spec->channels > 1 || settings->colormap == GF_COLORMAP_GRAY ||
          gf_fail(error, GF_ERROR_SETTINGS,

@@ -20,6 +20,8 @@ typedef struct {
  * allows, and sets the spec's size, channels and stride by them. */
 GstCaps *picture_outlet_negotiate(PictureOutlet *outlet, GfElement *element, GfRenderSpec *spec,
                                   GError **error);
+/* Those of a picture of that size, if it is what downstream's `caps` would lead to; else 0. */
+int picture_channels_at_size(const GstCaps *caps, int width, int height);
 void picture_outlet_clear(PictureOutlet *outlet);
 /* Of the input's frame `index`. Counts the frame if it is skipped. */
 gboolean picture_outlet_is_due(PictureOutlet *outlet, GfElement *element, const GfInput *input,

@@ -1,5 +1,7 @@
 #include "plugins/gpufft/render/pictures.h"
 
+#include "core/formulas/linear-tone.h"
+
 static GfRenderParameters choose_look(const Settings *settings, const GfFrameInfo *in) {
   GfRenderParameters look = {.min = settings->min,
                              .max = settings->max,
@@ -18,6 +20,31 @@ static GfRenderParameters choose_look(const Settings *settings, const GfFrameInf
     look.max = isfinite(look.max) ? look.max : G_PI;
   }
   return look;
+}
+
+/* {0} unless each pixel follows from its sample alone, and every frame is drawn. */
+static GfLastStep step_of(const Settings *settings, const GfFrameInfo *in, const GstCaps *caps) {
+  GfRenderParameters look = choose_look(settings, in);
+  GfLastStep step = {look.part, picture_channels_at_size(caps, in->width, in->height),
+                     look.colormap, (float)look.min,
+                     gf_linear_slope((float)look.min, (float)look.max)};
+  gboolean is_as_stored =
+      in->format == GF_COMPLEX64 || (in->format == GF_FLOAT32 && look.part == GF_PART_REAL);
+  gboolean is_plain = is_as_stored && step.channels > 0 && step.slope > 0 && in->width % 4 == 0 &&
+                      look.stretch == GF_STRETCH_LINEAR && settings->precision != GF_DOUBLE &&
+                      settings->max_rate == 0 && !settings->scale_bar && !settings->color_bar;
+  return is_plain ? step : (GfLastStep){0};
+}
+
+GfLastStep pictures_foresee_step(GfElement *element, const GfFrameInfo *frames) {
+  gf_element_lock(element);
+  g_autoptr(GstCaps) caps = element->device ? gf_element_downstream_caps(element) : NULL;
+  gf_element_unlock(element);
+  GST_OBJECT_LOCK(element);
+  GfLastStep step =
+      caps ? step_of(gf_element_requested_settings(element), frames, caps) : (GfLastStep){0};
+  GST_OBJECT_UNLOCK(element);
+  return step;
 }
 
 /* Small frames are bound by launches, unless several are drawn at once. */
@@ -66,21 +93,17 @@ GstCaps *pictures_configure(Pictures *self, GfElement *element, PictureOutlet *o
       !gf_task_prepare(&element->task, element->device, &gf_op_render, &spec, error))
     return NULL;
   self->parameters = choose_look(settings, in);
+  self->step = step_of(settings, in, caps);
   if (spec.shape.precision == GF_SINGLE)
     self->parameters.max_valid = gf_limit(in->max_valid).as_float;
   self->picture_bytes = (gsize)spec.stride * spec.height;
   return g_steal_pointer(&caps);
 }
 
-/* Each picture is a buffer of its own. */
-static gboolean draw(const Pictures *self, GfElement *element, PictureOutlet *outlet,
-                     GfInput *input, int first, int count, GError **error) {
+/* Takes `all`, which is NULL after a failure. Each picture is a buffer of its own. */
+static gboolean send_each(const Pictures *self, GfElement *element, PictureOutlet *outlet,
+                          GstBuffer *all, GfInput *input, int first, int count, GError **error) {
   gsize bytes = self->picture_bytes;
-  GstBuffer *all =
-      legends_are_wanted(&self->legends)
-          ? legends_render(&self->legends, element, input, first, self->parameters, error)
-          : gf_element_run(element, input, first, count, bytes,
-                           (GfJob){.parameters = &self->parameters}, error);
   gboolean ok = all != NULL;
   for (int i = 0; ok && i < count; i++) {
     GstBuffer *picture =
@@ -92,15 +115,29 @@ static gboolean draw(const Pictures *self, GfElement *element, PictureOutlet *ou
   return ok;
 }
 
+static GstBuffer *draw(const Pictures *self, GfElement *element, GfInput *input, int first,
+                       int count, GError **error) {
+  return legends_are_wanted(&self->legends)
+             ? legends_render(&self->legends, element, input, first, self->parameters, error)
+             : gf_element_run(element, input, first, count, self->picture_bytes,
+                              (GfJob){.parameters = &self->parameters}, error);
+}
+
 gboolean pictures_process(Pictures *self, GfElement *element, PictureOutlet *outlet, GfInput *input,
                           GError **error) {
+  int frames = input->packing.frames;
+  GstBuffer *drawn =
+      gf_element_take_finished(element, input, self->step, frames * self->picture_bytes);
   /* Under a limit, a run has one picture. */
-  for (int first = 0; first < input->packing.frames; first += self->pictures_a_run) {
-    int count = MIN(self->pictures_a_run, input->packing.frames - first);
+  for (int first = 0, count = 0; first < frames; first += count) {
+    count = drawn ? frames : MIN(self->pictures_a_run, frames - first);
     gboolean due = TRUE;
     for (int i = first; i < first + count; i++)
       due = picture_outlet_is_due(outlet, element, input, i);
-    if (due && !draw(self, element, outlet, input, first, count, error))
+    if (!due)
+      continue;
+    GstBuffer *all = drawn ? drawn : draw(self, element, input, first, count, error);
+    if (!send_each(self, element, outlet, all, input, first, count, error))
       return FALSE;
   }
   return TRUE;
