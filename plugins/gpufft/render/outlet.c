@@ -18,7 +18,32 @@ static void set_rate(GstStructure *fields, const Settings *settings, const GfFra
   int numerator = in->rate_numerator, denominator = in->rate_denominator;
   if (settings->max_rate > 0 && numerator > settings->max_rate * denominator)
     gst_util_double_to_fraction(settings->max_rate, &numerator, &denominator);
+  if (settings->play_rate > 0)
+    gst_util_double_to_fraction(settings->play_rate, &numerator, &denominator);
   gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, numerator, denominator, NULL);
+}
+
+static void fixate_near(GstStructure *fields, int width, int height) {
+  if (gst_structure_has_field_typed(fields, "height", G_TYPE_INT))
+    fixate_size(fields, "height", height, "width", width);
+  else
+    fixate_size(fields, "width", width, "height", height);
+}
+
+static int channels_of(const GstStructure *fields) {
+  const char *format = gst_structure_get_string(fields, "format");
+  return g_str_equal(format, "GRAY8") ? 1 : g_str_equal(format, "RGB") ? 3 : 4;
+}
+
+int picture_channels_at_size(const GstCaps *caps, int width, int height) {
+  if (gst_caps_is_empty(caps))
+    return 0;
+  g_autoptr(GstStructure) fields = gst_structure_copy(gst_caps_get_structure(caps, 0));
+  fixate_near(fields, width, height);
+  gst_structure_fixate(fields);
+  int size[2] = {0};
+  gst_structure_get(fields, "width", G_TYPE_INT, &size[0], "height", G_TYPE_INT, &size[1], NULL);
+  return size[0] == width && size[1] == height ? channels_of(fields) : 0;
 }
 
 static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GError **error) {
@@ -31,10 +56,7 @@ static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GE
   }
   caps = gst_caps_make_writable(gst_caps_truncate(caps));
   GstStructure *fields = gst_caps_get_structure(caps, 0);
-  if (gst_structure_has_field_typed(fields, "height", G_TYPE_INT))
-    fixate_size(fields, "height", view->height, "width", view->width);
-  else
-    fixate_size(fields, "width", view->width, "height", view->height);
+  fixate_near(fields, view->width, view->height);
   set_rate(fields, settings, &element->in.frame);
   if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
     gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
@@ -44,12 +66,11 @@ static GstCaps *negotiate_picture(GfElement *element, const GfRelayout *view, GE
 static gboolean describe_picture(const Settings *settings, const GstCaps *caps, GfRenderSpec *spec,
                                  GError **error) {
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
-  const char *format = gst_structure_get_string(fields, "format");
   gst_structure_get(fields, "width", G_TYPE_INT, &spec->width, "height", G_TYPE_INT, &spec->height,
                     NULL);
   if (!gf_check_frame_size(spec->width, spec->height, error))
     return FALSE;
-  spec->channels = g_str_equal(format, "GRAY8") ? 1 : g_str_equal(format, "RGB") ? 3 : 4;
+  spec->channels = channels_of(fields);
   spec->stride = GST_ROUND_UP_4(spec->width * spec->channels);
   return spec->channels > 1 || settings->colormap == GF_COLORMAP_GRAY ||
          gf_fail(error, GF_ERROR_SETTINGS,
@@ -81,7 +102,8 @@ gboolean picture_outlet_is_due(PictureOutlet *outlet, GfElement *element, const 
                                int index) {
   GstClockTime time = gf_input_time(input, &element->in.frame, index);
   /* One picture needs no time, but muxers drop a series without any, and say nothing. */
-  if (!GST_CLOCK_TIME_IS_VALID(time) && ++outlet->untimed == 2)
+  if (!GST_CLOCK_TIME_IS_VALID(time) && ((Settings *)element->settings)->play_rate == 0 &&
+      ++outlet->untimed == 2)
     gf_post_info(element, "The frames have no timestamps, which players, encoders and videorate "
                           "need. For those, give the source a rate, as in stacksrc framerate=25/1");
   gboolean due = rate_limit_admits(&outlet->limit, ((Settings *)element->settings)->max_rate, time);
@@ -120,10 +142,19 @@ static GstBuffer *copy_to_cuda_memory(PictureOutlet *outlet, GfElement *element,
   return g_steal_pointer(&copy);
 }
 
+static void stamp_for_playing(PictureOutlet *outlet, double rate, GstBuffer *picture) {
+  GstClockTime start = (GstClockTime)round(outlet->played * GST_SECOND);
+  outlet->played += 1 / rate;
+  gf_set_times(picture, start, (GstClockTime)round(outlet->played * GST_SECOND));
+  GST_BUFFER_DTS(picture) = GST_CLOCK_TIME_NONE;
+}
+
 gboolean picture_outlet_send(PictureOutlet *outlet, GfElement *element, GstBuffer *picture,
                              const GfInput *input, int index, GError **error) {
   gf_stamp(picture, input, &element->in.frame, index, 1);
   rate_limit_lengthen(&outlet->limit, ((Settings *)element->settings)->max_rate, picture);
+  if (((Settings *)element->settings)->play_rate > 0)
+    stamp_for_playing(outlet, ((Settings *)element->settings)->play_rate, picture);
   if (!outlet->cuda_caps)
     return gf_element_push(element, picture);
   GstBuffer *copy = copy_to_cuda_memory(outlet, element, picture, error);
