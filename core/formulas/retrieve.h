@@ -14,29 +14,16 @@
 /* Keeps quotients finite, and is lost beside any value that matters. */
 #define GF_NEXT_TO_NOTHING ((GfReal)1e-30)
 
-/* In single precision, to within the last digits. CUDA's exact one has a branch, which makes each
- * of a thread's loads wait for the one before. A CPU's root and quotient take longer than Newton's
- * steps from a guess at the exponent. */
+/* On CUDA to within a last digit. The exact one has a branch, which makes each of a thread's loads
+ * wait for the one before. */
 GF_INLINE GfReal gf_inverse_root(GfReal x) {
 #if defined(__CUDA_ARCH__) && !GF_IN_DOUBLE
   float inverse = 0;
   // NOLINTNEXTLINE(portability-no-assembler): CUDA C++ has no name for this instruction
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
   return inverse;
-#elif GF_IN_DOUBLE || defined(__CUDACC__) || defined(GF_IN_OPENCL)
-  return 1 / GF_MATH(sqrt)(x);
 #else
-  x = x > 1e37F ? 1e37F : x;
-  union {
-    float value;
-    unsigned bits;
-  } guess = {x};
-  guess.bits = 0x5f375a86U - (guess.bits >> 1);
-  float inverse = guess.value, half = x / 2;
-#pragma GCC unroll 3
-  for (int step = 0; step < 3; step++)
-    inverse *= 1.5F - half * inverse * inverse;
-  return inverse;
+  return 1 / GF_MATH(sqrt)(x);
 #endif
 }
 

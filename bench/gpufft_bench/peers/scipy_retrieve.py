@@ -67,7 +67,7 @@ def retrieve(work: Work, h: Array, frame: Array) -> Array:
         if work.has_prior:
             draft = drafts[turn % 2, band] = u - 1 + smoothing(drafts[1 - turn % 2], row, weight)
             u = shrunk(draft, weight, knee) + 1
-        u *= 1 / np.maximum(np.abs(u), 1)
+        u = u * (1 / np.maximum(np.abs(u), 1))
         back[band] = u + turn / (turn + 3) * (u - estimate[band])
         estimate[band] = u
 
