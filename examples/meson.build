@@ -3,8 +3,6 @@ executable('acquire', 'acquire.c', 'camera.c',
   link_with: gpufft_library,
   dependencies: [gst_dep, dependency('dl')])
 
-executable('viewer', 'viewer/focus-keys.c', 'viewer/main.c', dependencies: [gst_dep, gst_video_dep])
-
 if have_dectrissrc
   executable('simulated-detector',
     files('simulated-detector/dectris-legacy.c', 'simulated-detector/dectris-v2.c',

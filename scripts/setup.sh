@@ -112,6 +112,7 @@ install_build_tools() {
   want libnetpbm-dev has_header netpbm/pam.h
   want libleptonica-dev has_library lept
   want libjson-glib-dev has_library json-glib-1.0
+  want libsoup-3.0-dev has_library libsoup-3.0
   want libzmq3-dev has_library libzmq
   want libcbor-dev has_library libcbor
   want python3-dev has python3-config

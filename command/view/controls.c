@@ -7,7 +7,7 @@
 /* These say how the work is laid out, or when results leave, which is the view's own affair. */
 static const char *const withheld[] = {
     "autofocus", "batch",  "counter", "cumulative", "interval", "margin",
-    "max-rate",  "planes", "split",   "step",       "timeout",  NULL};
+    "max-rate",  "planes", "play-rate", "split",   "step",       "timeout",  NULL};
 
 /* A slip of the hand must not take the memory or the time that a recording needs. */
 static double greatest_value(const GfProperty *row) {

@@ -78,7 +78,7 @@ def test_a_block_that_does_not_run_everywhere_parses(block):
         subprocess.run(["bash", "-n", "-c", code], check=True)
         pipelines = []
         for program, *arguments in shell_commands(code):
-            if program in ("gst-launch-1.0", "build/examples/viewer"):
+            if program == "gst-launch-1.0":
                 pipelines.append([word for word in arguments if not word.startswith("-")])
             elif re.match(r"(scripts|bench|tests|examples|\.ci)/", program):
                 assert os.access(CHECKOUT / program, os.X_OK), program

@@ -141,20 +141,3 @@ def test_the_vessels_are_hidden_without_gpusvd(manual, tmp_path, backend):
     picture, vessels = grey("flow-unfiltered.png")[::2, ::2], np.load("flow-truth.npy")
     assert abs(np.corrcoef(picture.ravel(), vessels.ravel())[0, 1]) < 0.15
     assert_shown("flow-unfiltered.png")
-
-
-@pytest.mark.parametrize(
-    ("line", "status", "said"),
-    [
-        ("frametestsrc num-buffers=2 ! gpufresnel wavelength=5e-7 ! fakesink", 0, "Up and Down"),
-        ("frametestsrc ! gpufresnel ! fakesink", 1, "wavelength is required"),
-        ("frametestsrc ! gpufft ! gpufresnel wavelength=5e-7 ! fakesink", 1, "is a spectrum"),
-        ("frametestsrc ! fakesink", 1, "no pipeline with a gpufresnel"),
-        ("hologram.tif", 1, "Usage"),
-    ],
-)
-def test_the_viewer_plays_to_the_end_or_says_why_not(line, status, said):
-    """viewer.c tests its keys."""
-    command = [build_folder() / "examples" / "viewer", *line.split()]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == status and said in done.stderr and "CRITICAL" not in done.stderr

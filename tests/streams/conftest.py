@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from process import WAIT_SECONDS, Process
+from viewing import View
 
 
 class Sender:
@@ -112,3 +113,18 @@ def receive(background, port, live_sources):
 @pytest.fixture
 def simulator(live_sources):
     return Path(os.environ["GST_PLUGIN_PATH"]).parent / "examples" / "simulated-detector"
+
+
+@pytest.fixture(scope="session")
+def gpufft_with_view():
+    program = Path(os.environ["GST_PLUGIN_PATH"]).parent / "command" / "gpufft"
+    helped = program.exists() and subprocess.run([program, "help", "view"], capture_output=True)
+    if not helped or helped.returncode == 2:
+        pytest.skip("built without gpufft view")
+    return program
+
+
+@pytest.fixture
+def view(background, gpufft_with_view):
+    """Starts gpufft view, on a port of its own choice."""
+    return lambda *arguments: View(background([gpufft_with_view, "view", *arguments]))

@@ -11,7 +11,7 @@ const FOREMOST = {
   gpuretrieve: ["distance", "output", "object", "iterations", "regularization"],
   gpusideband: ["radius", "edge", "conjugate"],
   gpucorrect: ["background"],
-  gpurender: ["colormap", "stretch", "min", "max"],
+  gpurender: ["colormap", "stretch", "min", "max", "color-bar"],
   gpufft: ["window"],
   gpusvd: ["remove"],
   gpuband: ["low", "high", "moment"],
