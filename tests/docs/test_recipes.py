@@ -1,12 +1,11 @@
 """Each recipe of docs/recipes.md gives back the object that was simulated, and its picture."""
 
 import re
-import subprocess
 
 import numpy as np
 import pytest
 from manual_blocks import PAGES, read_blocks
-from manual_runner import Page, build_folder
+from manual_runner import Page
 from PIL import Image
 
 PICTURES = PAGES["recipes.md"].with_suffix("")
