@@ -4,12 +4,17 @@
 #include "command/line.h"
 #include "command/linking.h"
 #include "command/run.h"
+#include "command/view/view.h"
 
 #include <stdio.h>
 
 const Command commands[] = {
     {"info", "Describe a file or a stream; with no input, list the devices",
      "[INPUT] [name=value...]", .run = info_run},
+#ifdef HAVE_VIEW
+    {"view", "Show the frames, or a recipe's result, live in a browser and with sliders",
+     "[RECIPE] INPUT [name=value...] [-o RECORDING]", view_run, view_options},
+#endif
     {"run", "Run any gst-launch-1.0 line, with units, progress and a stop that saves",
      "ELEMENT name=value ! ELEMENT...", .run = line_run},
     {0}};

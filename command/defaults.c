@@ -58,7 +58,7 @@ void defaults_of_outputs(Chain *chain, const Glimpse *input) {
 }
 
 /* The search itself stops where the frame can no longer resolve anything. */
-static void default_to_any_distance(Stage *focus) {
+void default_to_any_distance(Stage *focus) {
   gboolean has_min = stage_has(focus, "focus-min"), has_max = stage_has(focus, "focus-max");
   if (!has_min && (!has_max || stage_number(focus, "focus-max") <= 0))
     stage_default(focus, "focus-min=-1");

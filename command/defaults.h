@@ -8,6 +8,9 @@
 void defaults_of_input(Chain *chain, const Glimpse *input);
 void defaults_of_outputs(Chain *chain, const Glimpse *input);
 
+/* The range of a gpufresnel's autofocus. */
+void default_to_any_distance(Stage *focus);
+
 gboolean defaults_of_focus(Chain *chain, const Glimpse *input, GError **error);
 gboolean defaults_of_retrieve(Chain *chain, const Glimpse *input, GError **error);
 gboolean defaults_of_phase(Chain *chain, const Glimpse *input, GError **error);

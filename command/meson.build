@@ -32,6 +32,7 @@ command_sources = files(
   'values.c',
 )
 command_deps = [formats_dep, json_dep, dependency('dl')]
+subdir('view')
 
 to_libdir = run_command('realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to',
                         get_option('prefix') / get_option('bindir'),

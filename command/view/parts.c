@@ -2,7 +2,6 @@
 
 #include "command/defaults.h"
 #include "command/outputs.h"
-#include "command/recipes.h"
 #include "command/settings.h"
 
 /* A lone word is the input, even if a recipe has its name. */
@@ -43,7 +42,7 @@ static void prepare_autofocus(Parts *self) {
                       (chain_find(self->input, "unwrap") && !stage_is(focus, "autofocus", "amplitude"));
   self->criterion = is_clear ? "phase" : "amplitude";
   if (focus)
-    defaults_of_focus_range(focus);
+    default_to_any_distance(focus);
 }
 
 /* Moves the elements of the stages from `first` on. */

@@ -1,7 +1,7 @@
 /* A request, taken apart into what gives the frames and what the page may change. */
 #pragma once
 
-#include "command/chain.h"
+#include "command/recipes.h"
 
 typedef struct {
   const Recipe *recipe; /* NULL if none was named */

@@ -38,7 +38,6 @@ def browser(cleanup, tmp_path):
         pytest.skip("no chromium and chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = program
-    options.ignore_local_proxy_environment_variables()
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
     for option in CHROMIUM_OPTIONS:
@@ -50,7 +49,7 @@ def test_a_hologram_is_focused_on_the_page(browser, view, tmp_path):
     from selenium.webdriver import ActionChains, Keys
 
     np.save(tmp_path / NAME, hologram())
-    run = view("focus", NAME, *OPTICS, "distance=-4mm", "padding=none")
+    run = view("focus", NAME, *OPTICS, "distance=-4mm")
     wait_until = run.process.wait_until
 
     def find(name):
@@ -61,7 +60,8 @@ def test_a_hologram_is_focused_on_the_page(browser, view, tmp_path):
 
     def shows(distance):
         picture = grey(base64.b64decode(browser.execute_script(READ_PICTURE)))
-        return picture.std() > 0 and likeness(picture, expected_at(distance)) > 0.98
+        rows = slice(116)  # above the scale bar
+        return picture.std() > 0 and likeness(picture[rows], expected_at(distance)[rows]) > 0.98
 
     def distance():
         return run.values["gpufresnel.distance"]

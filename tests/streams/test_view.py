@@ -13,7 +13,7 @@ from wire import noise
 @pytest.fixture
 def focusing(view, tmp_path):
     np.save(tmp_path / "hologram.npy", hologram())
-    return view("focus", "hologram.npy", *OPTICS, "distance=-1mm", "padding=none")
+    return view("focus", "hologram.npy", *OPTICS, "distance=-1mm")
 
 
 def amplitude_at(distance):
@@ -121,9 +121,8 @@ def test_neither_a_stalled_browser_nor_a_wrong_value_costs_the_recording_a_frame
 ):
     frames = noise(8, 256, 256, "uint16")
     np.save(tmp_path / "sent.npy", frames)
-    live = view(
-        *("focus", f"dectris://127.0.0.1:{port}", *OPTICS, "distance=-1mm", "-o", "recording.npy")
-    )
+    settings = ["wavelength=532nm", "distance=-1mm"]
+    live = view("focus", f"dectris://127.0.0.1:{port}", *settings, "-o", "recording.npy")
 
     def send_series(rate):
         options = [f"--port={port}", f"--rate={rate}", "--frames=80", "sent.npy"]

@@ -10,7 +10,9 @@ import numpy as np
 from PIL import Image
 from process import WAIT_SECONDS
 
-OPTICS = ["wavelength=532nm", "pixel-size=3.45um"]
+# Periodic, as `propagated` is.
+OPTICS = ["wavelength=532nm", "pixel-size=3.45um", "padding=none"]
+OPTICS += ["focus-min=-6mm", "focus-max=-0.5mm"]
 FOCUS = -2e-3
 
 
