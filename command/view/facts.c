@@ -36,6 +36,7 @@ static void add_frames(JsonObject *to, const char *name, GstSample *sample) {
   json_put_number(frames, "height", info.height);
   json_put_text(frames, "format", gf_format_names[info.format]);
   json_put_number(frames, "pixel_size", info.pixel_size_x);
+  json_put_number(frames, "distance", info.beam.distance);
   json_put_number(frames, "wavelength", info.beam.wavelength);
   json_object_set_boolean_member(frames, "is_spectrum", gf_frame_is_spectrum(&info));
   GstBuffer *buffer = gst_sample_get_buffer(sample);

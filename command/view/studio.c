@@ -19,6 +19,7 @@ static const gint64 least_period[N_PANELS] = {[PANEL_PICTURE] = MILLISECONDS(40)
 typedef struct {
   Order order;
   gint64 deadline;
+  guint64 least_edition; /* nothing from before the order is sent */
 } Job;
 
 typedef struct {
@@ -32,7 +33,7 @@ struct Studio {
   GPtrArray *controls;
   GAsyncQueue *orders; /* of GTask, each with a Job */
   GThread *thread;
-  int is_stopping; /* atomic */
+  int is_stopping, has_stopped; /* atomic */
 
   /* The thread's. */
   Panels panels;
@@ -71,9 +72,9 @@ static void make(Studio *self, Panel panel) {
   forget(latest);
   latest->answer = (Answer){panels_make(&self->panels, panel, &self->player.scene, &latest->error),
                             self->player.edition};
-  /* What lies beside the picture gets at most a fifth of the time. */
+  /* What lies beside the picture leaves most of the time to that. */
   gint64 cost = panel > PANEL_SNAPSHOT ? g_get_monotonic_time() - start : 0;
-  latest->due = start + MAX(least_period[panel], 5 * cost);
+  latest->due = start + MAX(least_period[panel], cost + MIN(4 * cost, LONGEST_WAIT));
   self->has_shown_a_picture |= panel == PANEL_PICTURE && latest->answer.content.bytes;
 }
 
@@ -114,6 +115,7 @@ static void carry_out(Studio *self, const Order *order, GError **error) {
     break;
   case ORDER_PICK:
     player_pick_pixel(player, order->x, order->y);
+    self->latest[PANEL_PLOT].due = self->latest[PANEL_HISTORY].due = 0;
     break;
   case ORDER_START_AFRESH:
     player_start_afresh(player);
@@ -131,8 +133,10 @@ static void publish_facts(Studio *self) {
 }
 
 static void take_order(Studio *self, GTask *task) {
-  const Order *order = &((const Job *)g_task_get_task_data(task))->order;
+  Job *job = g_task_get_task_data(task);
+  const Order *order = &job->order;
   if (order->kind == ORDER_PANEL) {
+    job->least_edition = self->player.edition;
     g_ptr_array_add(self->waiting, task);
     return;
   }
@@ -149,7 +153,8 @@ static gboolean serve(Studio *self, GTask *task) {
   gint64 now = g_get_monotonic_time();
   if (latest->answer.edition < self->player.edition && now >= latest->due)
     make(self, job->order.panel);
-  gboolean is_new = latest->answer.edition > job->order.after;
+  gboolean is_new =
+      latest->answer.edition > job->order.after && latest->answer.edition >= job->least_edition;
   if (is_new && (latest->answer.content.bytes || latest->error))
     reply(task, latest->answer, latest->error);
   else if (now > job->deadline)
@@ -165,7 +170,7 @@ static gboolean picture_is_wanted(const Studio *self) {
     return FALSE;
   for (guint i = 0; i < self->waiting->len; i++) {
     const Order *order = &((const Job *)g_task_get_task_data(self->waiting->pdata[i]))->order;
-    if (order->panel == PANEL_PICTURE && order->after >= latest->answer.edition)
+    if (order->panel == PANEL_PICTURE && (order->after >= latest->answer.edition || latest->error))
       return TRUE;
   }
   return FALSE;
@@ -202,6 +207,7 @@ static gpointer work(gpointer data) {
     gboolean is_awaited = self->waiting->len > 0 || self->player.inbox;
     nap = has_advanced ? 0 : is_awaited ? NAP : IDLE_NAP;
   }
+  g_atomic_int_set(&self->has_stopped, TRUE);
   return NULL;
 }
 
@@ -213,7 +219,7 @@ static void free_job(gpointer data) {
 }
 
 void studio_order(Studio *self, const Order *order, GAsyncReadyCallback done, gpointer data) {
-  Job job = {*order, g_get_monotonic_time() + LONGEST_WAIT};
+  Job job = {*order, .deadline = g_get_monotonic_time() + LONGEST_WAIT};
   job.order.name = g_strdup(order->name);
   job.order.text = g_strdup(order->text);
   GTask *task = g_task_new(NULL, NULL, done, data);
@@ -240,8 +246,17 @@ Studio *studio_new(const StudioSetup *setup, GError **error) {
   }
   controls_add(self->controls, self->player.scene.recipe);
   controls_add(self->controls, self->panels.picture);
+  publish_facts(self);
   self->thread = g_thread_new("view", work, self);
   return self;
+}
+
+gboolean studio_stop(Studio *self, gint64 microseconds) {
+  g_atomic_int_set(&self->is_stopping, TRUE);
+  gint64 deadline = g_get_monotonic_time() + microseconds;
+  while (!g_atomic_int_get(&self->has_stopped) && g_get_monotonic_time() < deadline)
+    g_usleep(NAP);
+  return g_atomic_int_get(&self->has_stopped);
 }
 
 void studio_free(Studio *self) {

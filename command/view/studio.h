@@ -23,6 +23,8 @@ typedef struct {
 
 /* All that `setup` points to must last as long, but for the list `recipe`. */
 Studio *studio_new(const StudioSetup *setup, GError **error);
+/* Tells whether its thread has ended in time, as it does unless one frame takes it very long. */
+gboolean studio_stop(Studio *self, gint64 microseconds);
 /* Orders that still wait are answered with an error. */
 void studio_free(Studio *self);
 

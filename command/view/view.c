@@ -8,6 +8,8 @@
 #include "command/view/parts.h"
 #include "command/view/server.h"
 
+#include <unistd.h>
+
 #define TICK_MILLISECONDS 50
 
 static int wanted_port;
@@ -148,8 +150,13 @@ int view_run(Request *request) {
     return run_refuse(request, error);
   signals_catch();
   announce(self.server, request);
-  if (!self.pipeline)
-    return serve_file(&self, request);
-  return run_to_end(self.pipeline, request,
-                    &(RunWatcher){.on_message = warn_on_page, .data = self.board});
+  RunWatcher watcher = {.on_message = warn_on_page, .data = self.board};
+  int status =
+      self.pipeline ? run_to_end(self.pipeline, request, &watcher) : serve_file(&self, request);
+  /* All is saved, and nobody waits for a search or a retrieval that may take minutes on a CPU. */
+  if (!studio_stop(self.studio, G_TIME_SPAN_SECOND)) {
+    (void)fflush(NULL);
+    _exit(status);
+  }
+  return status;
 }

@@ -128,9 +128,9 @@ class NumberRow extends ControlRow {
   }
 
   show(hints) {
-    const { id, name, value, min } = this.control;
+    const { id, name, value, min, is_default } = this.control;
     const hint = hints[id] ?? hints[name] ?? {};
-    const isUnset = value === null || (min !== null && value < min);
+    const isUnset = value === null || (min !== null && value < min) || (is_default && !!hint.value);
     this.element.classList.toggle("unset", isUnset);
     if (!this.isEdited) {
       const text = this.format(isUnset ? hint.value || 0 : value);

@@ -29,7 +29,7 @@ export function showFigures(facts, pictures) {
   if (is_live) add("Frames", count(received), "Received since the start");
   else if (input?.number !== undefined) add("Frame", count(input.number));
   if (is_live) add("Arriving", perSecond(rate.frames));
-  add("Shown", perSecond(rate.pictures), "Pictures in this browser");
+  if (!facts.has_ended) add("Shown", perSecond(rate.pictures), "Pictures in this browser");
   if (facts.missing > 0 || (is_live && "missing" in facts)) addLoss("Missing", facts.missing, "Frames that never came");
   if (facts.incomplete > 0 || (is_live && "incomplete" in facts)) addLoss("Incomplete", facts.incomplete, "Frames that lack a part");
   if (facts.malformed > 0) addLoss("Malformed", facts.malformed, "Messages that were skipped");

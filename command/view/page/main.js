@@ -8,6 +8,7 @@ import { follow, order, request, sleep } from "./server.js";
 import { pickPixel, showSideFacts } from "./side.js";
 
 const STATE_PERIOD = 200;
+const BUSY_TIME = 1000; // with no new facts
 const NOTICE_TIME = 15000;
 
 const picture = new Picture(pickPixel);
@@ -15,6 +16,7 @@ let state = null;
 let range = {};
 let picturesShown = 0;
 let lastNotice = 0;
+let lastFacts = {};
 
 function notify(text) {
   const notice = make("li", { title: "Click to dismiss", onclick: () => notice.remove() }, text);
@@ -23,11 +25,16 @@ function notify(text) {
   setTimeout(() => notice.remove(), NOTICE_TIME);
 }
 
+const valueOf = (id) => state.controls.find((control) => control.id === id)?.value;
+
 function hintsFrom({ input }) {
+  const towardsObject = valueOf("gpufresnel.method") === "paganin" ? 1 : -1;
   const reach = range.high - range.low || 1;
   return {
     "gpurender.min": { value: range.low, reach },
     "gpurender.max": { value: range.high, reach },
+    "gpufresnel.distance": { value: towardsObject * input?.distance || undefined },
+    distance: { value: input?.distance || undefined },
     "pixel-size": { value: input?.pixel_size || undefined },
     wavelength: { value: input?.wavelength || undefined },
   };
@@ -56,12 +63,16 @@ function showState(askedAt) {
   }
 
   const isMoving = showFigures(facts, picturesShown) > 0;
-  if (facts.is_paused) showStatus("Paused", false);
+  if (facts.time !== lastFacts.time) lastFacts = { time: facts.time, seenAt: askedAt };
+  const isBusy = askedAt - lastFacts.seenAt > BUSY_TIME;
+  byId("waiting").textContent = isBusy ? "Making the first picture" : "Waiting for frames";
+  if (isBusy) showStatus("Computing", true);
+  else if (facts.is_paused) showStatus("Paused", false);
   else if (facts.is_live) showStatus(isMoving ? "Live" : "No frames", isMoving);
   else showStatus(facts.has_ended ? "Still" : "Playing", !facts.has_ended);
   showControls(state, askedAt, hintsFrom(facts));
   showSideFacts(facts);
-  picture.showFacts(facts);
+  picture.showFacts(facts, !valueOf("gpurender.scale-bar"));
 }
 
 async function followState() {

@@ -89,7 +89,10 @@ export class Picture {
     this.draw();
   }
 
-  showFacts(facts) {
+  showFacts({ shown, pixel_x, pixel_y }, mayHaveBar) {
+    const barPixel = mayHaveBar && shown && !shown.is_spectrum ? shown.pixel_size : 0;
+    const facts = { shown: shown && { width: shown.width, height: shown.height }, pixel_x, pixel_y, barPixel };
+    if (JSON.stringify(facts) === JSON.stringify(this.facts)) return;
     this.facts = facts;
     this.draw();
   }
@@ -100,24 +103,25 @@ export class Picture {
     const { zoom, x, y } = this.placement;
     const { width, height } = this.size;
     context.imageSmoothingEnabled = (zoom * width) / this.image.width < 3;
-    context.imageSmoothingQuality = "high";
+    context.imageSmoothingQuality = "medium";
     context.drawImage(this.image, x, y, zoom * width, zoom * height);
-    const { shown, pixel_x, pixel_y } = this.facts;
-    if (shown?.pixel_size && !shown.is_spectrum) this.drawScaleBar(context, shown.pixel_size / zoom);
-    if (pixel_x !== undefined) drawMark(context, x + (pixel_x + 0.5) * zoom, y + (pixel_y + 0.5) * zoom, zoom);
+    const { barPixel, pixel_x, pixel_y } = this.facts;
+    const [left, bottom] = [Math.max(x, 0), Math.min(y + zoom * height, this.canvas.clientHeight)];
+    if (barPixel) drawScaleBar(context, left + 20, bottom - 19, barPixel / zoom);
+    if (pixel_x !== undefined)
+      drawMark(context, x + (pixel_x + 0.5) * zoom, y + (pixel_y + 0.5) * zoom, zoom);
   }
+}
 
-  drawScaleBar(context, metresPerPixel) {
-    const metres = roundStep(150 * metresPerPixel);
-    const length = metres / metresPerPixel;
-    const [right, bottom] = [this.canvas.clientWidth - 22, this.canvas.clientHeight - 20];
-    context.fillStyle = "#000a";
-    context.fillRect(right - length - 8, bottom - 24, length + 16, 31);
-    context.fillStyle = "#fff";
-    context.fillRect(right - length, bottom - 3, length, 3);
-    context.textAlign = "center";
-    context.fillText(withUnit(metres, "m"), right - length / 2, bottom - 9);
-  }
+function drawScaleBar(context, left, bottom, metresPerPixel) {
+  const metres = roundStep(150 * metresPerPixel);
+  const length = metres / metresPerPixel;
+  context.fillStyle = "#000a";
+  context.fillRect(left - 8, bottom - 24, length + 16, 31);
+  context.fillStyle = "#fff";
+  context.fillRect(left, bottom - 3, length, 3);
+  context.textAlign = "center";
+  context.fillText(withUnit(metres, "m"), left + length / 2, bottom - 9);
 }
 
 function drawMark(context, x, y, zoom) {
