@@ -74,6 +74,9 @@ static void add_drawing(Branch *branch, const Recipe *recipe, const char *path) 
     branch_add(branch, (Step){"planes", "capsfilter", .defaults = "caps=video/x-raw,format=I420"});
   }
   branch_add(branch, format->encoder);
+  /* Without these, which older encoders leave out, mp4mux drops every picture and says nothing. */
+  if (g_strcmp0(format->muxer, "mp4mux") == 0)
+    branch_add(branch, (Step){"depth", "capssetter", .defaults = "caps=video/x-vp9,chroma-format=4:2:0," "bit-depth-luma=(uint)8,bit-depth-chroma=(uint)8"});
   if (format->muxer)
     branch_add(branch, (Step){"mux", .factory = format->muxer});
 }

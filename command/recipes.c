@@ -88,7 +88,7 @@ const Recipe recipes[] = {
      .unless_set = "output=list for data. One picture is the sum of all frames' clusters."},
     {"record", "Save frames as they are, or corrected and cropped; converts files too",
      "dectris://eiger num-series=1 compression=bslz4 -o run.h5",
-     .steps = {{"convert", "gpuconvert", .takes = "format scale offset part",
+     .steps = {{"convert", "gpuconvert", .takes = "format scale offset part masked",
                 .is_optional = TRUE}}},
     {0}};
 

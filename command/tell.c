@@ -50,6 +50,12 @@ static JsonNode *json_of_value(const GValue *value) {
     return isfinite(g_value_get_double(value))
                ? json_node_init_double(json_node_alloc(), g_value_get_double(value))
                : json_node_new(JSON_NODE_NULL);
+  if (GST_VALUE_HOLDS_ARRAY(value)) {
+    g_autoptr(JsonArray) items = json_array_new();
+    for (guint i = 0; i < gst_value_array_get_size(value); i++)
+      json_array_add_element(items, json_of_value(gst_value_array_get_value(value, i)));
+    return json_node_init_array(json_node_alloc(), items);
+  }
   g_autofree char *text = gst_value_serialize(value);
   return json_of_text(text ? text : "");
 }

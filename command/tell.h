@@ -13,5 +13,5 @@ void tell_json(JsonObject *object);
 
 /* A file's name need not be UTF-8, but JSON must. */
 JsonNode *json_of_text(const char *text);
-/* Its numbers, booleans and texts as such, and anything else as GStreamer writes it. */
+/* Its numbers, booleans, texts and arrays as such, and anything else as GStreamer writes it. */
 JsonObject *json_of_structure(const GstStructure *fields);

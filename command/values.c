@@ -185,12 +185,25 @@ gboolean value_parse(GParamSpec *spec, const char *text, GValue *value, GError *
           gf_fail(error, GF_ERROR_SETTINGS, "%s=%s is out of range", spec->name, text));
 }
 
+static gboolean shorten_number(const GMatchInfo *match, GString *text, gpointer unused) {
+  g_autofree char *digits = g_match_info_fetch(match, 0);
+  g_string_append(text, gf_number(g_ascii_strtod(digits, NULL)).text);
+  return FALSE;
+}
+
+/* GStreamer writes 1e-6 as 9.9999999999999995e-07. */
+static char *caps_to_text(const GstCaps *caps) {
+  g_autofree char *text = gst_caps_to_string(caps);
+  g_autoptr(GRegex) number = g_regex_new("(?<=\\(double\\))[-+.e0-9]+", 0, 0, NULL);
+  return g_regex_replace_eval(number, text, -1, 0, 0, shorten_number, NULL, NULL);
+}
+
 char *value_to_text(const GValue *value) {
   if (G_VALUE_HOLDS_STRING(value))
     return g_value_dup_string(value);
   if (G_VALUE_HOLDS_DOUBLE(value))
     return g_strdup(gf_number(g_value_get_double(value)).text);
   if (GST_VALUE_HOLDS_CAPS(value))
-    return gst_caps_to_string(gst_value_get_caps(value));
+    return caps_to_text(gst_value_get_caps(value));
   return gst_value_serialize(value);
 }

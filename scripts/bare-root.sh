@@ -62,7 +62,8 @@ apt_get() {
     sudo DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends "$@"' "${@:2}"
 }
 
-# check_demo_pipeline ROOT [PLUGIN_FOLDER]: runs it, and compares its picture with NumPy's.
+# check_demo_pipeline ROOT [PLUGIN_FOLDER]: runs it, and compares its picture with NumPy's and
+# with the command's.
 check_demo_pipeline() {
   # shellcheck disable=SC2016
   inside "$1" 'export GST_PLUGIN_PATH=$1
@@ -71,4 +72,7 @@ check_demo_pipeline() {
     t. ! queue ! gpufresnel wavelength=532e-9 pixel-size=3.45e-6 distance=-10e-3 output=amplitude \
        ! gpurender ! pngenc ! filesink location=focused.png' "${2:-}"
   "$venv/bin/python" "$root/tests/install/check_focused.py" "$1"/home/user/{hologram.npy,focused.png}
+  inside "$1" 'gpufft focus hologram.npy wavelength=532nm pixel-size=3.45um distance=-10mm \
+      input=field -o sharp.png && cmp sharp.png focused.png
+    gpufft retrieve hologram.npy wavelength=532nm pixel-size=3.45um distance=10mm -o object.png'
 }

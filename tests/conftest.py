@@ -68,6 +68,35 @@ def launch(backend, tmp_path):
 
 
 @pytest.fixture
+def gpufft_program():
+    program = Path(os.environ["GST_PLUGIN_PATH"]).parent / "command" / "gpufft"
+    if not program.exists():
+        pytest.skip("built without the command")
+    return [*shlex.split(os.environ.get("GST_GPUFFT_TEST_WRAP", "")), program]
+
+
+@pytest.fixture
+def gpufft(gpufft_program, backend, tmp_path, monkeypatch):
+    """Runs the command in tmp_path, which becomes the working folder. Only `line` is split."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GST_GPUFFT_BACKEND", backend)
+
+    def run(line, *words, status=0):
+        done = subprocess.run(
+            [*gpufft_program, *line.split(), *words],
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=LAUNCH_TIMEOUT_SECONDS,
+            check=False,
+        )
+        assert done.returncode == status and "CRITICAL" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
 def run_branches(launch, tmp_path):
     """Sends a file or an array down several lines in one process, since CUDA is slow to start."""
     # scripts/sanitize-gpu sets it for a tool that cannot follow many threads.

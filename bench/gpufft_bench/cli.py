@@ -28,6 +28,7 @@ from . import (
     hdf5_reading,
     ours,
     report,
+    starting,
     streams,
 )
 from .agreement import Sample
@@ -45,6 +46,7 @@ SOURCE_GROUPS: dict[str, Callable[[Timer, list[Size], bool], Iterator[contest.Ou
     "cpu-files": partial(file_jobs.outcomes, "cpu"),
     "detector": partial(detector_steps.outcomes, "cuda"),
     "cpu-detector": partial(detector_steps.outcomes, "cpu"),
+    "start": starting.outcomes,
     "bslz4": bslz4_writing.outcomes,
     "hdf5": hdf5_reading.outcomes,
     "dectris": streams.dectris,

@@ -6,7 +6,8 @@ static void every_element_is_a_subject(int row) {
   static const char *const plugins[] = {"gpufft", "sciio"};
   for (gsize i = 0; i < G_N_ELEMENTS(plugins); i++)
     for (const char *const *name = elements_of(plugins[i]); *name; name++) {
-      gboolean is_listed = FALSE;
+      /* It takes no frames, and tests/sciio/test_picturesink.py has its own cases. */
+      gboolean is_listed = g_str_equal(*name, "picturesink");
       for (int subject = 0; subject < SUBJECTS; subject++)
         is_listed |= g_str_equal(subjects[subject].factory, *name);
       fail_unless(is_listed, "Add %s to tests/contract/subjects.c", *name);

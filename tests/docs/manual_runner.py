@@ -31,6 +31,7 @@ STAND_INS = {
 OPTIONAL_ELEMENTS = "compositor dectrissrc h264parse nvh264dec pngenc slssrc".split()
 OPTIONAL_MODULES = "cupy dask gstgpufft h5py torch".split()
 LIVE_SOURCE = re.compile(rf"\b(?:dectrissrc|slssrc)({PROPERTIES})")
+LIVE_INPUT = re.compile(r"\b(?:dectris|sls)://(\S*)")
 DETECTOR_PORT = re.compile(r"\b(?:31001|30001|9999)\b")
 
 
@@ -45,6 +46,7 @@ def has_element(name):
 
 
 def absent_elements(code):
+    code = re.sub(r"\b(dectris|sls)://", r"\1src ", code) + " pngenc" * (".png" in code)
     return [name for name in OPTIONAL_ELEMENTS if name in code and not has_element(name)]
 
 
@@ -61,6 +63,10 @@ def on_port(code, port):
             "A live source must state its usual port and no host, and its test must give run() a "
             "free one. Or else mark the block as not run"
         )
+    for address in LIVE_INPUT.findall(code):
+        assert port and re.fullmatch(f"localhost:{DETECTOR_PORT.pattern}", address), (
+            "A live input must be localhost and its usual port, likewise"
+        )
     return DETECTOR_PORT.sub(str(port), code) if port else code
 
 
@@ -71,11 +77,12 @@ class Page:
         (folder / "build").symlink_to(build_folder())
         (folder / "examples").symlink_to(CHECKOUT / "examples")
 
-    def run(self, section=None, *, port=None):
+    def run(self, section=None, *, port=None, having=""):
         """Gives all that was printed. `port` takes the place of the detectors' usual ones."""
         printed = ""
         for block in self.blocks:
-            if block.runs_on(self.backend) and section in (None, block.section):
+            is_chosen = section in (None, block.section) and re.search(having, block.code)
+            if block.runs_on(self.backend) and is_chosen:
                 code = on_port(with_stand_ins(block.code), port)
                 if absent := absent_elements(code):
                     pytest.skip(f"no {absent[0]}")
@@ -104,6 +111,7 @@ class Page:
         wrapper = os.environ.get("GST_GPUFFT_TEST_WRAP", "")
         script = f"""
             gst-launch-1.0() {{ command {wrapper} gst-launch-1.0 --no-fault "$@"; }}
+            gpufft() {{ {wrapper} build/command/gpufft "$@"; }}
             python3() {{ {shlex.quote(sys.executable)} "$@"; }}
             python() {{ python3 "$@"; }}
             set -e -o pipefail\n{code}
@@ -124,9 +132,9 @@ class Page:
             os.killpg(shell.pid, signal.SIGKILL)
         output = log.read_text(errors="replace")
         report = f"{block.place}: {output}"
-        assert shell.wait() in ((1, 255) if block.mark == "fails" else (0,)), report
+        assert shell.wait() in ((1, 2, 255) if block.mark == "fails" else (0,)), report
         # A source may start before its simulated detector listens.
         excused = ["Nothing answers", *block.prints]
-        for complaint in re.findall(r".*(?:WARNING|CRITICAL).*", output):
+        for complaint in re.findall(r".*(?:WARNING|CRITICAL|gpufft: warning).*", output):
             assert any(excuse.strip() in complaint for excuse in excused), report
         return output

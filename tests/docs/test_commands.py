@@ -36,7 +36,7 @@ def test_no_command_hides_from_the_tests():
         marks = "|fails|needs: (cuda|opencl)|not run: .+" if block.is_command else "|output"
         assert re.fullmatch(marks, block.mark), block.place
         if not block.is_command:
-            commands = r"^\s*(\$ )?(gst-launch-1\.0 |scripts/|bench/|meson |import )"
+            commands = r"^\s*(\$ )?(gst-launch-1\.0 |gpufft [a-z]+ |scripts/|bench/|meson |import )"
             assert not re.search(commands, block.code, re.M), f"{block.place}: fence it as sh"
             assert block.language in ("", "text", "c", "cuda", "meson"), block.place
 
@@ -102,6 +102,7 @@ def test_the_parser_finds_a_mistake(line):
         "```sh\necho WARNING\n```",
         "```python\nprint(1)\n```\n\n<!-- output -->\n```text\n2\n```",
         "```sh\n: slssrc port=30001\n```",
+        "```sh\n: sls://localhost:30001\n```",
     ],
 )
 def test_the_runner_finds_a_mistake(text, tmp_path, backend):

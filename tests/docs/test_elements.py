@@ -24,7 +24,7 @@ TABLE_OR_HEADING = re.compile(
     r" \|.*\n\|-.*\n(?P<rows>(?:\|.*\n)+)",
     re.M,
 )
-NAMES = re.compile(r"\b(?:gpu[a-z]+|pixel(?:hist|stats|clusters)|framebatch|[a-z]+src|stacksink)\b")
+NAMES = re.compile(r"\b(?:gpu[a-z]+|pixel(?:hist|stats|clusters)|framebatch|[a-z]+src|[a-z]+sink)\b")
 # GStreamer's own, of GstObject, GstBaseSrc and GstBaseSink.
 INHERITED = """name parent blocksize num-buffers typefind do-timestamp automatic-eos async sync qos
     enable-last-sample last-sample max-bitrate max-lateness processing-deadline render-delay
@@ -131,7 +131,7 @@ def test_every_field_of_stats_is_named(element):
     page = next(PAGES[name] for name in REFERENCE if heading.search(PAGES[name].read_text()))
     stats = "" if element.endswith("sink") else inspected_properties(element).get("stats", "")
     fields = re.findall(r"^ {30,}([\w-]+): ", stats, re.M)
-    assert fields or element in ("frametestsrc", "stacksink")
+    assert fields or element in ("frametestsrc", "stacksink", "picturesink")
     text = page.read_text()
     if element.startswith(("gpu", "pixel")):
         text += PAGES["elements.md"].read_text()  # which has the shared table

@@ -29,7 +29,7 @@ def test_readme(manual):
     np.save("darks.npy", darks)
     page = manual("README.md")
     page.run()
-    picture = np.asarray(Image.open("focused.png").convert("L"))
+    picture = np.asarray(Image.open("sharp.png").convert("L"))
     assert np.argwhere(picture == 0).mean(axis=0) == pytest.approx([90, 200], abs=2)
     assert np.array_equal(page.load("spectra.npy"), counts_of(darks, range(2400, 3601, 10)))
 

@@ -23,6 +23,8 @@ def assert_shown(name):
 
 
 def focus_in(output):
+    if found := re.search(r"Found distance=(\S+)mm", output):
+        return float(found[1]) * 1e-3
     return float(re.search(r"gpufresnel-focus, distance=\(double\)([^,]+)", output)[1])
 
 
@@ -125,12 +127,19 @@ CHECKS = {
 
 
 @pytest.mark.parametrize(
-    "recipe", [block.section for block in read_blocks(PAGES["recipes.md"]) if block.runs_on("cuda")]
+    "recipe", sorted({b.section for b in read_blocks(PAGES["recipes.md"]) if b.runs_on("cuda")})
 )
-def test_recipe(manual, recipe):
+def test_recipe(manual, recipe, tmp_path):
+    """As a command, and then as a pipeline, which must write the same files itself."""
     if CHECKS[recipe] in (x_rays, holotomography):
         pytest.importorskip("h5py")
-    CHECKS[recipe](manual("recipes.md").run(recipe))
+    page = manual("recipes.md")
+    if CHECKS[recipe] is not camera:
+        CHECKS[recipe](page.run(recipe, having="(?m)^gpufft "))
+        commands = "".join(block.code for block in page.blocks if block.section == recipe)
+        for name in re.findall(r"-o (\S+)", commands):
+            (tmp_path / name.replace("%d", "0")).unlink()
+    CHECKS[recipe](page.run(recipe, having="(?m)^gst-launch"))
 
 
 def test_the_vessels_are_hidden_without_gpusvd(manual, tmp_path, backend):

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ def environment(tmp_path_factory):
     source, prefix = folder / "source", folder / "a prefix"
     copy_checkout(source)
     options = [f"--prefix={prefix}", *QUICK_OPTIONS]
+    if subprocess.call(["pkg-config", "json-glib-1.0"]) == 0:
+        options += ["-Djson-glib=enabled", "-Dcommand=enabled"]
     if can_introspect():
         options.append("-Dintrospection=enabled")
     run("meson", "setup", "build", *options, cwd=source)
@@ -133,3 +136,15 @@ def test_introspection_data(libdir):
         pytest.skip("built without introspection data")
     typelib = (libdir / "girepository-1.0" / "GstGpuFft-1.0.typelib").read_bytes()
     assert b"gst_gpufft_plan_ahead" in typelib
+
+
+def test_the_command_finds_its_libraries_and_plugins_by_itself(environment, frames, tmp_path):
+    prefix = Path(environment["HOME"]) / "a prefix"
+    if subprocess.call(["pkg-config", "json-glib-1.0"]):
+        pytest.skip("no JSON-GLib, which the command needs")
+    np.save(tmp_path / "in.npy", frames)
+    arguments = "stats in.npy statistic=max -o out.npy".split()
+    run(prefix / "bin" / "gpufft", *arguments, cwd=tmp_path, env={"HOME": str(tmp_path)})
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy")[0], frames.max(axis=0))
+    assert (prefix / "share/man/man1/gpufft.1").exists()
+    assert (prefix / "share/bash-completion/completions/gpufft").exists()
