@@ -94,7 +94,8 @@ class SwitchRow extends ControlRow {
 
 class NumberRow extends ControlRow {
   constructor(control) {
-    const slider = make("input", { type: "range", id: `${control.id}.slider`, ariaLabel: control.name });
+    const slider = make("input", { type: "range", ariaLabel: control.name });
+    slider.id = `${control.id}.slider`;
     const field = make("input", { type: "text", spellcheck: false, autocomplete: "off" });
     super(control, slider, field);
     Object.assign(this, { slider, field });
@@ -136,7 +137,8 @@ class NumberRow extends ControlRow {
       const text = this.format(isUnset ? hint.value || 0 : value);
       const shown = isUnset ? "" : text;
       if (this.field.value !== shown) this.field.value = shown;
-      this.field.placeholder = !hint.value ? "auto" : this.control.unit ? text : plain(hint.value, 4);
+      if (!hint.value) this.field.placeholder = "auto";
+      else this.field.placeholder = this.control.unit ? text : plain(hint.value, 4);
     }
     if (!this.isHeld) this.placeSlider(isUnset ? hint.value : value, hint.reach, isUnset);
   }

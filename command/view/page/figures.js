@@ -4,6 +4,12 @@ import { byId, make } from "./dom.js";
 import { count, plain } from "./numbers.js";
 
 const RATE_SECONDS = 2;
+const LOSSES = [
+  ["missing", "Missing", "Frames that never came", true],
+  ["incomplete", "Incomplete", "Frames that lack a part", true],
+  ["malformed", "Malformed", "Messages that were skipped"],
+  ["left_out", "Left out of the view", "The view was too slow for these. A recording has them"],
+];
 const past = [];
 
 function rates(now) {
@@ -18,25 +24,24 @@ const perSecond = (rate) => `${rate >= 10 ? count(Math.round(rate)) : plain(rate
 
 // Returns the rate of the frames.
 export function showFigures(facts, pictures) {
-  const { input, is_live, received, left_out } = facts;
+  const { input, is_live, received } = facts;
   const rate = rates({ time: facts.time, received, pictures });
   const figures = [];
   const add = (name, text, title = "", className = "") =>
     figures.push(make("div", { title, className }, make("dt", {}, name), make("dd", {}, text)));
-  const addLoss = (name, number, title) => add(name, count(number), title, number > 0 ? "loss" : "");
 
   if (input) add("Input", `${input.width} × ${input.height} ${input.format}`);
   if (is_live) add("Frames", count(received), "Received since the start");
   else if (input?.number !== undefined) add("Frame", count(input.number));
   if (is_live) add("Arriving", perSecond(rate.frames));
   if (!facts.has_ended) add("Shown", perSecond(rate.pictures), "Pictures in this browser");
-  if (facts.missing > 0 || (is_live && "missing" in facts)) addLoss("Missing", facts.missing, "Frames that never came");
-  if (facts.incomplete > 0 || (is_live && "incomplete" in facts)) addLoss("Incomplete", facts.incomplete, "Frames that lack a part");
-  if (facts.malformed > 0) addLoss("Malformed", facts.malformed, "Messages that were skipped");
-  if (left_out > 0) addLoss("Left out of the view", left_out, "The view was too slow for these. A recording has them");
+  for (const [key, name, title, isUsual] of LOSSES)
+    if (facts[key] > 0 || (is_live && isUsual && key in facts))
+      add(name, count(facts[key]), title, facts[key] > 0 ? "loss" : "");
   if (facts.device) add("Device", facts.device);
 
   const list = byId("figures");
-  if (list.textContent !== figures.map((figure) => figure.textContent).join("")) list.replaceChildren(...figures);
+  const text = figures.map((figure) => figure.textContent).join("");
+  if (list.textContent !== text) list.replaceChildren(...figures);
   return rate.frames;
 }

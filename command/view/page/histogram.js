@@ -1,4 +1,4 @@
-// One pixel's histogram. Its counts are on a log scale, where rare photons show beside the pedestal.
+// One pixel's histogram, on a log scale, where rare photons show beside the pedestal.
 
 import { colour, freshContext } from "./dom.js";
 import { count, plain, roundStep } from "./numbers.js";
@@ -22,7 +22,8 @@ export function drawHistogram(canvas, { counts, first, step }) {
   };
 
   Object.assign(context, { textAlign: "right", textBaseline: "middle" });
-  for (let n = 1; n < ceiling; n *= 10) mark(count(n), [left, yOf(n), right - left, 1], left - 6, yOf(n));
+  for (let n = 1; n < ceiling; n *= 10)
+    mark(count(n), [left, yOf(n), right - left, 1], left - 6, yOf(n));
   context.textAlign = "center";
   const tick = roundStep((high - low) / 3);
   const firstTick = Math.ceil(low / tick);
@@ -33,8 +34,9 @@ export function drawHistogram(canvas, { counts, first, step }) {
 
   context.fillStyle = colour("accent");
   const width = xOf(first + step) - xOf(first);
+  const barWidth = width > 5 ? width - 1 : width;
   counts.forEach((n, bin) => {
-    if (n > 0) context.fillRect(xOf(first + bin * step), yOf(n), width > 5 ? width - 1 : width, bottom - yOf(n));
+    if (n > 0) context.fillRect(xOf(first + bin * step), yOf(n), barWidth, bottom - yOf(n));
   });
 }
 

@@ -120,10 +120,13 @@ byId("actual").onclick = () => picture.zoomTo(1 / devicePixelRatio);
 
 const SHORTCUTS = { " ": "pause", s: "snapshot", f: "fit", 1: "actual" };
 document.onkeydown = (event) => {
-  const takers = event.key === " " ? "button, summary, select, input:not([type=range])" : "select, input:not([type=range])";
-  if (!SHORTCUTS[event.key] || event.ctrlKey || event.metaKey || event.altKey || event.target.matches(takers)) return;
+  const { key, target } = event;
+  const isTaken =
+    target.matches("select, input:not([type=range])") ||
+    (key === " " && target.matches("button, summary"));
+  if (!SHORTCUTS[key] || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  byId(SHORTCUTS[event.key]).click();
+  byId(SHORTCUTS[key]).click();
 };
 
 followState();

@@ -91,7 +91,8 @@ export class Picture {
 
   showFacts({ shown, pixel_x, pixel_y }, mayHaveBar) {
     const barPixel = mayHaveBar && shown && !shown.is_spectrum ? shown.pixel_size : 0;
-    const facts = { shown: shown && { width: shown.width, height: shown.height }, pixel_x, pixel_y, barPixel };
+    const size = shown && { width: shown.width, height: shown.height };
+    const facts = { shown: size, pixel_x, pixel_y, barPixel };
     if (JSON.stringify(facts) === JSON.stringify(this.facts)) return;
     this.facts = facts;
     this.draw();
