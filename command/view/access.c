@@ -9,7 +9,8 @@
 char *access_new_token(GError **error) {
   guint64 bits[2];
   if (getentropy(bits, sizeof bits) == 0)
-    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0], bits[1]);
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0],
+                           bits[1]);
   g_set_error(error, GF_ERROR, GF_ERROR_READ, "There are no random numbers for the page's URL: %s",
               g_strerror(errno));
   return NULL;

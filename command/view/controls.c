@@ -5,9 +5,9 @@
 #include "gst/gpufft/element.h"
 
 /* These say how the work is laid out, or when results leave, which is the view's own affair. */
-static const char *const withheld[] = {
-    "autofocus", "batch",  "counter", "cumulative", "interval", "margin",
-    "max-rate",  "planes", "play-rate", "split",   "step",       "timeout",  NULL};
+static const char *const withheld[] = {"autofocus", "batch",    "counter", "cumulative", "interval",
+                                       "margin",    "max-rate", "planes",  "play-rate",  "split",
+                                       "step",      "timeout",  NULL};
 
 /* A slip of the hand must not take the memory or the time that a recording needs. */
 static double greatest_value(const GfProperty *row) {
@@ -102,7 +102,8 @@ static JsonObject *describe(const Control *self) {
   JsonObject *to = json_object_new();
   json_put_text(to, "id", self->id);
   json_put_text(to, "group", self->group);
-  json_put_text(to, "title", gst_element_get_metadata(self->element, GST_ELEMENT_METADATA_LONGNAME));
+  json_put_text(to, "title",
+                gst_element_get_metadata(self->element, GST_ELEMENT_METADATA_LONGNAME));
   json_put_text(to, "name", row->name);
   json_put_text(to, "help", row->blurb);
   json_object_set_boolean_member(to, "is_default", g_param_value_defaults(self->spec, &value));

@@ -29,11 +29,10 @@ gboolean panels_init(Panels *self, GstElement *render, GError **error) {
   const struct {
     Processor **processor;
     const char *line;
-  } others[] = {
-      {&self->spectrum, "gpufft window=hann ! " RENDER " colormap=viridis ! capsfilter"},
-      {&self->plot, RENDER " ! capsfilter"},
-      {&self->jpeg, "jpegenc quality=92"},
-      {&self->png, "pngenc compression-level=2"}};
+  } others[] = {{&self->spectrum, "gpufft window=hann ! " RENDER " colormap=viridis ! capsfilter"},
+                {&self->plot, RENDER " ! capsfilter"},
+                {&self->jpeg, "jpegenc quality=92"},
+                {&self->png, "pngenc compression-level=2"}};
   for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
     *others[i].processor = processor_new_beside(panels_render(self), others[i].line, error);
     if (!*others[i].processor)
@@ -43,14 +42,16 @@ gboolean panels_init(Panels *self, GstElement *render, GError **error) {
 }
 
 void panels_clear(Panels *self) {
-  Processor **processors[] = {&self->picture, &self->spectrum, &self->plot, &self->jpeg, &self->png};
+  Processor **processors[] = {&self->picture, &self->spectrum, &self->plot, &self->jpeg,
+                              &self->png};
   for (gsize i = 0; i < G_N_ELEMENTS(processors); i++)
     g_clear_pointer(processors[i], processor_free);
 }
 
 static GstSample *draw(Processor *processor, GstSample *subject, int longest_side, GError **error) {
   GfFrameInfo info = sample_info(subject).frame;
-  g_autoptr(GstCaps) caps = gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGB", NULL);
+  g_autoptr(GstCaps) caps =
+      gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGB", NULL);
   if (info.kind == GF_RECORD_FRAME && MAX(info.width, info.height) > longest_side)
     gst_caps_set_simple(caps, info.width >= info.height ? "width" : "height", G_TYPE_INT,
                         longest_side, NULL);

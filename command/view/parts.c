@@ -38,8 +38,9 @@ static Branch *add_picture(Chain *chain) {
 
 static void prepare_autofocus(Parts *self) {
   Stage *focus = chain_find(self->input, "focus");
-  gboolean is_clear = stage_is(focus, "autofocus", "phase") ||
-                      (chain_find(self->input, "unwrap") && !stage_is(focus, "autofocus", "amplitude"));
+  gboolean is_clear =
+      stage_is(focus, "autofocus", "phase") ||
+      (chain_find(self->input, "unwrap") && !stage_is(focus, "autofocus", "amplitude"));
   self->criterion = is_clear ? "phase" : "amplitude";
   if (focus)
     default_to_any_distance(focus);
@@ -56,7 +57,8 @@ static void take_elements(Parts *self, GPtrArray *stages, guint first) {
 }
 
 gboolean parts_init(Parts *self, Request *request, GError **error) {
-  *self = (Parts){take_recipe(request), .elements = g_ptr_array_new_with_free_func(gst_object_unref)};
+  *self =
+      (Parts){take_recipe(request), .elements = g_ptr_array_new_with_free_func(gst_object_unref)};
   if (!check_request(request, error))
     return FALSE;
   Chain *chain = self->input =
@@ -75,7 +77,8 @@ gboolean parts_init(Parts *self, Request *request, GError **error) {
   g_ptr_array_remove(chain->branches, picture);
   self->render = g_ptr_array_steal_index(self->elements, self->elements->len - 1);
   if (self->elements->len == 0)
-    g_ptr_array_add(self->elements, gst_object_ref_sink(gst_element_factory_make("identity", NULL)));
+    g_ptr_array_add(self->elements,
+                    gst_object_ref_sink(gst_element_factory_make("identity", NULL)));
   return TRUE;
 }
 

@@ -112,8 +112,9 @@ static gboolean wants_every_frame(const Player *self) {
 }
 
 gboolean player_advance(Player *self, gboolean picture_is_wanted) {
-  gboolean may_take = !self->is_paused && !self->has_ended &&
-                      (!self->failure || (self->inbox && g_get_monotonic_time() > self->retry_time));
+  gboolean may_take =
+      !self->is_paused && !self->has_ended &&
+      (!self->failure || (self->inbox && g_get_monotonic_time() > self->retry_time));
   if (self->inbox)
     inbox_keep_all(self->inbox, may_take && wants_every_frame(self));
   /* The first picture waits for no viewer, so that wrong settings show at once. */

@@ -235,7 +235,8 @@ Processor *processor_new(const GPtrArray *elements, GError **error) {
   Processor *self = new_empty();
   g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
   if (add_in_line(GST_BIN(pipeline), elements, error) &&
-      gf_open_pipeline_init_for(&self->open, pipeline, on_output, error) && start(self, NULL, error))
+      gf_open_pipeline_init_for(&self->open, pipeline, on_output, error) &&
+      start(self, NULL, error))
     return self;
   processor_free(self);
   return NULL;

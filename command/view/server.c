@@ -127,10 +127,14 @@ static void get(const Server *self, SoupServerMessage *message, const char *name
 
 static void post(const Server *self, SoupServerMessage *message, const char *name,
                  GHashTable *query) {
-  static const char *const actions[] = {
-      [ORDER_PANEL] = "",      [ORDER_SET] = "set",       [ORDER_FOCUS] = "focus",
-      [ORDER_PICK] = "pick",   [ORDER_PAUSE] = "pause",   [ORDER_RESUME] = "resume",
-      [ORDER_START_AFRESH] = "afresh", NULL};
+  static const char *const actions[] = {[ORDER_PANEL] = "",
+                                        [ORDER_SET] = "set",
+                                        [ORDER_FOCUS] = "focus",
+                                        [ORDER_PICK] = "pick",
+                                        [ORDER_PAUSE] = "pause",
+                                        [ORDER_RESUME] = "resume",
+                                        [ORDER_START_AFRESH] = "afresh",
+                                        NULL};
   int kind = gf_name_index(actions, name);
   if (kind <= ORDER_PANEL) {
     refuse(message, SOUP_STATUS_NOT_FOUND, "There is no such action");

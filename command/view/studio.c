@@ -178,7 +178,8 @@ static gboolean picture_is_wanted(const Studio *self) {
 
 /* FALSE after a false start. */
 static gboolean report_failure(Studio *self) {
-  if (!self->has_shown_a_picture && self->latest[PANEL_PICTURE].answer.edition < self->player.edition)
+  if (!self->has_shown_a_picture &&
+      self->latest[PANEL_PICTURE].answer.edition < self->player.edition)
     make(self, PANEL_PICTURE);
   const GError *failure =
       self->player.failure ? self->player.failure : self->latest[PANEL_PICTURE].error;

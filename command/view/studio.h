@@ -10,9 +10,9 @@
 typedef struct Studio Studio;
 
 typedef struct {
-  const Chain *file; /* of a file's raw frames; or else */
-  Inbox *inbox;      /* of a live input, */
-  GstElement *source; /* which this gives */
+  const Chain *file;       /* of a file's raw frames; or else */
+  Inbox *inbox;            /* of a live input, */
+  GstElement *source;      /* which this gives */
   const GPtrArray *recipe; /* of elements, at least one */
   GstElement *render;
   Board *board;

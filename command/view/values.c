@@ -21,7 +21,8 @@ Values *values_new(GstElement *render, GError **error) {
   self->render = render;
   self->history = g_array_new(FALSE, FALSE, sizeof(double));
   self->pixel = processor_new_beside(render, "gpuconvert format=float64", error);
-  self->whole = self->pixel ? processor_new_beside(render, "gpuconvert format=float32", error) : NULL;
+  self->whole =
+      self->pixel ? processor_new_beside(render, "gpuconvert format=float32", error) : NULL;
   if (self->whole)
     return self;
   values_free(self);
@@ -44,9 +45,10 @@ static const char *shown_part(const Values *self, GstSample *frames) {
       ->value_nick;
 }
 
-static GstSample *convert(const Values *self, Processor *processor, GstSample *frames, GstMapInfo *map,
-                          GError **error) {
-  gst_util_set_object_arg(processor_elements(processor)->pdata[0], "part", shown_part(self, frames));
+static GstSample *convert(const Values *self, Processor *processor, GstSample *frames,
+                          GstMapInfo *map, GError **error) {
+  gst_util_set_object_arg(processor_elements(processor)->pdata[0], "part",
+                          shown_part(self, frames));
   g_autoptr(GstSample) converted = processor_convert(processor, frames, error);
   return converted && gf_buffer_map_read(gst_sample_get_buffer(converted), map, error)
              ? g_steal_pointer(&converted)

@@ -14,10 +14,10 @@
 
 static int wanted_port;
 
-const GOptionEntry view_options[] = {
-    {"listen", 0, 0, G_OPTION_ARG_INT, &wanted_port,
-     "The page's port, on 127.0.0.1. By default, any that is free", "PORT"},
-    {0}};
+const GOptionEntry view_options[] = {{"listen", 0, 0, G_OPTION_ARG_INT, &wanted_port,
+                                      "The page's port, on 127.0.0.1. By default, any that is free",
+                                      "PORT"},
+                                     {0}};
 
 typedef struct {
   Parts parts;
@@ -62,8 +62,8 @@ static void warn_on_page(GstMessage *message, gpointer board) {
 static void end_run(const GError *error, gpointer data) {
   View *self = data;
   if (self->pipeline)
-    gst_element_post_message(self->pipeline, gst_message_new_error(GST_OBJECT(self->pipeline),
-                                                                   (GError *)error, NULL));
+    gst_element_post_message(
+        self->pipeline, gst_message_new_error(GST_OBJECT(self->pipeline), (GError *)error, NULL));
   g_atomic_pointer_set(&self->false_start, g_error_copy(error));
 }
 

@@ -18,7 +18,7 @@ CHROMIUM_OPTIONS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-NAME = "<img src=x onerror=alert(1)><b>&amp;%s\".npy"
+NAME = '<img src=x onerror=alert(1)><b>&amp;%s".npy'
 
 # The canvas, cut to the frame and scaled to its pixels.
 READ_PICTURE = """
@@ -77,7 +77,9 @@ def test_a_hologram_is_focused_on_the_page(browser, view, tmp_path):
     assert find("gpufresnel.distance").get_property("value") == "-4 mm"
 
     slider = find("gpufresnel.distance.slider")
-    ActionChains(browser).drag_and_drop_by_offset(slider, 3 * slider.size["width"] // 8, 0).perform()
+    ActionChains(browser).drag_and_drop_by_offset(
+        slider, 3 * slider.size["width"] // 8, 0
+    ).perform()
     wait_until(lambda: -1.5e-3 < distance() < 0 and shows(distance()))
     assert not shows(-4e-3)
 

@@ -138,7 +138,9 @@ def test_neither_a_stalled_browser_nor_a_wrong_value_costs_the_recording_a_frame
     assert stalled.recv(12) == b"HTTP/1.1 200"
     # Another leaves while its answer is still to come.
     with socket.create_connection(live.address) as gone:
-        gone.sendall(f"GET {live.root}picture?after=999 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        gone.sendall(
+            f"GET {live.root}picture?after=999 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+        )
 
     detector = send_series(100)
     while detector.process.poll() is None:
@@ -173,7 +175,9 @@ def test_a_recipe_that_fails_leaves_the_recording_alone(
         ("frame.npy --listen 70000", "from 1 to 65535"),
     ],
 )
-def test_a_wrong_start_ends_with_its_cause(arguments, cause, gpufft_with_view, background, tmp_path):
+def test_a_wrong_start_ends_with_its_cause(
+    arguments, cause, gpufft_with_view, background, tmp_path
+):
     np.save(tmp_path / "frame.npy", hologram())
     run = background([gpufft_with_view, "view", *arguments.split()])
     run.wait_until(lambda: run.process.poll() is not None)
