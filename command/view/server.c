@@ -4,7 +4,9 @@
 #include "command/view/json.h"
 #include "core/frame.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #define PAGE_FOLDER "/gpufft/view/"
 
@@ -12,6 +14,7 @@ struct Server {
   SoupServer *soup;
   Studio *studio;
   JsonObject *about;
+  GHashTable *sockets; /* of the connections */
   char *token, *url;
   int port;
 };
@@ -34,10 +37,31 @@ static void refuse(SoupServerMessage *message, guint status, const char *why) {
   respond(message, status, "text/plain; charset=utf-8", text);
 }
 
+static gboolean close_if_abandoned(gpointer socket, gpointer unused, gpointer data) {
+  char next = 0;
+  if (g_socket_is_closed(socket))
+    return TRUE;
+  gssize waiting = recv(g_socket_get_fd(socket), &next, 1, MSG_PEEK | MSG_DONTWAIT);
+  if (waiting > 0 || (waiting < 0 && errno == EAGAIN))
+    return FALSE;
+  g_socket_close(socket, NULL);
+  return TRUE;
+}
+
+/* libsoup 3.2 never closes a connection that its client has left between two requests. In a long
+ * run those would use up the descriptors that a recording needs for its next file. */
+static void note_connection(const Server *self, GSocket *socket) {
+  if (g_hash_table_contains(self->sockets, socket))
+    return;
+  g_hash_table_foreach_remove(self->sockets, close_if_abandoned, NULL);
+  g_hash_table_add(self->sockets, g_object_ref(socket));
+}
+
 /* This comes before any body, which no request needs and none may fill the memory with. */
 static void on_headers(SoupServer *soup, SoupServerMessage *message, const char *path,
                        GHashTable *query, gpointer data) {
   const Server *self = data;
+  note_connection(self, soup_server_message_get_socket(message));
   soup_message_body_set_accumulate(soup_server_message_get_request_body(message), FALSE);
   add_header(message, "Cache-Control", "no-store");
   add_header(message, "Content-Security-Policy",
@@ -176,6 +200,7 @@ Server *server_new(Studio *studio, JsonObject *about, int port, GError **error) 
   *self = (Server){.soup = soup_server_new(NULL, NULL),
                    .studio = studio,
                    .about = about,
+                   .sockets = g_hash_table_new_full(NULL, NULL, g_object_unref, NULL),
                    .token = access_new_token(error)};
   soup_server_add_early_handler(self->soup, NULL, on_headers, self, NULL);
   soup_server_add_handler(self->soup, NULL, on_request, self, NULL);
@@ -188,6 +213,7 @@ Server *server_new(Studio *studio, JsonObject *about, int port, GError **error) 
 void server_free(Server *self) {
   soup_server_disconnect(self->soup);
   g_object_unref(self->soup);
+  g_hash_table_unref(self->sockets);
   json_object_unref(self->about);
   g_free(self->token);
   g_free(self->url);

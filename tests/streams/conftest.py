@@ -115,16 +115,16 @@ def simulator(live_sources):
     return Path(os.environ["GST_PLUGIN_PATH"]).parent / "examples" / "simulated-detector"
 
 
-@pytest.fixture(scope="session")
-def gpufft_with_view():
-    program = Path(os.environ["GST_PLUGIN_PATH"]).parent / "command" / "gpufft"
-    helped = program.exists() and subprocess.run([program, "help", "view"], capture_output=True)
-    if not helped or helped.returncode == 2:
+@pytest.fixture
+def gpufft_with_view(gpufft_program, monkeypatch):
+    # libsoup 3.2 leaks an object for each connection, by a stack that no suppression can match.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
+    if subprocess.run([gpufft_program[-1], "help", "view"], capture_output=True).returncode == 2:
         pytest.skip("built without gpufft view")
-    return program
+    return [*gpufft_program, "view"]
 
 
 @pytest.fixture
 def view(background, gpufft_with_view):
     """Starts gpufft view, on a port of its own choice."""
-    return lambda *arguments: View(background([gpufft_with_view, "view", *arguments]))
+    return lambda *arguments: View(background([*gpufft_with_view, *arguments]))

@@ -1,8 +1,9 @@
 """gpufft view, asked as its page asks. test_real_browser.py has the page itself."""
 
 import json
+import re
 import socket
-import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,8 +23,8 @@ def amplitude_at(distance):
 
 def test_only_the_printed_url_from_its_own_page_has_access(focusing, view):
     root, (host, port) = focusing.root, focusing.address
-    listening = subprocess.check_output(["ss", "-Hltn", f"sport = :{port}"], text=True)
-    assert [line.split()[3] for line in listening.splitlines()] == [f"127.0.0.1:{port}"]
+    tables = "".join(table.read_text() for table in Path("/proc/net").glob("tcp*"))
+    assert re.findall(rf"(\w+):{port:04X} 0+:0000 0A", tables) == ["0100007F"]  # it listens there
     other = view("hologram.npy")
     assert len(root) == len(other.root) == 34 and root != other.root
 
@@ -48,6 +49,16 @@ def test_only_the_printed_url_from_its_own_page_has_access(focusing, view):
     assert focusing.send("POST", root + change, forwarded)[0] == 204
     assert focusing.values["gpufresnel.distance"] == 1
     other.process.interrupt()
+    focusing.process.interrupt()
+
+
+def test_clients_that_have_left_hold_no_descriptors(focusing):
+    focusing.snapshot()
+    descriptors = Path(f"/proc/{focusing.process.process.pid}/fd")
+    before = len(list(descriptors.iterdir()))
+    for path in ["/", f"{focusing.root}state"] * 25:
+        focusing.send("GET", path)
+    assert len(list(descriptors.iterdir())) <= before + 2
     focusing.process.interrupt()
 
 
@@ -179,6 +190,6 @@ def test_a_wrong_start_ends_with_its_cause(
     arguments, cause, gpufft_with_view, background, tmp_path
 ):
     np.save(tmp_path / "frame.npy", hologram())
-    run = background([gpufft_with_view, "view", *arguments.split()])
+    run = background([*gpufft_with_view, *arguments.split()])
     run.wait_until(lambda: run.process.poll() is not None)
     assert run.process.returncode == 2 and cause in run.output, run.output

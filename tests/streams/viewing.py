@@ -7,7 +7,7 @@ import re
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
-from PIL import Image
+import pytest
 from process import WAIT_SECONDS
 
 # Periodic, as `propagated` is.
@@ -30,7 +30,8 @@ def propagated(field, distance):
 
 
 def grey(file):
-    return np.asarray(Image.open(io.BytesIO(file)).convert("L"), float)
+    picture = pytest.importorskip("PIL.Image").open(io.BytesIO(file))
+    return np.asarray(picture.convert("L"), float)
 
 
 def likeness(picture, expected):
