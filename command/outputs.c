@@ -8,10 +8,11 @@
 #include <string.h>
 
 #define JPEG {"encode", "jpegenc", .defaults = "quality=95"}
-/* VP9 comes with GStreamer's good plugins, and H.264 does not. */
+/* VP9 comes with GStreamer's good plugins, and H.264 does not. With a lag, the encoder of
+ * GStreamer 1.22 loses the last frames. */
 #define VP9                                                                                        \
   {"encode", "vp9enc",                                                                             \
-   .defaults = "deadline=1 cpu-used=8 end-usage=cq cq-level=12 target-bitrate=100000000"}
+   .defaults = "lag-in-frames=0 deadline=1 cpu-used=8 end-usage=cq cq-level=12 target-bitrate=100000000"}
 
 typedef struct {
   const char *endings;

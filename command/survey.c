@@ -51,7 +51,7 @@ gboolean survey_glimpse(const Chain *chain, Glimpse *glimpse, GError **error) {
   glimpse->sample = runner ? survey_pull_first(runner, error) : NULL;
   GfInputInfo info;
   if (!glimpse->sample ||
-      !gf_input_info_from_any_caps(&info, gst_sample_get_caps(glimpse->sample), error))
+      !gf_input_info_from_caps(&info, gst_sample_get_caps(glimpse->sample), error))
     return FALSE;
   glimpse->frame = info.frame;
   if (!g_str_equal(input->step.factory, "stacksrc") ||

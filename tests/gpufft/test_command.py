@@ -183,6 +183,12 @@ def test_a_histograms_range_holds_whole_counts_and_late_photons(gpufft, frames):
     np.testing.assert_array_equal(np.load("o.npy").sum(axis=(0, 1)), expected)
 
 
+def test_a_saved_histogram_is_an_input(gpufft, frames):
+    pytest.importorskip("h5py")
+    gpufft("histogram frames.npy bins=5 min=1000 max=1100 -o counts.h5")
+    assert summary(gpufft("info counts.h5 --json"))["bins"] == 5
+
+
 def test_a_truncated_file_is_a_failure(gpufft, frames):
     os.truncate("frames.npy", 50000)
     assert "count=" in summary(gpufft("stats frames.npy -o o.npy --json", status=1))["error"]
@@ -208,12 +214,12 @@ def test_one_picture_or_one_for_each_frame(gpufft, frames):
 @pytest.mark.parametrize(("ending", "plugins"), [("avi", "jpegenc"), ("mp4", "vp9enc capssetter mp4mux")])
 def test_a_movie_has_every_frame_and_reads_back(gpufft, ending, plugins):
     needs(*plugins.split())
-    np.save("ramp.npy", np.arange(0, 250, 25.0)[:, None, None] * np.ones((32, 48)))
+    np.save("ramp.npy", np.arange(0, 240, 6.0)[:, None, None] * np.ones((32, 48)))
     gpufft(f"record ramp.npy framerate=20kHz min=0 max=255 -o movie.{ending}")
     assert summary(gpufft(f"info movie.{ending} --json"))["framerate"] == "25/1"
     gpufft(f"record movie.{ending} pixel-size=1um -o back.npy")
     levels = np.load("back.npy").mean(axis=(1, 2))
-    assert len(levels) == 10 and np.corrcoef(levels, range(10))[0, 1] > 0.999
+    assert len(levels) == 40 and np.corrcoef(levels, range(40))[0, 1] > 0.999
 
 
 def test_run_takes_units(gpufft, hologram):
