@@ -11,12 +11,12 @@ static void print_wrapped(FILE *stream, int column, int indent, const char *text
   g_auto(GStrv) words = g_strsplit(text, " ", -1);
   for (char **word = words; *word; word++) {
     if (column > indent && column + 1 + strlen(*word) > COLUMNS) {
-      fputc('\n', stream);
+      (void)fputc('\n', stream);
       column = 0;
     }
     column += fprintf(stream, "%*s%s", column < indent ? indent - column : column > 0, "", *word);
   }
-  fputc('\n', stream);
+  (void)fputc('\n', stream);
 }
 
 static void print_row(FILE *stream, const char *head, int indent, const char *text) {
@@ -39,28 +39,29 @@ static void print_option_rows(FILE *stream, const GOptionEntry *options) {
 
 static void print_options(FILE *stream, const GOptionEntry *more) {
   g_autofree GOptionEntry *options = request_list_options(&(Request){0});
-  fputs("\nOptions:\n", stream);
+  (void)fputs("\nOptions:\n", stream);
   print_option_rows(stream, more);
   print_option_rows(stream, options);
 }
 
 void help_overview(FILE *stream) {
-  fputs("Usage: gpufft COMMAND INPUT [name=value...] [-o OUTPUT...]\n\n"
-        "  gpufft focus hologram.tif wavelength=630nm pixel-size=1um -o sharp.png\n\nCommands:\n",
-        stream);
+  (void)fputs(
+      "Usage: gpufft COMMAND INPUT [name=value...] [-o OUTPUT...]\n\n"
+      "  gpufft focus hologram.tif wavelength=630nm pixel-size=1um -o sharp.png\n\nCommands:\n",
+      stream);
   for (const Recipe *recipe = recipes; recipe->name; recipe++)
     print_row(stream, recipe->name, 13, recipe->summary);
   for (const Command *command = commands; command->name; command++)
     print_row(stream, command->name, 13, command->summary);
-  fputs("\nINPUT is a file, a glob, dectris://HOST, sls://HOST, /dev/videoN,\n"
-        "aravis://CAMERA or simulated://PATTERN.\n"
-        "OUTPUT is data (.npy .tif .h5 .nxs), a picture (.png .jpg), a picture for each\n"
-        "frame (name-%04d.png) or a movie (.mp4 .webm .mkv .avi .mov).\n"
-        "Numbers take units, as in 630nm, 3.45um, 13mm, 20keV and 2kHz.\n"
-        "dark=FILE, flat=FILE, mask=FILE and roi=X,Y,WIDTH,HEIGHT work everywhere.\n",
-        stream);
+  (void)fputs("\nINPUT is a file, a glob, dectris://HOST, sls://HOST, /dev/videoN,\n"
+              "aravis://CAMERA or simulated://PATTERN.\n"
+              "OUTPUT is data (.npy .tif .h5 .nxs), a picture (.png .jpg), a picture for each\n"
+              "frame (name-%04d.png) or a movie (.mp4 .webm .mkv .avi .mov).\n"
+              "Numbers take units, as in 630nm, 3.45um, 13mm, 20keV and 2kHz.\n"
+              "dark=FILE, flat=FILE, mask=FILE and roi=X,Y,WIDTH,HEIGHT work everywhere.\n",
+              stream);
   print_options(stream, NULL);
-  fputs("\ngpufft COMMAND --help lists its settings, and man gpufft has the rest.\n", stream);
+  (void)fputs("\ngpufft COMMAND --help lists its settings, and man gpufft has the rest.\n", stream);
 }
 
 /* With every kind of output, so that it has all the settings. */

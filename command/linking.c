@@ -57,7 +57,8 @@ static gboolean add_element(GstBin *pipeline, const Stage *stage, GError **error
   if (!stage->element)
     return gf_fail(
         error, GF_ERROR_NO_DEVICE,
-        "The element %s is not installed. On Debian and Ubuntu, pictures, movies and V4L2 " "need gstreamer1.0-plugins-good, and other cameras need Aravis",
+        "The element %s is not installed. On Debian and Ubuntu, pictures, movies and V4L2 "
+        "need gstreamer1.0-plugins-good, and other cameras need Aravis",
         stage->step.factory);
   g_autofree char *name = g_strdup(stage->step.name);
   for (int number = 2;; number++) {

@@ -12,7 +12,8 @@
  * GStreamer 1.22 loses the last frames. */
 #define VP9                                                                                        \
   {"encode", "vp9enc",                                                                             \
-   .defaults = "lag-in-frames=0 deadline=1 cpu-used=8 end-usage=cq cq-level=12 target-bitrate=100000000"}
+   .defaults =                                                                                     \
+       "lag-in-frames=0 deadline=1 cpu-used=8 end-usage=cq cq-level=12 target-bitrate=100000000"}
 
 typedef struct {
   const char *endings;
@@ -77,7 +78,9 @@ static void add_drawing(Branch *branch, const Recipe *recipe, const char *path) 
   branch_add(branch, format->encoder);
   /* Without these, which older encoders leave out, mp4mux drops every picture and says nothing. */
   if (g_strcmp0(format->muxer, "mp4mux") == 0)
-    branch_add(branch, (Step){"depth", "capssetter", .defaults = "caps=video/x-vp9,chroma-format=4:2:0," "bit-depth-luma=(uint)8,bit-depth-chroma=(uint)8"});
+    branch_add(branch, (Step){"depth", "capssetter",
+                              .defaults = "caps=video/x-vp9,chroma-format=4:2:0,"
+                                          "bit-depth-luma=(uint)8,bit-depth-chroma=(uint)8"});
   if (format->muxer)
     branch_add(branch, (Step){"mux", .factory = format->muxer});
 }

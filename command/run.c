@@ -78,7 +78,7 @@ int run_to_end(GstElement *pipeline, const Request *request, const RunWatcher *w
   if (runner && (runner->open.feed || runner->open.tap))
     g_set_error(&error, GF_ERROR, GF_ERROR_SETTINGS, "The line lacks a %s",
                 runner->open.feed ? "source, such as stacksrc" : "sink, such as stacksink");
-  if (error)
+  if (!runner || error)
     return run_refuse(request, error);
 
   g_auto(Report) report;

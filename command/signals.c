@@ -10,8 +10,8 @@ static atomic_int caught;
 static atomic_llong caught_at; /* in milliseconds */
 
 static void die_of(int number) {
-  signal(number, SIG_DFL);
-  raise(number);
+  (void)signal(number, SIG_DFL);
+  (void)raise(number);
 }
 
 /* timeout(1) sends each signal twice in a row, which is no second wish. */
@@ -35,7 +35,7 @@ void signals_catch(void) {
   if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN)
     sigaction(SIGHUP, &action, NULL);
   /* Ctrl-C also ends the reader of a pipe, and a line written there must not cost the files. */
-  signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGPIPE, SIG_IGN);
 }
 
 int signals_caught(void) {
@@ -43,6 +43,6 @@ int signals_caught(void) {
 }
 
 void signals_die_of(int number) {
-  fflush(NULL);
+  (void)fflush(NULL);
   die_of(number);
 }

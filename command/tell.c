@@ -8,7 +8,7 @@ static gboolean shows_progress;
 
 void tell_progress(const char *line) {
   if (shows_progress || *line)
-    fprintf(stderr, CLEAR_LINE "%s", line);
+    (void)fprintf(stderr, CLEAR_LINE "%s", line);
   shows_progress = *line != '\0';
 }
 
@@ -21,8 +21,8 @@ void tell(FILE *stream, const char *format, ...) {
     if (g_ascii_iscntrl(*at) && *at != '\n')
       *at = ' ';
   tell_progress("");
-  fprintf(stream, "%s\n", text);
-  fflush(stream);
+  (void)fprintf(stream, "%s\n", text);
+  (void)fflush(stream);
 }
 
 void tell_json(JsonObject *object) {

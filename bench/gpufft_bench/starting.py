@@ -23,7 +23,9 @@ TARGET_MICROSECONDS = 300_000
 
 def outcomes(timer: Timer, sizes: list[Size], with_peers: bool) -> Iterator[Outcome]:
     work = Work("read", SIDE, SIDE, backend="cpu", memory="pageable")
-    outcome = Outcome(Row("gpufft focus, start to exit", work, most_microseconds=TARGET_MICROSECONDS))
+    outcome = Outcome(
+        Row("gpufft focus, start to exit", work, most_microseconds=TARGET_MICROSECONDS)
+    )
     line = (
         f"focus hologram.npy wavelength={WAVELENGTH} pixel-size={PIXEL_SIZE} distance={-DISTANCE} "
         "backend=cpu -o sharp.png --overwrite"

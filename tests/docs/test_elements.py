@@ -24,7 +24,9 @@ TABLE_OR_HEADING = re.compile(
     r" \|.*\n\|-.*\n(?P<rows>(?:\|.*\n)+)",
     re.M,
 )
-NAMES = re.compile(r"\b(?:gpu[a-z]+|pixel(?:hist|stats|clusters)|framebatch|[a-z]+src|[a-z]+sink)\b")
+NAMES = re.compile(
+    r"\b(?:gpu[a-z]+|pixel(?:hist|stats|clusters)|framebatch|[a-z]+src|[a-z]+sink)\b"
+)
 # GStreamer's own, of GstObject, GstBaseSrc and GstBaseSink.
 INHERITED = """name parent blocksize num-buffers typefind do-timestamp automatic-eos async sync qos
     enable-last-sample last-sample max-bitrate max-lateness processing-deadline render-delay

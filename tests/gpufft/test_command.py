@@ -61,7 +61,9 @@ def test_focus_with_a_dark_and_a_flat_is_numpys(gpufft, hologram):
     np.save("dark.npy", dark)
     np.save("flat.npy", dark + gain)
     np.save("raw.npy", dark + gain * hologram)
-    gpufft(f"focus raw.npy {OPTICS} distance=-0.6mm padding=none dark=dark.npy flat=flat.npy -o o.npy")
+    gpufft(
+        f"focus raw.npy {OPTICS} distance=-0.6mm padding=none dark=dark.npy flat=flat.npy -o o.npy"
+    )
     expected = abs(propagated(np.sqrt(hologram.astype(float)), -6e-4))
     np.testing.assert_allclose(np.load("o.npy")[0], expected, atol=1e-9)
 
@@ -70,7 +72,9 @@ def test_focus_with_a_dark_and_a_flat_is_numpys(gpufft, hologram):
 def test_the_distance_is_found(gpufft, hologram, command, sign):
     found = summary(gpufft(f"{command} hologram.npy {OPTICS} -o o.npy --json"))["found"]
     assert found["distance"] == pytest.approx(sign * 6e-4, rel=0.05)
-    assert np.argwhere(np.load("o.npy")[0] < np.median(np.load("o.npy")) / 2).mean(0) == pytest.approx(SPECK, abs=0.5)
+    assert np.argwhere(np.load("o.npy")[0] < np.median(np.load("o.npy")) / 2).mean(
+        0
+    ) == pytest.approx(SPECK, abs=0.5)
 
 
 def test_the_pixel_size_is_the_cameras_also_with_binning(gpufft, hologram):
@@ -85,7 +89,10 @@ def test_the_pixel_size_is_the_cameras_also_with_binning(gpufft, hologram):
     ("typed", "meant"),
     [
         ("focus distance=13mm wavelength=0.63µm", "distance=0.013 wavelength=6.3e-07"),
-        ("focus --distance=−3.45μm refractive_index=1.5", "distance=-3.45e-06 refractive-index=1.5"),
+        (
+            "focus --distance=−3.45μm refractive_index=1.5",
+            "distance=-3.45e-06 refractive-index=1.5",
+        ),
         ("retrieve distances=2mm,3e-3 energy=12.4keV", "distances=0.002,0.003 energy=12400"),
         ("focus distance=0 step=2", "frames.npy step=2"),
         ("focus step=1mm planes=2", "gpufresnel step=0.001"),
@@ -142,7 +149,10 @@ def test_no_file_is_lost(gpufft, frames, ending):
     refusal = summary(gpufft(f"stats frames.npy -o kept.{ending} --json", status=1))
     assert refusal["outcome"] == "failed" and "--overwrite" in refusal["error"]
     for reader in (f"kept.{ending}", f"frames.npy dark=kept.{ending}"):
-        assert "would be lost" in gpufft(f"stats {reader} -o alias.{ending} --overwrite", status=2).stderr
+        assert (
+            "would be lost"
+            in gpufft(f"stats {reader} -o alias.{ending} --overwrite", status=2).stderr
+        )
     assert Path(f"kept.{ending}").read_bytes() == Path(f"alias.{ending}").read_bytes() == kept
     gpufft(f"stats frames.npy -o kept.{ending} --overwrite")
     assert Path(f"kept.{ending}").read_bytes() != kept
@@ -157,7 +167,9 @@ def test_names_stay_text_also_in_the_printed_line(gpufft, frames, name):
     assert outputs == [f"{name} 1.npy", f"{name} 2.npy"]
     for _ in ("by the command", "by its line"):
         for output in outputs:
-            np.testing.assert_allclose(np.load(output)[0], frames.max(0) - frames.mean(0), atol=1e-3)
+            np.testing.assert_allclose(
+                np.load(output)[0], frames.max(0) - frames.mean(0), atol=1e-3
+            )
             os.remove(output)
         assert os.listdir() == [f"{name}.npy"]
         subprocess.run(line, shell=True, check=True, capture_output=True, timeout=120)
@@ -211,7 +223,9 @@ def test_one_picture_or_one_for_each_frame(gpufft, frames):
     assert summary(gpufft("record frames.npy -o alone.png --json"))["frames"] == 1
 
 
-@pytest.mark.parametrize(("ending", "plugins"), [("avi", "jpegenc"), ("mp4", "vp9enc capssetter mp4mux")])
+@pytest.mark.parametrize(
+    ("ending", "plugins"), [("avi", "jpegenc"), ("mp4", "vp9enc capssetter mp4mux")]
+)
 def test_a_movie_has_every_frame_and_reads_back(gpufft, ending, plugins):
     needs(*plugins.split())
     np.save("ramp.npy", np.arange(0, 240, 6.0)[:, None, None] * np.ones((32, 48)))
@@ -232,7 +246,9 @@ def test_run_takes_units(gpufft, hologram):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_saves_the_counts_and_a_terminal_shows_progress(gpufft_program, frames, tmp_path, number):
+def test_a_signal_saves_the_counts_and_a_terminal_shows_progress(
+    gpufft_program, frames, tmp_path, number
+):
     terminal, its_end = pty.openpty()
     line = "histogram frames.npy loop=true num-buffers=2e9 bins=2 min=0 max=2000 -o o.npy --json"
     with subprocess.Popen(

@@ -42,6 +42,8 @@ def test_the_colour_bar_has_the_pictures_own_range(render, stretch):
     assert np.abs(ramps - np.linspace(255, 0, 140)).max(axis=1).min() <= 0.5
 
 
-@pytest.mark.parametrize(("before", "said"), [("", "needs the pixel size"), ("gpufft !", "spectrum")])
+@pytest.mark.parametrize(
+    ("before", "said"), [("", "needs the pixel size"), ("gpufft !", "spectrum")]
+)
 def test_a_scale_bar_needs_a_length(render, before, said):
     assert said in render(np.ones((8, 8)), f"{before} gpurender scale-bar=true", fails=True)

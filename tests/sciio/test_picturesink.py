@@ -1,4 +1,4 @@
-"""picturesink by itself. tests/gpufft/test_command.py has its movies, and the inputs that it spares."""
+"""picturesink. tests/gpufft/test_command.py has its movies, and the inputs that it spares."""
 
 import pytest
 from manual_runner import has_element
