@@ -2,7 +2,7 @@
  *
  *   gpufft focus hologram.tif wavelength=630nm pixel-size=1um -o sharp.png
  */
-#include "command/help.h"
+#include "command/entry/help.h"
 #include "command/names.h"
 #include "command/run.h"
 #include "command/signals.h"

@@ -1,4 +1,4 @@
-#include "command/help.h"
+#include "command/entry/help.h"
 
 #include "command/settings.h"
 #include "command/values.h"

@@ -1,7 +1,7 @@
 /* --help, and the words for a shell's completion. Settings come from the elements' own tables. */
 #pragma once
 
-#include "command/commands.h"
+#include "command/entry/commands.h"
 
 #include <stdio.h>
 

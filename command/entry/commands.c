@@ -1,4 +1,4 @@
-#include "command/commands.h"
+#include "command/entry/commands.h"
 
 #include "command/info.h"
 #include "command/line.h"
