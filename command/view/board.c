@@ -35,7 +35,7 @@ void board_free(Board *self) {
 
 void board_post_notice(Board *self, const char *text, gboolean for_terminal_too) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  if (g_ptr_array_find_with_equal_func(self->notices, text, g_str_equal, NULL))
+  if (for_terminal_too && g_ptr_array_find_with_equal_func(self->notices, text, g_str_equal, NULL))
     return;
   if (self->notices->len == MOST_NOTICES)
     g_ptr_array_remove_index(self->notices, 0);

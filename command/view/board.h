@@ -12,7 +12,8 @@ typedef void (*BoardReader)(const char *text, gpointer data);
 Board *board_new(BoardReader reader, gpointer data);
 void board_free(Board *self);
 
-/* One that is among the last few is not repeated, as a file that plays in a loop would have it. */
+/* One for the terminal is dropped if it is among the last few, since a file that plays in a loop
+ * repeats its warnings. */
 void board_post_notice(Board *self, const char *text, gboolean for_terminal_too);
 /* Why there is no new picture; NULL once that is over. */
 void board_set_problem(Board *self, const char *text);
