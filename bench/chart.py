@@ -15,7 +15,7 @@ def speeds(rows: list[dict[str, Any]]) -> Iterator[tuple[str, list[float]]]:
     """For each size of periodic Fresnel, frames a second as a multiple of the first series'."""
     for row in rows:
         work, lines = row["work"], row["lines"]
-        times = [line["theirs"] for line in lines] + [lines[0]["ours"]]
+        times = [line["theirs"] for line in lines[:2]] + [lines[0]["ours"]]
         is_charted = lines[0]["work"].startswith("Fresnel, periodic ")
         if is_charted and len(times) == len(SERIES) and all(times):
             yield f"{work['width']}x{work['height']}", [times[0] / time for time in times]

@@ -27,6 +27,13 @@ TOLERANCES["retrieve"], TOLERANCES["ctf"] = 1e-3, 1e-5
 TOLERANCES["unwrap"] = 1e-3
 # A share of the seeds. Each side has its own way to track the pedestal.
 TOLERANCES["clusters"] = 0.02
+# One pixel in 300 may be rounded to the next level, of about 120.
+TOLERANCES["picture"] = 5e-4
+
+
+def tolerance(work: Work) -> float:
+    """In double, each side may be 1e-13 from the truth."""
+    return TOLERANCES[work.operation] * (1e-13 / 2e-6 if work.in_double else 1)
 
 
 @dataclass(frozen=True)
@@ -47,11 +54,11 @@ class Sample:
         if work.operation == "clusters":
             found = np.fromfile(self.output_file, photons.CLUSTER)
             return photons.seed_indices(work, found["frame"], found["y"], found["x"])
-        if work.operation == "spectrum":
+        if work.operation in ("spectrum", "picture"):
             stride = -(-work.width // 4) * 4
             pictures = np.fromfile(self.output_file, np.uint8).reshape(-1, work.height, stride)
             return pictures[..., : work.width]
-        dtype = "complex64" if work.operation == "fft" else "float32"
+        dtype = work.complex_type if work.operation == "fft" else work.real_type
         return np.fromfile(self.output_file, dtype).reshape(-1, work.height, work.width)
 
 
@@ -72,6 +79,8 @@ def difference(work: Work, ours: Array, theirs: Array) -> float:
         picture, logarithm = ours[-1].ravel(), theirs[-1].ravel()
         unclipped = (picture > 0) & (picture < 255)
         return float(1 - np.corrcoef(picture[unclipped], logarithm[unclipped])[0, 1])
+    if work.operation == "picture":
+        theirs = theirs.astype(np.float32)
     return float(np.sqrt(energy(ours - theirs) / energy(theirs)))
 
 

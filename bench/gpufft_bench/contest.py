@@ -10,7 +10,7 @@ from . import ours
 from .agreement import Sample
 from .peers.process import Attempt, PeerError, PeerProcess
 from .peers.variant import Missing
-from .rows import FIXED_DISTANCE, ON_CUDA, ONE_DEVICE, PURE_PIPELINE, UNFILLED, UNPADDED, Row
+from .rows import BASELINES, ON_CUDA, Row
 from .timer import PipelineError, Timer
 
 
@@ -60,9 +60,8 @@ def run(
         if saving:
             saving.result()
         outcome.figure = row.measure(timer, row.work)
-        for baseline in names & {FIXED_DISTANCE, ONE_DEVICE, PURE_PIPELINE, UNFILLED, UNPADDED}:
-            work = replace(row.work, fills_gaps=baseline != UNFILLED, dealt=False)
-            work = replace(work, padded=work.padded and baseline != UNPADDED)
+        for baseline in names & BASELINES.keys():
+            work = replace(row.work, **BASELINES[baseline])
             fixed = ours.throughput(timer, work).microseconds
             outcome.attempts.append(Attempt(baseline, "", fixed, agrees=True))
     except PipelineError as error:

@@ -56,15 +56,17 @@ def bytes_a_pixel(work: Work) -> int:
         return 8 + 4
     if work.operation == "level":
         return 4 + 4
+    if work.operation == "picture":
+        return (2 + 4 + 4 + 8) + (8 + 1)  # with the dark and the flat
+    real = 8 if work.in_double else 4
     if work.operation == "fft":
-        return (8 + 8) + (8 + 8)
+        return 4 * 2 * real
     if work.operation == "spectrum":
         return (2 + 4) + (4 + 1)  # through half of the spectrum
     if work.operation == "off-axis":
         return (2 + 8) + (8 + 8) + (8 + 4)  # the cache holds the disc's columns
-    if work.method == "fresnel":
-        return (2 + 8) + (8 + 4)
-    return (2 + 8) + (8 + 8) + (8 + 4)
+    fields = 2 if work.method == "fresnel" else 4  # written or read, between the passes
+    return work.frame_bytes // work.pixels + fields * 2 * real + real
 
 
 def limit_name(work: Work) -> str:

@@ -8,7 +8,7 @@ import statistics
 import time
 from dataclasses import dataclass, field
 
-from . import photons, powder, scenes
+from . import flat_field, photons, powder, scenes
 from .agreement import SAVED_BYTES, Sample
 from .timer import Findings, PipelineError, Timer
 from .work import (
@@ -27,6 +27,7 @@ from .work import (
     STEP,
     TRACKED_SIGMAS,
     WAVELENGTH,
+    WHITE,
     X_RAY_DISTANCE,
     X_RAY_WAVELENGTH,
     Work,
@@ -80,12 +81,24 @@ def retrieval(work: Work) -> str:
     return f"{line} distance={DISTANCE} iterations={ITERATIONS} output=amplitude"
 
 
+def picture(work: Work, padding: str) -> str:
+    stages = [
+        f"gpucorrect {flat_field.settings(work.width, work.height, work.dead_share)}",
+        f"gpufresnel {OPTICS} input=intensity output=amplitude {padding}",
+        "gpurender" if work.finds_range else f"gpurender min=0 max={WHITE}",
+    ]
+    return (f" ! {QUEUE} ! " if work.queued else " ! ").join(stages) + " ! video/x-raw,format=GRAY8"
+
+
 def elements(work: Work) -> str:
+    precision = " precision=double" if work.in_double else ""
     fill = "" if work.fills_gaps else " fill=false"
     padding = f"padding={'edge' if work.padded else 'none'}{fill}"
     if work.operation == "propagate":
         line = f"gpufresnel name=fresnel {OPTICS} method={work.method} output=intensity {padding}"
-        return f"{line} device=0,0" if work.dealt else line
+        return f"{line} device=0,0" if work.dealt else line + precision
+    if work.operation == "picture":
+        return picture(work, padding)
     if work.operation == "stack":
         return f"gpufresnel {OPTICS} planes={PLANES} step={STEP} output=intensity {padding}"
     if work.operation == "paganin":
@@ -128,7 +141,7 @@ def elements(work: Work) -> str:
         return "gpucorrect background=plane"
     if work.operation == "spectrum":
         return f"gpufft{fill} ! gpurender ! video/x-raw,format=GRAY8"
-    return f"gpufft{fill}"
+    return f"gpufft{fill}{precision}"
 
 
 def save_sample(timer: Timer, work: Work, sample: Sample) -> None:

@@ -97,7 +97,7 @@ def lines(outcome: Outcome, limits: Limits | None, with_peers: bool) -> list[Lin
     if figure:
         line = replace(line, ours=figure.microseconds, path=figure.path)
     has_limit = row.work.backend == "cuda" and row.work.operation != "read"
-    if figure and limits and has_limit and not row.most_microseconds:
+    if figure and limits and has_limit and (row.comparisons or not row.most_microseconds):
         share = limits.least_microseconds(row.work) / figure.microseconds
         line = replace(line, share=share, limit=limit_name(row.work))
     if row.least_share:
@@ -105,9 +105,14 @@ def lines(outcome: Outcome, limits: Limits | None, with_peers: bool) -> list[Lin
         line = replace(line, target=f"{row.least_share:.0%}", met=met)
     if row.most_microseconds:
         met = None if line.ours is None else line.ours < row.most_microseconds
-        line = replace(line, target=f"<{row.most_microseconds / 1000:g} ms", met=met)
+        most = row.most_microseconds
+        target = f"<{most:g} µs" if most < 1000 else f"<{most / 1000:g} ms"
+        line = replace(line, target=target, met=met)
     if row.comparisons and (with_peers or outcome.attempts):
-        return [compared(line, outcome, comparison) for comparison in row.comparisons]
+        found = [compared(line, outcome, comparison) for comparison in row.comparisons]
+        # The row's own target needs a line, if each peer's shows a ratio's.
+        is_hidden = line.target and all(comparison.ratio for comparison in row.comparisons)
+        return [*found, line] if is_hidden else found
     return [line]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from . import from_python, ours, read_out
 from .timer import Timer
@@ -27,7 +28,20 @@ UNFILLED = "fill=false"
 UNPADDED = "padding=none"
 # And for one whose buffers are dealt out.
 ONE_DEVICE = "device=0"
-# And for one on OpenCL.
+# And for those that show what a picture's range, queues and dead pixels cost.
+FIXED_RANGE, UNQUEUED, CLEAN_FLAT = "fixed range", "no queues", "clean flat"
+# What each of those changes in the row's work.
+BASELINES: dict[str, dict[str, Any]] = {
+    FIXED_DISTANCE: {},
+    PURE_PIPELINE: {},
+    UNFILLED: {"fills_gaps": False},
+    UNPADDED: {"padded": False},
+    ONE_DEVICE: {"dealt": False},
+    FIXED_RANGE: {"finds_range": False},
+    UNQUEUED: {"queued": False},
+    CLEAN_FLAT: {"dead_share": 0},
+}
+# "Peer" of a row on OpenCL.
 ON_CUDA = "backend=cuda"
 
 
@@ -78,7 +92,42 @@ def stack_row(work: Work) -> Row:
 def fresnel(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or SMALL + LARGE + CAMERAS:
         ratios = (3.5, 1.7) if size in SMALL else (3.5, 2) if size in LARGE else (2, 1.5)
-        yield Row("Fresnel", propagation(size), gpu_peers(*ratios))
+        most = {(2048, 2048): 39, (4096, 4096): 176}.get(size)
+        cufftdx = (Faster(("cuFFTDx",), 1.7 if most else None),) if size in LARGE else ()
+        yield Row(
+            "Fresnel", propagation(size), gpu_peers(*ratios) + cufftdx, most_microseconds=most
+        )
+
+
+def jobs(sizes: list[Size]) -> Iterator[Row]:
+    """Dark and flat, focus, and a picture. Its range is fixed unless the title says otherwise."""
+    over_cupy, within_15_percent = Faster(("CuPy",), 2.6), (Faster((FIXED_RANGE,), 1 / 1.15),)
+    for size in sizes or [(2048, 2048), (1920, 1080)]:
+        work = Work("picture", *size)
+        automatic, queued = replace(work, finds_range=True), replace(work, queued=True)
+        yield Row("whole job", work, (over_cupy,))
+        yield Row("whole job, automatic range", automatic, within_15_percent)
+        yield Row("whole job, queues", queued, (over_cupy, Faster((UNQUEUED,))))
+        both = replace(automatic, queued=True)
+        yield Row("whole job, queues, automatic range", both, within_15_percent)
+        yield Row("whole job, 0.1% dead", replace(work, dead_share=1e-3), (Faster((CLEAN_FLAT,)),))
+        padded = replace(work, padded=True)
+        yield Row("whole job", padded, (Faster(("CuPy",)), Faster((UNPADDED,))))
+
+
+def double(sizes: list[Size]) -> Iterator[Row]:
+    over_cupy, beside_cupy = (Faster(("CuPy",), 2.5),), (Faster(("CuPy",)),)
+    for size in sizes or [(2048, 2048), (1920, 1080)]:
+        work = replace(propagation(size), in_double=True)
+        yield Row("Fresnel in double", work, over_cupy)
+        yield Row("Fresnel, float64", replace(work, sample="float64"), over_cupy)
+    for size in sizes or [(2048, 2048)]:
+        work = replace(propagation(size), in_double=True)
+        yield Row("Fresnel in double", replace(work, padded=True), beside_cupy)
+        angular = replace(work, method="angular-spectrum")
+        yield Row("angular spectrum in double", angular, beside_cupy)
+        spectrum = replace(work, operation="fft", sample="complex128")
+        yield Row("gpufft, complex128", spectrum, (Faster(("CuPy",), 0.95),))
 
 
 def padding_cost_row(title: str, work: Work) -> Row:
@@ -346,6 +395,8 @@ def cpu_retrieve(sizes: list[Size]) -> Iterator[Row]:
 
 GPU_GROUPS = {
     "fresnel": fresnel,
+    "jobs": jobs,
+    "double": double,
     "padding": padding,
     "gaps": gaps,
     "dealing": dealing,

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Literal
 
+import numpy as np
+
 # A NumPy, CuPy or PyTorch array.
 Array = Any
 
@@ -17,6 +19,8 @@ X_RAY_WAVELENGTH, X_RAY_DISTANCE, DELTA_BETA = 62e-12, 0.1, 500
 REMOVED_COMPONENTS, BAND_START, FRAME_RATE = 4, 0.25, 1000
 # gpuretrieve's settings, and the level of frametestsrc's hologram.
 ITERATIONS, REGULARIZATION, CTF_DISTANCES, EMPTY_BEAM = 50, 1e-3, (2e-3, 3e-3, 4e-3, 5e-3), 2000
+# gpurender's fixed range starts at 0, and ends at this amplitude.
+WHITE = 1.5
 # Inputs rotate through this much memory, so that no cache holds them.
 ROTATED_BYTES = 256 << 20
 # frametestsrc's patterns.
@@ -53,6 +57,7 @@ class Work:
         "retrieve",
         "ctf",
         "clusters",
+        "picture",
     ]
     width: int
     height: int
@@ -66,7 +71,9 @@ class Work:
     padded: bool = False
     focus_range: tuple[float, float] = (0, 0)
     bins: int = 0
-    sample: Literal["float32", "complex64"] | None = None  # in place of the operation's usual
+    # In place of the operation's usual format.
+    sample: Literal["float32", "float64", "complex64", "complex128"] | None = None
+    in_double: bool = False
     max_valid: int | None = None
     fills_gaps: bool = True
     dealt: bool = False  # over one GPU, named twice
@@ -75,6 +82,10 @@ class Work:
     has_prior: bool = True  # as gpuretrieve has by default
     tracked: bool = False  # a histogram of differences from a tracked pedestal
     read_out: bool = False  # the figure is a stall, while the histogram is read
+    # For a picture.
+    finds_range: bool = False
+    queued: bool = False  # between the elements
+    dead_share: float = 0  # of the flat's pixels
 
     @property
     def pixels(self) -> int:
@@ -96,7 +107,15 @@ class Work:
 
     @property
     def frame_bytes(self) -> int:
-        return self.pixels * {"uint16": 2, "float32": 4, "complex64": 8}[self.format]
+        return self.pixels * np.dtype(self.format).itemsize
+
+    @property
+    def real_type(self) -> str:
+        return "float64" if self.in_double else "float32"
+
+    @property
+    def complex_type(self) -> str:
+        return "complex128" if self.in_double else "complex64"
 
     @property
     def is_slow(self) -> bool:
@@ -184,4 +203,4 @@ class Work:
         if self.method == "angular-spectrum":
             # No wave is evanescent, since a pixel is several wavelengths wide.
             phase *= 2 / (1 + xp.sqrt(1 - WAVELENGTH**2 * f2))
-        return (xp.exp(1j * phase) / (width * height if scaled else 1)).astype("complex64")
+        return (xp.exp(1j * phase) / (width * height if scaled else 1)).astype(self.complex_type)

@@ -116,14 +116,13 @@ __device__ unsigned place_in_padded(unsigned i) {
   return (i / (W * H) * PADDED_H + i / W % H + TOP) * PADDED_W + i % W + LEFT;
 }
 
-extern "C" __global__ void widen(const unsigned short *__restrict__ frames,
-                                 float2 *__restrict__ field) {
-  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) field[i] = make_float2(frames[place_in_frames(i)], 0);
+extern "C" __global__ void widen(const Sample *__restrict__ frames, Complex *__restrict__ field) {
+  FOR_EACH(i, FRAMES * PADDED_H * PADDED_W) field[i] = Complex{(Real)frames[place_in_frames(i)], 0};
 }
 
-extern "C" __global__ void square(const float2 *__restrict__ field, float *__restrict__ out) {
+extern "C" __global__ void square(const Complex *__restrict__ field, Real *__restrict__ out) {
   FOR_EACH(i, FRAMES * H * W) {
-    float2 u = field[place_in_padded(i)];
+    Complex u = field[place_in_padded(i)];
     out[i] = u.x * u.x + u.y * u.y;
   }
 }
@@ -134,7 +133,10 @@ def edge_source(work: Work, frames: int) -> str:
     names = ("FRAMES", "H", "W", "PADDED_H", "PADDED_W", "TOP", "LEFT")
     values = (frames, work.height, work.width, *work.transform_shape, *work.corner)
     defines = (f"#define {name} {value}\n" for name, value in zip(names, values, strict=True))
-    return "".join(defines) + EDGE_KERNELS
+    real = "double" if work.in_double else "float"
+    sample = "double" if work.format == "float64" else "unsigned short"
+    types = f"typedef {real} Real;\ntypedef {real}2 Complex;\ntypedef {sample} Sample;\n"
+    return "".join(defines) + types + EDGE_KERNELS
 
 
 def for_each(kernel: Array, count: int, *arguments: Array) -> None:
@@ -147,8 +149,8 @@ class Field:
     that crops and squares it."""
 
     def __init__(self, work: Work, frames: int) -> None:
-        self.values = cp.empty((frames, *work.transform_shape), cp.complex64)
-        self.intensity = cp.empty((frames, work.height, work.width), cp.float32)
+        self.values = cp.empty((frames, *work.transform_shape), work.complex_type)
+        self.intensity = cp.empty((frames, work.height, work.width), work.real_type)
         self._module = cp.RawModule(code=edge_source(work, frames))
         self._widen = self._module.get_function("widen")
         self._square = self._module.get_function("square")

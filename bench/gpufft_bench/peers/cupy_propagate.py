@@ -1,7 +1,8 @@
-"""uint16 frames to propagated intensity in CuPy, from the plain loop to a skilled user's."""
+"""Real frames to propagated intensity in CuPy, from the plain loop to a skilled user's."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import cupy as cp
@@ -20,18 +21,20 @@ __device__ void times_h(void *out, unsigned long long i, float2 v, void *h, void
 OVERLAPPED_STREAMS = 3
 
 intensity = cp.ElementwiseKernel("complex64 u", "float32 y", "y = norm(u)", "intensity")
+double_intensity = cp.ElementwiseKernel("complex128 u", "float64 y", "y = norm(u)", "in_double")
+
+
+def propagated(work: Work, h: Array, frames: Array) -> Array:
+    top, left = work.corner
+    if work.padded:
+        frames = cp.pad(frames, work.margins, mode="edge")
+    field = cp.fft.ifft2(cp.fft.fft2(frames.astype(h.dtype)) * h, norm="forward")
+    return field[:, top : top + work.height, left : left + work.width]
 
 
 def plain(work: Work, h: Array) -> Process:
-    top, left = work.corner
-
-    def process(frames: Array) -> Array:
-        if work.padded:
-            frames = cp.pad(frames, work.margins, mode="edge")
-        field = cp.fft.ifft2(cp.fft.fft2(frames.astype(cp.complex64)) * h, norm="forward")
-        return intensity(field[:, top : top + work.height, left : left + work.width])
-
-    return process
+    square = double_intensity if work.in_double else intensity
+    return lambda frames: square(propagated(work, h, frames))
 
 
 def plan_with_callbacks(values: Array, **callbacks: object) -> Array:
@@ -43,23 +46,34 @@ def plan_with_callbacks(values: Array, **callbacks: object) -> Array:
 
 def plan_with_callback(values: Array, h: Array) -> Array:
     source = STORE_CALLBACK.replace("PIXELS", f"{h.size}u")
+    if h.dtype == cp.complex128:
+        source = source.replace("float2", "double2")
     return plan_with_callbacks(
         values, cb_store=source, cb_store_name="times_h", cb_store_data=h.data
     )
 
 
-def planned(work: Work, h: Array, chunk: int, callback: bool = False) -> Process:
-    field = Field(work, chunk)
-    values = field.values
+def filtering(values: Array, h: Array, callback: bool) -> Callable[[], None]:
+    """Plans the transform of `values` in place, their product with H, and the way back."""
     plan = get_fft_plan(values, axes=(1, 2))
     forward = plan_with_callback(values, h) if callback else plan
 
-    def process(frames: Array) -> Array:
-        field.load(frames)
+    def run() -> None:
         forward.fft(values, values, cp.cuda.cufft.CUFFT_FORWARD)
         if not callback:
             cp.multiply(values, h, out=values)
         plan.fft(values, values, cp.cuda.cufft.CUFFT_INVERSE)
+
+    return run
+
+
+def planned(work: Work, h: Array, chunk: int, callback: bool = False) -> Process:
+    field = Field(work, chunk)
+    propagate = filtering(field.values, h, callback)
+
+    def process(frames: Array) -> Array:
+        field.load(frames)
+        propagate()
         return field.squared()
 
     return process

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from ..agreement import TOLERANCES, Sample, difference
+from ..agreement import Sample, difference, tolerance
 from ..work import Work
 from .variant import Missing, Variant, seconds_a_step
 
@@ -22,6 +22,7 @@ MODULES = {
     "PyTorch": "with_torch",
     "VkFFT": "with_vkfft",
     "VkFFT-OpenCL": "with_vkfft_opencl",
+    "cuFFTDx": "with_cufftdx",
     "SciPy": "with_scipy",
     "ducc0": "with_ducc0",
     "scikit-image": "with_skimage",
@@ -92,7 +93,7 @@ class Contestant:
 
             def check_one(attempt: Attempt, variant: Variant) -> None:
                 attempt.difference = difference(work, ours, variant.compute(frames))
-                attempt.agrees = attempt.difference <= TOLERANCES[work.operation]
+                attempt.agrees = attempt.difference <= tolerance(work)
 
             self.for_each(check_one)
         return self.attempts

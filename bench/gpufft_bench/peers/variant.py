@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..work import Array
 
@@ -18,6 +21,13 @@ BUILD_VARIABLE = "GPUFFT_BENCH_BUILD"
 
 class Missing(Exception):
     """The peer is not installed."""
+
+
+def built_library(name: str, script: str) -> ctypes.CDLL:
+    path = Path(os.environ[BUILD_VARIABLE]) / "bench" / name
+    if not path.exists():
+        raise Missing(f"run {script}")
+    return ctypes.CDLL(str(path))
 
 
 @dataclass

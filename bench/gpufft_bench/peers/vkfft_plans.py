@@ -5,12 +5,10 @@ from __future__ import annotations
 import ctypes
 import enum
 import functools
-import os
 import weakref
-from pathlib import Path
 
 from ..work import Work
-from .variant import BUILD_VARIABLE, Missing
+from .variant import built_library
 
 FORWARD, INVERSE = -1, 1
 
@@ -24,10 +22,7 @@ class Role(enum.IntEnum):
 @functools.cache
 def library(backend: str) -> ctypes.CDLL:
     name = {"cuda": "libvkfft-peer.so", "opencl": "libvkfft-opencl-peer.so"}[backend]
-    path = Path(os.environ[BUILD_VARIABLE]) / "bench" / name
-    if not path.exists():
-        raise Missing("run bench/build-vkfft")
-    return ctypes.CDLL(str(path))
+    return built_library(name, "bench/build-vkfft")
 
 
 class Plan:

@@ -17,6 +17,7 @@ from . import (
     cupy_integrate,
     cupy_off_axis,
     cupy_paganin,
+    cupy_picture,
     cupy_propagate,
     cupy_retrieve,
     cupy_stack,
@@ -31,6 +32,7 @@ def variants(work: Work) -> Variants:
     forget_last_work()
     return {
         "propagate": cupy_propagate.variants,
+        "picture": cupy_picture.variants,
         "stack": cupy_stack.variants,
         "paganin": cupy_paganin.variants,
         "fft": cupy_fft.bare_variants,
