@@ -12,8 +12,12 @@
 
 /* With positions as wide as addresses, a thread works out one address and the others are constant
  * offsets from it. Padding has arithmetic to do on them, which is cheaper in an int. */
-template <bool PADS> struct PositionFor { using Type = long long; };
-template <> struct PositionFor<true> { using Type = int; };
+template <bool PADS> struct PositionFor {
+  using Type = long long;
+};
+template <> struct PositionFor<true> {
+  using Type = int;
+};
 
 // NOLINTBEGIN(portability-no-assembler): CUDA C++ has no names for these instructions
 
@@ -81,9 +85,8 @@ public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
   DEVICE Pass(const FusedArguments &arguments, GapMode mode)
-      : input(arguments.in, arguments.gaps, mode),
-        given(arguments), lines{arguments.twiddles, mode},
-        first_line((int)blockIdx.x * LAYOUT.lines),
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LAYOUT.lines),
         constant(arguments.sums
                      ? gf_padding_constant(SPEC.padding, arguments.sums + blockIdx.y, PIXELS)
                      : gf_complex(0, 0)) {}

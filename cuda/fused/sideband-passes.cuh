@@ -15,8 +15,8 @@ public:
   Input<SPEC.shape.format, SPEC.shape.width, SPEC.shape.height, SPEC.shape.gaps> input;
 
   DEVICE SidebandPass(const SidebandArguments &arguments, GapMode mode)
-      : input(arguments.in, arguments.gaps, mode),
-        given(arguments), lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LINES) {}
+      : input(arguments.in, arguments.gaps, mode), given(arguments),
+        lines{arguments.twiddles, mode}, first_line((int)blockIdx.x * LINES) {}
 
   /* A line is a pair of rows. Telling them apart takes frequencies that different threads hold, so
    * the spectrum goes back to shared memory. */

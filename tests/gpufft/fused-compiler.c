@@ -161,12 +161,13 @@ static void compiles_every_sideband_pass(int row) {
   assert_compiles(fused_sideband_source(&spec, sideband_steps[row], columns), layout);
 }
 
-static const GfFormat forward_formats[] = {GF_UINT32, GF_COMPLEX64};
+static const GfFormat forward_formats[] = {GF_UINT32, GF_COMPLEX64, GF_FLOAT64};
 
 static void compiles_both_forward_passes(int row) {
-  GfFftSpec spec = {.shape = {forward_formats[row], 120, 120, 1, GF_SINGLE, GF_GAPS_OVER_LIMIT_TOO},
+  GfPrecision precision = gf_format_precision(forward_formats[row]);
+  GfFftSpec spec = {.shape = {forward_formats[row], 120, 120, 1, precision, GF_GAPS_OVER_LIMIT_TOO},
                     .window = GF_WINDOW_HANN};
-  LineLayout columns = {0};
+  LineLayout columns = {.precision = precision};
   fail_unless(line_choose_length(120, FALSE, &columns));
   LineLayout rows = columns;
   fail_unless(line_shape_columns(&columns, FALSE, shared_sizes[0]));
