@@ -223,6 +223,8 @@ struct Lines {
       GfComplex v[OUTER];
       if constexpr (sizeof(Position) > sizeof(int))
         place = afresh(place);
+      if constexpr (GF_IN_DOUBLE && LINES > 1)
+        line = afresh(line);
       outer_stage(line, place, v);
       UNROLLED for (int k = 0; k < OUTER; k++)
           store(line, Spot<Position>(place, Position{k} * RUN), v[k]);
