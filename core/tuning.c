@@ -17,6 +17,7 @@ static const struct {
     [GF_TUNE_FUSED_ROWS] = {"fused-rows", 0, 0, 32},
     [GF_TUNE_FUSED_POINTS] = {"fused-points", 16, 8, 64},
     [GF_TUNE_FUSED_LEAST_SIDE] = {"fused-least-side", 32, 4, 1 << 20},
+    [GF_TUNE_UNPACK_LEAST_BYTES] = {"unpack-least-bytes", 0, 0, G_MAXINT},
 };
 
 static GMutex lock;

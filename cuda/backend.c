@@ -207,7 +207,8 @@ static const GfCandidate *const candidates[] = {&cuda_transform,         &cuda_f
                                                 &cuda_fused_fft,         &cuda_fused_propagate,
                                                 &cuda_fused_planes,      &cuda_fused_sideband,
                                                 &cuda_histogram,         GF_IN_BOTH(cuda_calibrate),
-                                                GF_IN_BOTH(cuda_render), NULL};
+                                                GF_IN_BOTH(cuda_render), &cuda_unpack,
+                                                NULL};
 
 __attribute__((visibility("default")))
 const GfBackend gf_backend = {.version = VERSION,

@@ -55,7 +55,7 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0
 
 in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
 kernel_sources = {
-  'single': in_both_precisions + ['callbacks/operation.cu'],
+  'single': in_both_precisions + ['callbacks/operation.cu', 'unpack.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu'],
 }
 cuda_objects = []

@@ -21,6 +21,7 @@ formats_sources = files(
   'common/journal.c',
   'common/location.c',
   'common/output-file.c',
+  'common/packed-buffer.c',
   'common/reader.c',
   'common/samples.c',
   'common/sls-image.c',

@@ -1,5 +1,6 @@
 #include "formats/writer.h"
 
+#include "formats/hdf5/chunk-writer.h"
 #include "gst/gpufft/caps.h"
 
 #include <unistd.h>
@@ -109,6 +110,10 @@ static gboolean note_in_journal(GfWriter *writer, const GfRecords *records, GErr
   gf_summary_add(&writer->journal.summary, records->acquisition);
   return gf_journal_note_facts(&writer->journal, writer->records - records->count, records->facts,
                                records->count, error);
+}
+
+gboolean gf_writer_needs_samples(const GfWriter *writer, const GfRecords *records) {
+  return !gf_chunks_are_ready(&writer->record, writer->options.compression, records);
 }
 
 gboolean gf_writer_append(GfWriter *writer, const GfRecords *records, GError **error) {

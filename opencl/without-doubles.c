@@ -60,6 +60,8 @@ static const struct {
     {"constrain_field", reads_its_own_work},
     {"constrain_phase", reads_its_own_work},
     {"impose_support", reads_its_own_work},
+    {"expand_block", reads_singles},
+    {"unshuffle_column", reads_singles},
 };
 
 gboolean opencl_needs_doubles(const GfLaunch *launch) {

@@ -29,5 +29,6 @@
 #include "core/kernels/statistic.h"
 #include "core/kernels/sum-rows.h"
 #include "core/kernels/tracking.h"
+#include "core/kernels/unpack.h"
 #include "core/kernels/unwrap-fit.h"
 #include "core/kernels/unwrap.h"

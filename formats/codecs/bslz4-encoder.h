@@ -14,6 +14,6 @@ gsize gf_bslz4_bound(gsize bytes);
 /* `element_size` is 1, 2, 4 or 8. Returns the bytes that it has made. */
 gsize gf_bslz4_pack(const guint8 *from, gsize bytes, gsize element_size, guint8 *to);
 
-/* Whether other decoders take a chunk that ours has decoded. Ours also bears with zeros in the
+/* Whether other decoders take a chunk that ours has found sound. Ours also bears with zeros in the
  * header, a huge size of block, and any padding at the end. */
 gboolean gf_bslz4_is_portable(GBytes *chunk, gsize chunk_bytes);

@@ -1,6 +1,8 @@
 #include "formats/codecs/codec.h"
 
 #include "core/error.h"
+#include "core/formulas/lz4.h"
+#include "core/operations/unpack.h"
 #include "core/parallel.h"
 #include "formats/codecs/libraries.h"
 #include "formats/codecs/unshuffle.h"
@@ -18,6 +20,7 @@
 #define ZSTD_GREATEST_RATIO 32768
 /* A thread takes about this much output at a time. */
 #define SHARE_BYTES ((gsize)256 << 10)
+#define BLOCKS_TO_WALK_AT_A_TIME 256
 
 typedef struct {
   const GfEncoded *encoded;
@@ -25,7 +28,8 @@ typedef struct {
   gsize block_bytes;
   gsize bytes_in_blocks; /* decoded; bitshuffle leaves up to 7 elements out of them */
   gsize share_bytes;     /* whole blocks */
-  gsize *share_starts;   /* in the input */
+  gsize shares;
+  gsize *share_starts; /* in the input, and last where the blocks end */
   _Atomic(const char *) fault;
 } Blocks;
 
@@ -104,17 +108,16 @@ static gboolean size_blocks(Blocks *blocks, gsize bytes, GError **error) {
                    block, unit);
   blocks->block_bytes = block;
   blocks->bytes_in_blocks = bytes - bytes % unit;
-  blocks->share_bytes = MAX(SHARE_BYTES / block, 1) * block;
   return TRUE;
 }
 
-/* Checks every length, so that decoding need not. `end` is where the last block ends. */
-static gboolean find_shares(Blocks *blocks, gsize *end) {
+/* Checks every length, so that decoding need not. */
+static gboolean follow_lengths(Blocks *blocks) {
   const GfEncoded *encoded = blocks->encoded;
   gsize at = HEADER_BYTES;
-  for (gsize done = 0; done < blocks->bytes_in_blocks; done += blocks->block_bytes) {
-    if (done % blocks->share_bytes == 0)
-      blocks->share_starts[done / blocks->share_bytes] = at;
+  for (gsize done = 0, share = 0; done < blocks->bytes_in_blocks; done += blocks->block_bytes) {
+    if (done == share * blocks->share_bytes)
+      blocks->share_starts[share++] = at;
     if (encoded->bytes - at < LENGTH_BYTES)
       return FALSE;
     gsize length = read_big_endian(encoded->data + at, LENGTH_BYTES);
@@ -123,7 +126,24 @@ static gboolean find_shares(Blocks *blocks, gsize *end) {
       return FALSE;
     at += length;
   }
-  *end = at;
+  blocks->share_starts[blocks->shares] = at;
+  return TRUE;
+}
+
+/* The caller frees `share_starts`, also after a failure. */
+static gboolean find_shares(Blocks *blocks, gsize blocks_a_share, gsize bytes, GError **error) {
+  const GfEncoded *encoded = blocks->encoded;
+  blocks->share_bytes = blocks_a_share * blocks->block_bytes;
+  blocks->shares = gf_divide_up(blocks->bytes_in_blocks, blocks->share_bytes);
+  blocks->share_starts = g_new(gsize, blocks->shares + 1);
+  const gsize *end = &blocks->share_starts[blocks->shares];
+  gsize left_over = bytes - blocks->bytes_in_blocks;
+  if (!follow_lengths(blocks) || encoded->bytes - *end < left_over)
+    return gf_fail(error, GF_ERROR_INPUT, "the compressed data is cut short, at %zu bytes",
+                   encoded->bytes);
+  if (gf_stated_size(encoded) == 0 && encoded->bytes - *end > left_over)
+    return gf_fail(error, GF_ERROR_INPUT, "the data holds more than the %zu bytes of its shape",
+                   bytes);
   return TRUE;
 }
 
@@ -169,21 +189,60 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
   Blocks blocks = {.encoded = encoded, .to = to};
   if (!size_blocks(&blocks, bytes, error))
     return FALSE;
-  gsize shares = (blocks.bytes_in_blocks + blocks.share_bytes - 1) / blocks.share_bytes;
-  g_autofree gsize *share_starts = blocks.share_starts = g_new(gsize, shares + 1);
-  gsize end = 0;
-  gsize left_over = bytes - blocks.bytes_in_blocks;
-  if (!find_shares(&blocks, &end) || encoded->bytes - end < left_over)
-    return gf_fail(error, GF_ERROR_INPUT, "the compressed data is cut short, at %zu bytes",
-                   encoded->bytes);
-  if (gf_stated_size(encoded) == 0 && encoded->bytes - end > left_over)
-    return gf_fail(error, GF_ERROR_INPUT, "the data holds more than the %zu bytes of its shape",
-                   bytes);
-  memcpy(to + blocks.bytes_in_blocks, encoded->data + end, left_over);
+  gboolean is_whole = find_shares(&blocks, MAX(SHARE_BYTES / blocks.block_bytes, 1), bytes, error);
+  g_autofree gsize *starts = blocks.share_starts;
+  if (!is_whole)
+    return FALSE;
+  memcpy(to + blocks.bytes_in_blocks, encoded->data + starts[blocks.shares],
+         bytes - blocks.bytes_in_blocks);
 
-  gf_parallel_for(shares, decode_share, &blocks);
+  gf_parallel_for(blocks.shares, decode_share, &blocks);
   const char *fault = blocks.fault;
   return !fault || gf_fail(error, GF_ERROR_INPUT, "%s", fault);
+}
+
+static gboolean is_sound(const guint8 *from, gsize length, gsize bytes) {
+  if (length > GF_LZ4_MOST_BYTES)
+    return FALSE;
+  GfLz4Block block = {from, length, bytes, 0, 0};
+  for (GfLz4Sequence next; gf_lz4_next(&block, &next);)
+    if (next.match == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* Each block is a share here. */
+static void walk_some(gpointer data, gsize index, int worker) {
+  Blocks *blocks = data;
+  gsize first = index * BLOCKS_TO_WALK_AT_A_TIME;
+  for (gsize i = first; i < MIN(first + BLOCKS_TO_WALK_AT_A_TIME, blocks->shares); i++) {
+    gsize start = blocks->share_starts[i] + LENGTH_BYTES;
+    if (!is_sound(blocks->encoded->data + start, blocks->share_starts[i + 1] - start,
+                  MIN(blocks->block_bytes, blocks->bytes_in_blocks - i * blocks->block_bytes)))
+      blocks->fault = "an LZ4 block is damaged";
+  }
+}
+
+guint32 *gf_walk_blocks(const GfEncoded *encoded, gsize bytes, gsize *block_bytes) {
+  Blocks blocks = {.encoded = encoded};
+  gsize element = encoded->element_size;
+  if (element > 8 || (element & (element - 1)) != 0 || bytes > GF_UNPACK_LARGEST_FRAME ||
+      !gf_check_decoded_size(encoded, bytes, NULL) || !size_blocks(&blocks, bytes, NULL) ||
+      blocks.block_bytes < GF_UNPACK_LEAST_BLOCK || blocks.block_bytes > GF_UNPACK_LARGEST_BLOCK)
+    return NULL;
+  gboolean is_whole = find_shares(&blocks, 1, bytes, NULL);
+  g_autofree gsize *found = blocks.share_starts;
+  if (!is_whole)
+    return NULL;
+  gf_parallel_for(gf_divide_up(blocks.shares, BLOCKS_TO_WALK_AT_A_TIME), walk_some, &blocks);
+  if (blocks.fault)
+    return NULL;
+  /* A sound block is hardly longer than what it holds, so these fit. */
+  guint32 *starts = g_new(guint32, blocks.shares + 1);
+  for (gsize i = 0; i <= blocks.shares; i++)
+    starts[i] = found[i];
+  *block_bytes = blocks.block_bytes;
+  return starts;
 }
 
 static gboolean refuse_block(const GfEncoded *encoded, gsize bytes, GError **error) {

@@ -26,6 +26,11 @@ typedef struct {
  * may be called from such a loop. */
 gboolean gf_decode(const GfEncoded *encoded, void *to, gsize bytes, GError **error);
 
+/* Checks bitshuffle-LZ4 for gf_op_unpack by a walk over its sequences, which copies nothing and so
+ * costs a small part of decoding. Returns where its pieces start, which the caller frees; gf_decode
+ * would then succeed too. NULL if it is damaged, or beyond that operation. */
+guint32 *gf_walk_blocks(const GfEncoded *encoded, gsize bytes, gsize *block_bytes);
+
 /* Whether the input can decode to `bytes`, as far as its header and length tell. This is quick, so
  * that nothing is allocated for a size that is merely claimed. */
 gboolean gf_check_decoded_size(const GfEncoded *encoded, gsize bytes, GError **error);

@@ -17,7 +17,7 @@ typedef struct {
   const GfPixelMask *mask;      /* of the whole file, if that has changed; otherwise NULL */
   GfAcquisition *acquisition;   /* or NULL */
   const GfFrameFacts *facts;    /* of each; or NULL */
-  const GfPackedFrames *packed; /* what `data` was decoded from; or NULL */
+  const GfPackedFrames *packed; /* the chunks that they came as; or NULL */
 } GfRecords;
 
 typedef enum { GF_COMPRESSION_NONE, GF_COMPRESSION_GZIP, GF_COMPRESSION_BSLZ4 } GfCompression;

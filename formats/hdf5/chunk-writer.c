@@ -28,7 +28,7 @@ struct GfChunkWriter {
   int split_axis;
   gsize step_bytes; /* of one index of that axis */
   gsize pieces;     /* that it is cut into */
-  gsize chunks_in_record, chunk_bytes;
+  gsize record_bytes, chunks_in_record, chunk_bytes;
   Slot *slots;
   gsize slot_count;
 };
@@ -59,9 +59,10 @@ GfChunkWriter *gf_chunk_writer_new(const GfFrameInfo *record, GfCompression comp
                             .split_axis = axis,
                             .step_bytes = step_bytes,
                             .pieces = gf_divide_up(side, array->chunk[axis]),
+                            .record_bytes = gf_frame_bytes(record),
                             .chunk_bytes = array->chunk[axis] * step_bytes,
                             .slot_count = (gsize)SLOTS_PER_WORKER * gf_parallel_workers()};
-  writer->chunks_in_record = gf_frame_bytes(record) / (side * step_bytes) * writer->pieces;
+  writer->chunks_in_record = writer->record_bytes / (side * step_bytes) * writer->pieces;
   writer->slots = g_new0(Slot, writer->slot_count);
   return writer;
 }
@@ -183,15 +184,15 @@ typedef struct {
   gsize parts_in_chunk, first;
 } Packing;
 
-/* The source's own chunk, if it can stand in the file as it is. */
-static GBytes *find_ready_chunk(const Packing *packing, gsize chunk) {
-  const GfChunkWriter *writer = packing->writer;
-  const GfPackedFrames *packed = packing->records->packed;
-  gboolean fits = packed && packed->count == packing->records->count &&
-                  writer->chunks_in_record == 1 && packed->frame_bytes == writer->chunk_bytes &&
-                  packed->element_size == gf_hdf5_bitshuffle_element(writer->array.format);
-  GBytes *ready = fits ? packed->chunks[chunk] : NULL;
-  return ready && gf_bslz4_is_portable(ready, writer->chunk_bytes) ? ready : NULL;
+/* The source's own chunk of a record, if it can stand in the file as it is. */
+static GBytes *find_ready_chunk(const GfRecords *records, gsize index, GfFormat format,
+                                gsize record_bytes) {
+  const GfPackedFrames *packed = records->packed;
+  gboolean fits = packed && packed->count == records->count && record_bytes <= LARGEST_CHUNK &&
+                  packed->frame_bytes == record_bytes &&
+                  packed->element_size == gf_hdf5_bitshuffle_element(format);
+  GBytes *ready = fits ? packed->frames[index].chunk : NULL;
+  return ready && gf_bslz4_is_portable(ready, record_bytes) ? ready : NULL;
 }
 
 static void pack_part(gpointer data, gsize index, int worker) {
@@ -243,7 +244,7 @@ static gboolean write_bslz4(const GfChunkWriter *writer, const GfRecords *record
   Packing packing = {writer, records, gf_divide_up(writer->chunk_bytes, BSLZ4_PART_BYTES), 0};
   gsize done = 0;
   for (gsize chunk = 0; chunk < chunks; chunk++) {
-    GBytes *ready = find_ready_chunk(&packing, chunk);
+    GBytes *ready = find_ready_chunk(records, chunk, writer->array.format, writer->record_bytes);
     if (!ready)
       continue;
     gsize bytes;
@@ -258,6 +259,19 @@ static gboolean write_bslz4(const GfChunkWriter *writer, const GfRecords *record
 }
 
 #endif
+
+gboolean gf_chunks_are_ready(const GfFrameInfo *record, GfCompression compression,
+                             const GfRecords *records) {
+#ifdef HAVE_LZ4
+  gsize ready = 0;
+  while (ready < records->count &&
+         find_ready_chunk(records, ready, record->format, gf_frame_bytes(record)))
+    ready++;
+  return compression == GF_COMPRESSION_BSLZ4 && ready == records->count;
+#else
+  return FALSE;
+#endif
+}
 
 gboolean gf_chunk_writer_write(GfChunkWriter *writer, const GfRecords *records, GfOutputFile *file,
                                guint64 *end, GArray *written, GError **error) {

@@ -17,6 +17,10 @@ typedef struct {
   guint32 bytes;
 } GfWrittenChunk;
 
+/* Whether all the records would be written as the chunks that they came as. */
+gboolean gf_chunks_are_ready(const GfFrameInfo *record, GfCompression compression,
+                             const GfRecords *records);
+
 /* Writes from `end` on, moves that, and adds to the array `written`. */
 gboolean gf_chunk_writer_write(GfChunkWriter *writer, const GfRecords *records, GfOutputFile *file,
                                guint64 *end, GArray *written, GError **error);

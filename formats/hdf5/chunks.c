@@ -2,6 +2,7 @@
 
 #include "core/host-memory.h"
 #include "core/parallel.h"
+#include "formats/common/packed-buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,20 +100,23 @@ static guint8 *refuse_chunk(Worker *worker, const char *cause) {
   return NULL;
 }
 
-/* For a chunk that has been decoded to `to`. */
-static void offer_chunk(const Reading *reading, const guint8 *chunk, gsize bytes,
-                        const guint8 *to) {
+/* Offers the chunk that gives the samples at `to`, and tells whether that spares decoding it. If it
+ * turns out damaged the read fails, and with it all that the keeper has. */
+static gboolean leave_to_keeper(const Reading *reading, const guint8 *chunk, gsize bytes,
+                                const guint8 *to) {
+  const GfChunkKeeper *keeper = reading->chunks->keeper;
   const GfHdf5Filters *filters = reading->chunks->filters;
   const GfFilter *filter = &filters->steps[0];
   if (filters->count != 1 || filter->kind != GF_FILTER_CODEC ||
       filter->codec != GF_CODEC_BITSHUFFLE_LZ4)
-    return;
-  GBytes **place =
-      gf_chunk_keeper_find(reading->chunks->keeper, to, reading->chunk_bytes, filter->element_size);
-  if (place) {
-    g_bytes_unref(*place);
-    *place = g_bytes_new(chunk, bytes);
-  }
+    return FALSE;
+  gssize index = gf_chunk_keeper_find(keeper, to, reading->chunk_bytes, filter->element_size);
+  if (index < 0)
+    return FALSE;
+  GfPackedFrame *frame = &keeper->packed->frames[index];
+  gf_packed_frame_clear(frame);
+  frame->chunk = g_bytes_new(chunk, bytes);
+  return gf_packed_frame_walk(keeper->packed, index);
 }
 
 /* Returns the chunk's samples, which are at `target` if there is one and any filter was used. */
@@ -133,10 +137,10 @@ static guint8 *decode(const Reading *reading, const hsize_t *corner, Worker *wor
                      : reserve(&worker->rooms[room], reading->chunk_bytes, &worker->error);
     if (!to)
       return NULL;
-    if (!gf_hdf5_filter_undo(&filters->steps[step], data, bytes, to, reading->chunk_bytes,
+    if (!leave_to_keeper(reading, data, bytes, to) &&
+        !gf_hdf5_filter_undo(&filters->steps[step], data, bytes, to, reading->chunk_bytes,
                              &worker->error))
       return refuse_chunk(worker, worker->error->message);
-    offer_chunk(reading, data, bytes, to);
     data = to;
     bytes = reading->chunk_bytes;
   }

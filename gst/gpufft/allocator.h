@@ -51,7 +51,7 @@ GfDevice *gf_buffer_get_gpu(GstBuffer *buffer);
 /* For such a buffer: where a map would find them, ready to be read. */
 gboolean gf_buffer_get_host_span(GstBuffer *buffer, GfSpan *span, GError **error);
 
-/* Says which chunks the buffer's memory was decoded from, until that is mapped for writing. NULL
+/* Says which chunks the buffer's memory stands for, until that is mapped for writing. NULL
  * forgets them, as whoever lets it be written in another way must. */
 void gf_buffer_set_packed_frames(GstBuffer *buffer, GfPackedFrames *packed);
 /* NULL unless the buffer is all of such memory. */

@@ -3,6 +3,7 @@
 #include "core/foreign.h"
 #include "gst/gpufft/allocator.h"
 #include "gst/gpufft/cuda-memory.h"
+#include "gst/gpufft/unpacker.h"
 
 /* Pageable frames go through pinned blocks of about this size, one filling while another goes. */
 #define STAGING_BYTES ((gsize)16 << 20)
@@ -15,6 +16,7 @@ struct GfIntake {
   GfStream *stream, *upload_stream;
   GfPool *staging, *fetched;
   gsize staging_bytes, fetched_bytes; /* the most so far, so that short buffers resize nothing */
+  GfUnpacker *unpacker;
 };
 
 GfIntake *gf_intake_new(GfDevice *device, GfStream *stream) {
@@ -24,10 +26,12 @@ GfIntake *gf_intake_new(GfDevice *device, GfStream *stream) {
                        .upload_stream = gf_stream_new(device),
                        .staging = gf_pool_new(device, GF_MEMORY_PINNED),
                        .fetched = gf_pool_new_deep(device, GF_MEMORY_DEVICE, UPLOADED_AHEAD_BYTES)};
+  intake->unpacker = gf_unpacker_new(intake->upload_stream, stream);
   return intake;
 }
 
 void gf_intake_free(GfIntake *intake) {
+  gf_unpacker_free(intake->unpacker);
   gf_stream_free(intake->upload_stream);
   gf_pool_close(intake->staging);
   gf_pool_close(intake->fetched);
@@ -55,6 +59,18 @@ static gboolean locate_in_block(const GfIntake *intake, GfInput *input, int firs
   span->offset += input->packing.offset + first * frame_bytes(input);
   input->crossed |= span->block->kind == GF_MEMORY_DEVICE && span->block->device != intake->device;
   return TRUE;
+}
+
+/* The input's chunks, if `count` of its frames are best uploaded as those. Ask this first: looking
+ * for the frames themselves has the host decode them. */
+static GfPackedFrames *ref_chunks(const GfIntake *intake, const GfInput *input, int count) {
+  const GfPacking *packing = &input->packing;
+  g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(input->buffer);
+  gboolean suits = packed && gf_packing_is_dense(packing) && packing->offset == 0 &&
+                   packed->frame_bytes == frame_bytes(input) &&
+                   gf_unpacking_pays(intake->device, count * packed->frame_bytes) &&
+                   gf_packed_frames_are_walked(packed);
+  return suits ? g_steal_pointer(&packed) : NULL;
 }
 
 static gboolean upload_through_staging(GfIntake *intake, GfInput *input, int first, int count,
@@ -87,6 +103,11 @@ gboolean gf_intake_copy(GfIntake *intake, GfInput *input, int first, int count, 
     GfPlane luma = {packing->offset, packing->stride, packing->row_bytes, packing->height};
     return gf_cuda_memory_read(intake->upload_stream, input->buffer, &luma, to, error);
   }
+  g_autoptr(GfPackedFrames) packed = ref_chunks(intake, input, count);
+  if (packed) {
+    input->uploaded = TRUE;
+    return gf_unpacker_run(intake->unpacker, packed, first, count, to, error);
+  }
   GfSpan from;
   gboolean located = locate_in_block(intake, input, first, &from);
   gboolean is_on_gpu = located && from.block->kind == GF_MEMORY_DEVICE;
@@ -112,7 +133,8 @@ gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count,
                          GError **error) {
   gsize alignment =
       gf_device_is_host(intake->device) ? input->packing.sample_bytes : GF_GPU_ALIGNMENT;
-  if (locate_in_place(intake, input, first, frames) && gf_span_is_aligned(*frames, alignment))
+  g_autoptr(GfPackedFrames) packed = ref_chunks(intake, input, count);
+  if (!packed && locate_in_place(intake, input, first, frames) && gf_span_is_aligned(*frames, alignment))
     return TRUE;
   g_clear_pointer(&input->fetched, gf_block_unref);
   intake->fetched_bytes = MAX(intake->fetched_bytes, count * frame_bytes(input));

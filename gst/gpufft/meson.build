@@ -34,6 +34,7 @@ library_sources = files(
   'stall-watch.c',
   'stamp.c',
   'summary.c',
+  'unpacker.c',
   'wind-down.c',
 )
 

@@ -1,6 +1,7 @@
 #include "plugins/sciio/playhead.h"
 
 #include "core/parallel.h"
+#include "formats/common/packed-buffer.h"
 #include "formats/open.h"
 #include "gst/gpufft/acquisition-meta.h"
 #include "gst/gpufft/mask-meta.h"
@@ -149,11 +150,14 @@ static guint64 frames_per_buffer(const GfPlayhead *self) {
   return gf_record_traits(&self->reader->info)->spans_frames ? 1 : self->frames_per_buffer;
 }
 
+static gsize capacity_for(const GfPlayhead *self, guint64 frames) {
+  return MAX(frames, MIN(frames_per_buffer(self), self->selected)) *
+         gf_frame_bytes(&self->reader->info);
+}
+
 static guint8 *new_buffer(GfPlayhead *self, guint64 frames, GstBuffer **buffer, GError **error) {
-  gsize frame_bytes = gf_frame_bytes(&self->reader->info);
-  gsize most_frames = MAX(frames, MIN(frames_per_buffer(self), self->selected));
-  return gf_allocator_new_buffer(self->allocator, most_frames * frame_bytes, frames * frame_bytes,
-                                 buffer, error);
+  return gf_allocator_new_buffer(self->allocator, capacity_for(self, frames),
+                                 frames * gf_frame_bytes(&self->reader->info), buffer, error);
 }
 
 /* Starts on the buffer that is `lead` frames away, if the files hold its bytes as they are. */
@@ -197,18 +201,24 @@ static GstBuffer *read_on_threads(GfPlayhead *self, guint64 frames, guint64 most
   return gf_read_ahead_take(ahead);
 }
 
-static gboolean fill_buffer(GfPlayhead *self, GstBuffer *buffer, guint8 *data, guint64 frames,
-                            GError **error) {
+/* Fills `buffer`, whose bytes are at `data`, and returns a reference to it. Where all the frames can
+ * stay packed, it returns one of their chunks instead. */
+static GstBuffer *fill_buffer(GfPlayhead *self, GstBuffer *buffer, guint8 *data, guint64 frames,
+                              GError **error) {
   const GfFrameInfo *info = &self->reader->info;
   g_autoptr(GfPackedFrames) packed =
-      self->keeps_chunks
+      gf_chunks_are_wanted(&self->chunk_takers, frames * gf_frame_bytes(info))
           ? gf_packed_frames_new(frames, gf_frame_bytes(info), gf_format_size(info->format))
           : NULL;
   self->keeper = (GfChunkKeeper){data, packed};
   gboolean ok = read_frames(self, frames, data, error);
   self->keeper = (GfChunkKeeper){0};
+  if (ok && packed && gf_packed_frames_are_walked(packed))
+    return gf_buffer_new_packed(self->allocator, capacity_for(self, frames), packed);
+  if (!ok || (packed && !gf_packed_frames_decode(packed, data, error)))
+    return NULL;
   gf_buffer_set_packed_frames(buffer, packed);
-  return ok;
+  return gst_buffer_ref(buffer);
 }
 
 static GstBuffer *read_buffer(GfPlayhead *self, guint64 frames, guint64 most, GError **error) {
@@ -218,7 +228,7 @@ static GstBuffer *read_buffer(GfPlayhead *self, guint64 frames, guint64 most, GE
   guint8 *data = new_buffer(self, frames, &buffer, error);
   if (!data && error && gf_is_shortage(*error))
     g_prefix_error(error, "With frames-per-buffer=%d: ", self->frames_per_buffer);
-  return data && fill_buffer(self, buffer, data, frames, error) ? g_steal_pointer(&buffer) : NULL;
+  return data ? fill_buffer(self, buffer, data, frames, error) : NULL;
 }
 
 static void label_buffer(GfPlayhead *self, GstBuffer *buffer, const GfRecordLabel *label) {

@@ -12,7 +12,7 @@ typedef struct {
   GfReader *reader;
   char *location, *channel; /* as they were asked for */
   GfAllocator *allocator;   /* which stacksrc gives it before the first frame */
-  gboolean keeps_chunks;    /* likewise */
+  GfChunkTakers chunk_takers; /* likewise */
   GfChunkKeeper keeper;
   int step, frames_per_buffer;
   gboolean loops;

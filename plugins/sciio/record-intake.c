@@ -94,19 +94,28 @@ static gboolean follow_mask(GfRecordIntake *self, const GfInput *input, const Gf
   return TRUE;
 }
 
-static gboolean save_frames(GfRecordIntake *self, GfInput *input, GfRecords records,
-                            GfWriter *writer, GError **error) {
-  const GfPacking *packing = &input->packing;
+static void number_frames(GfRecordIntake *self, GfInput *input, GfRecords *records) {
   gf_number_input(&self->numbering, &self->input, input);
-  const guint8 *data = records.data;
-  records.data += packing->offset;
-  records.count = packing->frames;
-  records.facts = gf_buffer_get_facts(input->buffer, packing->frames);
-  records.first_frame = input->first_frame;
-  records.end_frame = input->first_frame + packing->frames;
+  records->count = input->packing.frames;
+  records->facts = gf_buffer_get_facts(input->buffer, input->packing.frames);
+  records->first_frame = input->first_frame;
+  records->end_frame = input->first_frame + input->packing.frames;
+}
+
+static void number_sum(GstBuffer *buffer, GfRecords *records) {
+  records->count = 1;
+  if (GST_BUFFER_OFFSET_IS_VALID(buffer) && GST_BUFFER_OFFSET_END_IS_VALID(buffer)) {
+    records->first_frame = GST_BUFFER_OFFSET(buffer);
+    records->end_frame = GST_BUFFER_OFFSET_END(buffer);
+  }
+}
+
+static gboolean save_samples(GfRecordIntake *self, const GfPacking *packing, const GstMapInfo *map,
+                             GfRecords records, GfWriter *writer, GError **error) {
+  if (gf_record_traits(&self->input.frame)->is_list)
+    records.entries = map->size / gf_list_entry(&self->input.frame).bytes;
   if (gf_packing_is_dense(packing)) {
-    g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(input->buffer);
-    records.packed = packing->offset == 0 ? packed : NULL;
+    records.data = map->data + packing->offset;
     return gf_writer_append(writer, &records, error);
   }
   if (!self->dense_frame)
@@ -114,35 +123,33 @@ static gboolean save_frames(GfRecordIntake *self, GfInput *input, GfRecords reco
   if (!self->dense_frame)
     return FALSE;
   /* Only stock video is not dense, and it has one frame a buffer. */
-  gf_packing_unpack(packing, data, 0, 1, self->dense_frame);
+  gf_packing_unpack(packing, map->data, 0, 1, self->dense_frame);
   records.data = self->dense_frame;
-  return gf_writer_append(writer, &records, error);
-}
-
-static gboolean save_sum(GstBuffer *buffer, GfRecords records, GfWriter *writer, GError **error) {
-  records.count = 1;
-  if (GST_BUFFER_OFFSET_IS_VALID(buffer) && GST_BUFFER_OFFSET_END_IS_VALID(buffer)) {
-    records.first_frame = GST_BUFFER_OFFSET(buffer);
-    records.end_frame = GST_BUFFER_OFFSET_END(buffer);
-  }
   return gf_writer_append(writer, &records, error);
 }
 
 gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *writer,
                                GError **error) {
-  GstMapInfo map;
+  const GfPacking *packing = &input->packing;
+  g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(input->buffer);
   GfRecords records = {.are_incomplete = is_incomplete(input),
-                       .acquisition = gf_buffer_get_acquisition(input->buffer)};
+                       .acquisition = gf_buffer_get_acquisition(input->buffer),
+                       .packed = gf_packing_is_dense(packing) && packing->offset == 0 ? packed : NULL};
   follow_caps(self, writer);
-  if (!follow_mask(self, input, writer, &records, error) ||
-      !gf_buffer_map_read(input->buffer, &map, error))
+  if (!follow_mask(self, input, writer, &records, error))
     return FALSE;
-  records.data = map.data;
-  if (gf_record_traits(&self->input.frame)->is_list)
-    records.entries = map.size / gf_list_entry(&self->input.frame).bytes;
-  gboolean ok = gf_record_traits(&self->input.frame)->spans_frames
-                    ? save_sum(input->buffer, records, writer, error)
-                    : save_frames(self, input, records, writer, error);
+  if (gf_record_traits(&self->input.frame)->spans_frames)
+    number_sum(input->buffer, &records);
+  else
+    number_frames(self, input, &records);
+  /* A map would have the host decode the chunks. */
+  if (records.packed && !gf_writer_needs_samples(writer, &records))
+    return gf_writer_append(writer, &records, error);
+
+  GstMapInfo map;
+  if (!gf_buffer_map_read(input->buffer, &map, error))
+    return FALSE;
+  gboolean ok = save_samples(self, packing, &map, records, writer, error);
   gst_buffer_unmap(input->buffer, &map);
   return ok;
 }

@@ -286,7 +286,7 @@ static gboolean take_frames(GstStackSrc *self, GstBuffer **buffer, GError **erro
   GfTakenFrames taken;
   if (!playhead->allocator) {
     playhead->allocator = gf_allocator_new_for_source(GST_BASE_SRC_PAD(self));
-    playhead->keeps_chunks = gf_ask_for_packed_frames(GST_BASE_SRC_PAD(self));
+    playhead->chunk_takers = gf_ask_for_chunk_takers(GST_BASE_SRC_PAD(self));
   }
   if (!gf_playhead_take(playhead, &self->timeline, frames_left(self), &taken, error))
     return FALSE;

@@ -1,7 +1,7 @@
 #include "plugins/sciio/streams/batcher.h"
 
 #include "core/parallel.h"
-#include "gst/gpufft/allocator.h"
+#include "formats/common/packed-buffer.h"
 
 #define ENOUGH_BYTES ((gsize)32 << 20)
 /* Less is done sooner than another thread wakes. */
@@ -11,7 +11,7 @@ struct GfBatcher {
   GstPad *source_pad;
   int frames_per_buffer;
   GfAllocator *allocator;
-  gboolean keeps_chunks;
+  GfChunkTakers chunk_takers;
   GQueue filling; /* FRAMEs */
   GQueue waiting; /* each BATCH with frames to decode is followed by them */
   gsize waiting_bytes;
@@ -104,15 +104,51 @@ static void decode_tile(gpointer jobs, gsize index, int worker) {
   }
 }
 
-/* Gives the batch a buffer that is ready to be written, and returns its memory. */
-static guint8 *allocate(GfBatcher *self, GfEvent *batch, GError **error) {
+static GBytes *ref_chunk(const GfEvent *frame) {
+  const GfTile *tile = &frame->tiles[0];
+  if (!tile->message || tile->encoded.codec != GF_CODEC_BITSHUFFLE_LZ4 ||
+      tile->encoded.element_size != gf_format_size(frame->info.format))
+    return NULL;
+  return g_bytes_new_with_free_func(tile->encoded.data, tile->encoded.bytes,
+                                    (GDestroyNotify)g_bytes_unref, g_bytes_ref(tile->message));
+}
+
+/* Of the batch at `link`, whose frames follow it. NULL if none has a chunk. */
+static GfPackedFrames *gather_chunks(const GList *link) {
+  const GfEvent *batch = link->data;
+  g_autoptr(GfPackedFrames) packed = gf_packed_frames_new(
+      batch->end - batch->first, gf_frame_bytes(&batch->info), gf_format_size(batch->info.format));
+  gboolean has_any = FALSE;
+  for (gsize i = 0; i < packed->count; i++) {
+    link = link->next;
+    packed->frames[i].chunk = ref_chunk(link->data);
+    has_any |= packed->frames[i].chunk != NULL;
+  }
+  return has_any ? g_steal_pointer(&packed) : NULL;
+}
+
+/* Gives the batch at `link` a buffer. Returns the memory to decode its frames into, or NULL if they
+ * stay packed. They do not where one may be damaged: decoding then tells which, and why. */
+static guint8 *allocate(GfBatcher *self, const GList *link, GError **error) {
+  GfEvent *batch = link->data;
   if (!self->allocator) {
     self->allocator = gf_allocator_new_for_source(self->source_pad);
-    self->keeps_chunks = gf_ask_for_packed_frames(self->source_pad);
+    self->chunk_takers = gf_ask_for_chunk_takers(self->source_pad);
   }
-  gsize frame_bytes = gf_frame_bytes(&batch->info);
-  return gf_allocator_new_buffer(self->allocator, self->frames_per_buffer * frame_bytes,
-                                 (batch->end - batch->first) * frame_bytes, &batch->buffer, error);
+  gsize capacity = self->frames_per_buffer * gf_frame_bytes(&batch->info);
+  gsize bytes = (batch->end - batch->first) * gf_frame_bytes(&batch->info);
+  g_autoptr(GfPackedFrames) packed =
+      gf_chunks_are_wanted(&self->chunk_takers, bytes) ? gather_chunks(link) : NULL;
+  batch->stays_packed = packed && gf_packed_frames_walk(packed);
+  if (batch->stays_packed) {
+    batch->buffer = gf_buffer_new_packed(self->allocator, capacity, packed);
+    return NULL;
+  }
+  guint8 *place = gf_allocator_new_buffer(self->allocator, capacity, bytes, &batch->buffer, error);
+  /* Only copies go on of a buffer with a damaged frame, and those have no chunks. */
+  if (place)
+    gf_buffer_set_packed_frames(batch->buffer, packed);
+  return place;
 }
 
 static gboolean leads_frames(const GList *link) {
@@ -128,7 +164,7 @@ static GArray *plan_jobs(GfBatcher *self) {
     GfEvent *event = link->data;
     if (leads_frames(link)) {
       g_autoptr(GError) error = NULL;
-      place = allocate(self, event, &error);
+      place = allocate(self, link, &error);
       if (error) {
         event->kind = GF_EVENT_FAILURE;
         event->failure = error->code;
@@ -160,30 +196,16 @@ static void emit_run(GfBatcher *self, const GfEvent *batch, GfEvent *run) {
   g_queue_push_tail(&self->decoded, run);
 }
 
-static GBytes *ref_chunk(const GfEvent *frame) {
-  const GfTile *tile = &frame->tiles[0];
-  if (!tile->message || tile->encoded.codec != GF_CODEC_BITSHUFFLE_LZ4 ||
-      tile->encoded.element_size != gf_format_size(frame->info.format))
-    return NULL;
-  return g_bytes_new_with_free_func(tile->encoded.data, tile->encoded.bytes,
-                                    (GDestroyNotify)g_bytes_unref, g_bytes_ref(tile->message));
-}
-
 /* Takes the batch's frames from `waiting`, and returns the job after theirs. */
 static Job *emit_batch(GfBatcher *self, const GfEvent *batch, Job *job) {
   GfEvent *run = NULL;
-  g_autoptr(GfPackedFrames) packed = NULL;
-  if (self->keeps_chunks) {
-    packed = gf_packed_frames_new(batch->end - batch->first, gf_frame_bytes(&batch->info),
-                                  gf_format_size(batch->info.format));
-    gf_buffer_set_packed_frames(batch->buffer, packed);
-  }
   for (gint64 number = batch->first; number < batch->end; number++) {
     g_autoptr(GfEvent) frame = g_queue_pop_head(&self->waiting);
-    g_autoptr(GError) error = job->error; /* only a lone tile can fail */
-    job += (gsize)frame->columns * frame->rows;
-    if (!error && packed)
-      packed->chunks[number - batch->first] = ref_chunk(frame);
+    g_autoptr(GError) error = NULL;
+    if (!batch->stays_packed) {
+      error = job->error; /* only a lone tile can fail */
+      job += (gsize)frame->columns * frame->rows;
+    }
     if (!error) {
       if (!run) {
         run = new_batch(frame);

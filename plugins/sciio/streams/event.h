@@ -58,6 +58,7 @@ typedef struct {
   int incomplete;    /* FRAME, BATCH: how many of the frames are */
   GfPixelMask *mask; /* FRAME, BATCH; may be NULL */
   GstBuffer *buffer; /* BATCH; NULL if its frames were dropped */
+  gboolean stays_packed; /* BATCH: the buffer has only their chunks so far */
   GArray *notes;     /* BATCH with a buffer: of GfFrameNote */
   double time;       /* FRAME: as in GfFrameFacts */
 
