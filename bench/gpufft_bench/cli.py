@@ -29,6 +29,7 @@ from . import (
     ours,
     report,
     streams,
+    unpacking,
 )
 from .agreement import Sample
 from .limits import Limits
@@ -46,12 +47,13 @@ SOURCE_GROUPS: dict[str, Callable[[Timer, list[Size], bool], Iterator[contest.Ou
     "detector": partial(detector_steps.outcomes, "cuda"),
     "cpu-detector": partial(detector_steps.outcomes, "cpu"),
     "bslz4": bslz4_writing.outcomes,
+    "unpack": unpacking.outcomes,
     "hdf5": hdf5_reading.outcomes,
     "dectris": streams.dectris,
     "sls": streams.sls,
     "sls-minute": streams.sls_for_a_minute,
 }
-GPU_SOURCE_GROUPS = ["files", "detector"]
+GPU_SOURCE_GROUPS = ["files", "detector", "unpack"]
 MEMORY_GROUPS = ["memory", "long-run"]
 ALIASES = {"gpu": list(GPU_GROUPS), "cpu": list(CPU_GROUPS)}
 GROUP_NAMES = [*TABLE_GROUPS, *SOURCE_GROUPS, *ALIASES, *MEMORY_GROUPS]

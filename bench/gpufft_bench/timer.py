@@ -74,6 +74,7 @@ class Timer:
 
     def __init__(self, build: Path, backend: str, cache_plans: bool = True) -> None:
         self.build = build
+        self.backend = backend
         self.program = build / "bench" / "pipeline-timer"
         self._environment = os.environ | {
             "GST_PLUGIN_PATH": str(build / "plugins"),

@@ -1,5 +1,6 @@
 #include "formats/common/packed-buffer.h"
 
+#include "core/log.h"
 #include "core/parallel.h"
 #include "formats/codecs/codec.h"
 
@@ -69,6 +70,8 @@ typedef struct {
 
 static GfBlock *make(GfDeferred *deferred, GError **error) {
   const Undecoded *self = (Undecoded *)deferred;
+  gf_log(GF_LOG_TRANSFERS, "decoding on the host of %" G_GSIZE_FORMAT " bytes",
+         self->packed->count * self->packed->frame_bytes);
   g_autoptr(GfBlock) block = gf_allocator_take(self->allocator, self->capacity, error);
   if (!block || !gf_block_wait(block, GF_WRITE, error) ||
       !gf_packed_frames_decode(self->packed, block->data, error))

@@ -32,5 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_assert(decodes == !error);
   g_assert(gf_decode(&encoded, second, bytes, NULL) == decodes);
   g_assert(!decodes || memcmp(first, second, bytes) == 0);
+  /* A chunk that passes the walk goes on undecoded, so every decoder must take it. */
+  gsize block_bytes = 0;
+  g_autofree guint32 *starts =
+      codec == GF_CODEC_BITSHUFFLE_LZ4 ? gf_walk_blocks(&encoded, bytes, &block_bytes) : NULL;
+  g_assert(!starts || decodes);
   return 0;
 }

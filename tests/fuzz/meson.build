@@ -4,7 +4,7 @@ if not have_dectrissrc or not hdf5_dep.found()
   subdir_done()
 endif
 
-foreach name : ['codecs', 'file', 'sls-files', 'stream']
+foreach name : ['codecs', 'file', 'poni', 'sls-files', 'stream']
   executable('fuzz-' + name, name + '.c', 'fuzz.c',
     dependencies: [formats_dep, formats_deps, streams_dep],
     link_args: '-fsanitize=fuzzer',

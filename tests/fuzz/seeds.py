@@ -202,10 +202,23 @@ def sls_files():
             yield MARK.join([each.encode(), *files])
 
 
+def poni():
+    position = "Distance: 0.1\nPoni1: 0.02\nPoni2: 0.03\nRot1: 0.1\nRot2: -0.1\nRot3: 0\n"
+    yield f"PixelSize1: 1e-4\nPixelSize2: 1e-4\nSplineFile: None\n{position}".encode()
+    for version, name, config in [
+        (2, "Detector", {"pixel1": 1e-4, "pixel2": 2e-4, "max_shape": [30, 40]}),
+        (2.1, "Pilatus1M", {"orientation": 2, "module_size": [195, 487], "x_offset_file": None}),
+        (2.1, "Eiger2_4M", {"pixel1": 150e-6, "pixel2": 75e-6, "orientation": 1}),
+        (3, "Jungfrau", {"orientation": 4, "filename": None}),
+    ]:
+        head = f"# pyFAI\nponi_version: {version}\nDetector: {name}\nParallax: False\n"
+        yield f"{head}Detector_config: {json.dumps(config)}\n{position}Wavelength: 1e-10\n".encode()
+
+
 TARGETS = {
     make.__name__.replace("_", "-"): make
     for make in (npy, tiff, pictures, codecs, dectris_v2, dectris_legacy, sls_stream, sls_files)
-}
+} | {"poni": poni}
 
 if __name__ == "__main__":
     words = {MARK, *(str(number).encode() for number in NUMBERS)}

@@ -6,7 +6,7 @@ foreach name : ['callbacks', 'convert', 'correct-playing', 'dealing', 'devices',
                 'fresnel-single-fft', 'fresnel-sizes', 'growth', 'histogram', 'histogram-playing',
                 'ifft', 'memory', 'pixelstats-playing', 'plan-cache', 'render',
                 'retrieve-groups', 'sideband',
-                'split', 'split-plans', 'stock-video', 'terms', 'time-fft', 'unwrap']
+                'split', 'split-plans', 'stock-video', 'terms', 'time-fft', 'unpack', 'unwrap']
   test_programs += {name: files(name + '.c')}
 endforeach
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pytest
 from beside_the_cpu import assert_agree, on_the_cpu
@@ -72,7 +73,7 @@ def oclgrind(backend, monkeypatch, tmp_path):
         "GST_GPUFFT_TEST_WRAP": f"oclgrind --check-api --data-races --log {log}",
         "GST_GPUFFT_TEST_BRANCHES_IN_TURN": "1",
         "GST_GPUFFT_TUNING": "work-group=32,largest-work-group=64,tiled-frames=2,"
-        "fused-least-side=8",
+        "fused-least-side=8,unpack-least-bytes=1",
         # It lacks some of what the optimiser emits.
         "GST_GPUFFT_BUILD_OPTIONS": "-cl-opt-disable -Dalways_inline=unused",
         "GST_DEBUG": "gpufftplan:5",
@@ -130,6 +131,11 @@ def test_every_plain_kernel_is_clean(check, monkeypatch, tmp_path):
     chips = np.random.default_rng(0).normal(0, 1, (1, 512, 512)).astype("float32")
     lines = ["gpucorrect geometry=eiger", "gpuconvert roi=0,0,30,20 ! gpucorrect common-mode=block"]
     programs |= check(chips, lines)
+    frames = np.random.default_rng(0).poisson(0.1, (2, 13, 27)).astype("uint16")
+    with h5py.File(tmp_path / "packed.h5", "w") as file:
+        blocks = hdf5plugin.Bitshuffle(nelems=128)
+        file.create_dataset("entry/data/data", data=frames, chunks=(1, 13, 27), **blocks)
+    programs |= check("packed.h5", ["gpuconvert"])
     headers = "".join(path.read_text() for path in (ROOT / "core" / "kernels").iterdir())
     plain = set(re.findall(r"^GF_(?:MAP|EACH|RUNS|SUM)\((\w+),", headers, re.M))
     assert plain - programs == ONLY_FOR_THE_CPU

@@ -51,12 +51,18 @@ def push_for_ever(report: Connection, message: bytes) -> None:
         detector.send(b"".join([head, key, as_cbor, memoryview(tail)[1:]]), copy=False)
 
 
-def decode_image(message: Any) -> Array:
+def compressed_image(message: Any) -> tuple[list[int], tuple[str, int, bytes]]:
+    """The shape; and the algorithm, the size of a sample and the chunk."""
     import cbor2
-    from dectris.compression import decompress
 
     shape, samples = next(iter(cbor2.loads(message)["data"].values())).value
-    algorithm, size, data = samples.value.value
+    return shape, samples.value.value
+
+
+def decode_image(message: Any) -> Array:
+    from dectris.compression import decompress
+
+    shape, (algorithm, size, data) = compressed_image(message)
     return np.frombuffer(decompress(data, algorithm, elem_size=size), f"<u{size}").reshape(shape)
 
 
