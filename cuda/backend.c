@@ -203,11 +203,16 @@ static gboolean launch(gpointer stream, const GfLaunch *plain, GError **error) {
   return cuda_check_launch(plain->kernel, error);
 }
 
-static const GfCandidate *const candidates[] = {&cuda_transform,         &cuda_fft_callbacks,
-                                                &cuda_fused_fft,         &cuda_fused_propagate,
-                                                &cuda_fused_planes,      &cuda_fused_sideband,
-                                                &cuda_histogram,         GF_IN_BOTH(cuda_calibrate),
-                                                GF_IN_BOTH(cuda_render), &cuda_unpack,
+static const GfCandidate *const candidates[] = {&cuda_transform,
+                                                &cuda_fft_callbacks,
+                                                &cuda_fused_fft,
+                                                &cuda_fused_propagate,
+                                                &cuda_fused_planes,
+                                                &cuda_fused_sideband,
+                                                &cuda_histogram,
+                                                GF_IN_BOTH(cuda_calibrate),
+                                                GF_IN_BOTH(cuda_render),
+                                                &cuda_unpack,
                                                 NULL};
 
 __attribute__((visibility("default")))

@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(WARP) unpack_blocks(const __grid_constant__ Un
   unsigned char *to = frame + (size_t)blockIdx.x * k.spec.block_bytes;
   for (unsigned column = threadIdx.x; column < row_bytes; column += WARP)
     gf_unshuffle_column(k.spec.element_size, shuffled + column, row_bytes,
-                        to + column * column_bytes);
+                        to + (size_t)column * column_bytes);
 }
 
 void run(const GfJob *job) {
@@ -76,4 +76,5 @@ void run(const GfJob *job) {
 
 } // namespace
 
-const GfCandidate cuda_unpack = {&gf_op_unpack, "warps", GF_UNSTATED, gf_plan_nothing, run, nullptr};
+const GfCandidate cuda_unpack = {&gf_op_unpack,   "warps", GF_UNSTATED,
+                                 gf_plan_nothing, run,     nullptr};

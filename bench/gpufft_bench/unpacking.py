@@ -89,7 +89,9 @@ def write_file(path: Path, size: Size, content: Array | bytes) -> tuple[str, Arr
 
 
 def real_rows(timer: Timer, path: Path, with_peers: bool) -> Iterator[Outcome]:
-    rows = [row_for(f"{name}, a real frame,", EIGER2_16M, True) for name in ("stacksrc", "dectrissrc")]
+    rows = [
+        row_for(f"{name}, a real frame,", EIGER2_16M, True) for name in ("stacksrc", "dectrissrc")
+    ]
     image = Path(os.environ.get("GST_GPUFFT_TEST_DATA", "")) / "dectris" / "image.cbor"
     if lacking("zmq", "cbor2") or not image.exists():
         reason = lacking("zmq", "cbor2") or "no dectris/image.cbor in GST_GPUFFT_TEST_DATA"
@@ -107,7 +109,9 @@ def real_rows(timer: Timer, path: Path, with_peers: bool) -> Iterator[Outcome]:
 
 def outcomes(timer: Timer, sizes: list[Size], with_peers: bool) -> Iterator[Outcome]:
     if obstacle := lacking("h5py", "hdf5plugin"):
-        yield Outcome(row_for("stacksrc", EIGER2_16M), missing=dict.fromkeys([ON_HOST, LINK], obstacle))
+        yield Outcome(
+            row_for("stacksrc", EIGER2_16M), missing=dict.fromkeys([ON_HOST, LINK], obstacle)
+        )
         return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "frames.h5"

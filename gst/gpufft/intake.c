@@ -134,7 +134,8 @@ gboolean gf_intake_fetch(GfIntake *intake, GfInput *input, int first, int count,
   gsize alignment =
       gf_device_is_host(intake->device) ? input->packing.sample_bytes : GF_GPU_ALIGNMENT;
   g_autoptr(GfPackedFrames) packed = ref_chunks(intake, input, count);
-  if (!packed && locate_in_place(intake, input, first, frames) && gf_span_is_aligned(*frames, alignment))
+  if (!packed && locate_in_place(intake, input, first, frames) &&
+      gf_span_is_aligned(*frames, alignment))
     return TRUE;
   g_clear_pointer(&input->fetched, gf_block_unref);
   intake->fetched_bytes = MAX(intake->fetched_bytes, count * frame_bytes(input));

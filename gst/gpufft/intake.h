@@ -1,5 +1,6 @@
 /* Brings incoming frames to where an element computes. It looks at each buffer, and uploads only
- * those that are not there yet, compressed if they came so. It never writes to one, nor keeps one. */
+ * those that are not there yet, compressed if they came so. It never writes to one, nor keeps one.
+ */
 #pragma once
 
 #include "core/stream.h"

@@ -30,6 +30,13 @@ void gf_packed_frames_unref(GfPackedFrames *self) {
   g_atomic_rc_box_release_full(self, clear);
 }
 
+gboolean gf_packed_frames_have_a_chunk(const GfPackedFrames *self) {
+  for (gsize i = 0; i < self->count; i++)
+    if (self->frames[i].chunk)
+      return TRUE;
+  return FALSE;
+}
+
 gboolean gf_packed_frames_are_walked(const GfPackedFrames *self) {
   for (gsize i = 0; i < self->count; i++)
     if (!self->frames[i].starts)

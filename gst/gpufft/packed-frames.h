@@ -2,8 +2,8 @@
  * them.
  *
  * They belong to the buffer's memory, and are no meta: whatever copies or writes the samples leaves
- * them behind, so they are never stale. Each has been decoded or walked without a fault, which is all
- * that a recording trusts it by. */
+ * them behind, so they are never stale. Each has been decoded or walked without a fault, which is
+ * all that a recording trusts it by. */
 #pragma once
 
 #include "core/device.h"
@@ -29,6 +29,7 @@ void gf_packed_frames_unref(GfPackedFrames *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfPackedFrames, gf_packed_frames_unref)
 
 void gf_packed_frame_clear(GfPackedFrame *frame);
+gboolean gf_packed_frames_have_a_chunk(const GfPackedFrames *self);
 gboolean gf_packed_frames_are_walked(const GfPackedFrames *self);
 
 /* Who takes chunks after a source, in any branch. Keeping them costs it memory and time. */

@@ -100,9 +100,10 @@ gboolean gf_unpacker_run(GfUnpacker *self, const GfPackedFrames *packed, int fir
     alike = 1;
     while (alike < MIN(count - done, most) && frames[alike].block_bytes == frames->block_bytes)
       alike++;
-    GfUnpackSpec spec = {{GF_UINT8, (int)packed->frame_bytes, 1, self->batch, GF_SINGLE, GF_GAPS_NONE},
-                         packed->element_size,
-                         frames->block_bytes};
+    GfUnpackSpec spec = {
+        {GF_UINT8, (int)packed->frame_bytes, 1, self->batch, GF_SINGLE, GF_GAPS_NONE},
+        packed->element_size,
+        frames->block_bytes};
     if (!run(self, &spec, frames, alike, gf_span_at(to, done * packed->frame_bytes), error))
       return FALSE;
   }

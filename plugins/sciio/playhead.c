@@ -201,8 +201,8 @@ static GstBuffer *read_on_threads(GfPlayhead *self, guint64 frames, guint64 most
   return gf_read_ahead_take(ahead);
 }
 
-/* Fills `buffer`, whose bytes are at `data`, and returns a reference to it. Where all the frames can
- * stay packed, it returns one of their chunks instead. */
+/* Fills `buffer`, whose bytes are at `data`, and returns a reference to it. Where all the frames
+ * can stay packed, it returns one of their chunks instead. */
 static GstBuffer *fill_buffer(GfPlayhead *self, GstBuffer *buffer, guint8 *data, guint64 frames,
                               GError **error) {
   const GfFrameInfo *info = &self->reader->info;
@@ -213,9 +213,11 @@ static GstBuffer *fill_buffer(GfPlayhead *self, GstBuffer *buffer, guint8 *data,
   self->keeper = (GfChunkKeeper){data, packed};
   gboolean ok = read_frames(self, frames, data, error);
   self->keeper = (GfChunkKeeper){0};
-  if (ok && packed && gf_packed_frames_are_walked(packed))
+  if (!ok || !packed || !gf_packed_frames_have_a_chunk(packed))
+    return ok ? gst_buffer_ref(buffer) : NULL;
+  if (gf_packed_frames_are_walked(packed))
     return gf_buffer_new_packed(self->allocator, capacity_for(self, frames), packed);
-  if (!ok || (packed && !gf_packed_frames_decode(packed, data, error)))
+  if (!gf_packed_frames_decode(packed, data, error))
     return NULL;
   gf_buffer_set_packed_frames(buffer, packed);
   return gst_buffer_ref(buffer);

@@ -10,8 +10,8 @@
 /* Start it as {0}. */
 typedef struct {
   GfReader *reader;
-  char *location, *channel; /* as they were asked for */
-  GfAllocator *allocator;   /* which stacksrc gives it before the first frame */
+  char *location, *channel;   /* as they were asked for */
+  GfAllocator *allocator;     /* which stacksrc gives it before the first frame */
   GfChunkTakers chunk_takers; /* likewise */
   GfChunkKeeper keeper;
   int step, frames_per_buffer;

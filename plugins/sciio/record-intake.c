@@ -134,7 +134,8 @@ gboolean gf_record_intake_save(GfRecordIntake *self, GfInput *input, GfWriter *w
   g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(input->buffer);
   GfRecords records = {.are_incomplete = is_incomplete(input),
                        .acquisition = gf_buffer_get_acquisition(input->buffer),
-                       .packed = gf_packing_is_dense(packing) && packing->offset == 0 ? packed : NULL};
+                       .packed =
+                           gf_packing_is_dense(packing) && packing->offset == 0 ? packed : NULL};
   follow_caps(self, writer);
   if (!follow_mask(self, input, writer, &records, error))
     return FALSE;

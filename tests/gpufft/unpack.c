@@ -11,8 +11,11 @@
 
 static const struct {
   int frame_bytes, element_size, block_bytes, misalignment;
-} layouts[] = {{2 * 8192 + 1000 + 6, 2, 8192, 0}, {5000 + 7, 1, 256, 3}, {2 * 1056 + 28, 4, 1056, 4},
-               {32768 + 64, 8, 32768, 0},         {14, 2, 8192, 0}};
+} layouts[] = {{2 * 8192 + 1000 + 6, 2, 8192, 0},
+               {5000 + 7, 1, 256, 3},
+               {2 * 1056 + 28, 4, 1056, 4},
+               {32768 + 64, 8, 32768, 0},
+               {14, 2, 8192, 0}};
 
 static void put_byte(GByteArray *bytes, guint8 byte) {
   g_byte_array_append(bytes, &byte, 1);
@@ -56,7 +59,7 @@ static GByteArray *invent_frames(GRand *dice, const GfUnpackSpec *spec, guint8 *
   int size = (int)spec->element_size, loose = spec->shape.width % (8 * size), piece = 0;
   GByteArray *in = keep(g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
   g_byte_array_set_size(in, sizeof(guint32) * FRAMES * gf_unpack_pieces(spec));
-  g_autofree guint8 *rows = g_malloc(spec->block_bytes);
+  guint8 *rows = keep(g_malloc(spec->block_bytes), g_free);
   for (int frame = 0; frame < FRAMES; frame++) {
     for (int left = spec->shape.width - loose, bytes; left > 0; left -= bytes, expected += bytes) {
       bytes = MIN(left, (int)spec->block_bytes);
@@ -102,7 +105,8 @@ static const guint8 *unpack(int row, const GByteArray *in) {
                .parameters = &parameters};
   GfLanes *lanes = keep(keep(g_new0(GfLanes, 1), g_free), (GDestroyNotify)gf_lanes_close);
   g_autoptr(GError) error = NULL;
-  if (!gf_lanes_open(lanes, device_under_test(), &gf_op_unpack, &spec, &(GfPlanOrigin){0}, &error) ||
+  if (!gf_lanes_open(lanes, device_under_test(), &gf_op_unpack, &spec, &(GfPlanOrigin){0},
+                     &error) ||
       !gf_lanes_run(lanes, stream, job, &error) || !gf_stream_read(stream, got, out, bytes, &error))
     fail("%s", error->message);
   for (gsize i = 0; i < GUARD_BYTES; i++)
@@ -137,4 +141,5 @@ static void damage_stays_within_its_frame(int row) {
   }
 }
 
-TEST_MAIN(CASES(decodes_any_sound_sequences, layouts), CASES(damage_stays_within_its_frame, layouts))
+TEST_MAIN(CASES(decodes_any_sound_sequences, layouts),
+          CASES(damage_stays_within_its_frame, layouts))

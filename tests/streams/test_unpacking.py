@@ -1,4 +1,4 @@
-"""Chunks reach a GPU and a recording as they came, and the host decodes only for its own readers."""
+"""Chunks reach a GPU and a recording as they came, and the host decodes only for itself."""
 
 import re
 
@@ -62,7 +62,9 @@ def test_every_branch_gets_the_frames(launch, tmp_path):
     with h5py.File(tmp_path / "a.h5", "r+") as file:
         file[DATA].id.write_direct_chunk((5, 0, 0), frames[5].tobytes(), filter_mask=1)
     line = f"stacksrc location=?.h5 frames-per-buffer=2 ! tee name=t ! {RECORDING}"
-    line += " t. ! stacksink location=host.npy t. ! gpuconvert offset=1 ! stacksink location=gpu.npy"
+    line += (
+        " t. ! stacksink location=host.npy t. ! gpuconvert offset=1 ! stacksink location=gpu.npy"
+    )
     assert launch(line.split()).output.count(ON_THE_HOST) == 2
     assert np.array_equal(np.load(tmp_path / "host.npy"), frames)
     assert np.array_equal(np.load(tmp_path / "gpu.npy"), frames + 1.0)

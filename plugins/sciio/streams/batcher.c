@@ -118,13 +118,11 @@ static GfPackedFrames *gather_chunks(const GList *link) {
   const GfEvent *batch = link->data;
   g_autoptr(GfPackedFrames) packed = gf_packed_frames_new(
       batch->end - batch->first, gf_frame_bytes(&batch->info), gf_format_size(batch->info.format));
-  gboolean has_any = FALSE;
   for (gsize i = 0; i < packed->count; i++) {
     link = link->next;
     packed->frames[i].chunk = ref_chunk(link->data);
-    has_any |= packed->frames[i].chunk != NULL;
   }
-  return has_any ? g_steal_pointer(&packed) : NULL;
+  return gf_packed_frames_have_a_chunk(packed) ? g_steal_pointer(&packed) : NULL;
 }
 
 /* Gives the batch at `link` a buffer. Returns the memory to decode its frames into, or NULL if they

@@ -1,5 +1,6 @@
 /* Gathers consecutive frames into buffers, and decodes them there on every core unless what follows
- * takes their chunks. Events leave in the order that they came, with a BATCH for each run of FRAMEs. */
+ * takes their chunks. Events leave in the order that they came, with a BATCH for each run of
+ * FRAMEs. */
 #pragma once
 
 #include "plugins/sciio/streams/event.h"

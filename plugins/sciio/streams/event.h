@@ -54,13 +54,13 @@ typedef struct {
   GstStructure *metadata; /* START */
   gboolean is_implied;    /* END, FINISH: the detector sent no end */
 
-  GfFrameInfo info;  /* FRAME, BATCH */
-  int incomplete;    /* FRAME, BATCH: how many of the frames are */
-  GfPixelMask *mask; /* FRAME, BATCH; may be NULL */
-  GstBuffer *buffer; /* BATCH; NULL if its frames were dropped */
+  GfFrameInfo info;      /* FRAME, BATCH */
+  int incomplete;        /* FRAME, BATCH: how many of the frames are */
+  GfPixelMask *mask;     /* FRAME, BATCH; may be NULL */
+  GstBuffer *buffer;     /* BATCH; NULL if its frames were dropped */
   gboolean stays_packed; /* BATCH: the buffer has only their chunks so far */
-  GArray *notes;     /* BATCH with a buffer: of GfFrameNote */
-  double time;       /* FRAME: as in GfFrameFacts */
+  GArray *notes;         /* BATCH with a buffer: of GfFrameNote */
+  double time;           /* FRAME: as in GfFrameFacts */
 
   int columns, rows; /* FRAME. Only a frame of one tile may be compressed. */
   GfTile tiles[];    /* row after row */
