@@ -7,7 +7,7 @@
 #ifndef HAVE_LZ4
 /* No frame has a chunk in such a build. */
 #define gf_walk_blocks(encoded, bytes, block_bytes) ((void)(encoded), NULL)
-#define gf_decode(encoded, to, bytes, error) ((void)(encoded))
+#define gf_decode(encoded, to, bytes, error) ((void)(encoded), (void)(bytes))
 #endif
 
 static GfEncoded encoded_of(const GfPackedFrames *packed, gsize index) {

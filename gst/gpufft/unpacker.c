@@ -30,7 +30,10 @@ gboolean gf_unpacking_pays(const GfDevice *device, gsize bytes) {
   if (!device || gf_device_is_host(device))
     return FALSE;
   gsize least = gf_tuning()->values[GF_TUNE_UNPACK_LEAST_BYTES];
-  return least > 0 ? bytes >= least : has_tuned_kernel(device) || bytes >= LEAST_FOR_PLAIN_KERNELS;
+  if (least > 0)
+    return bytes >= least;
+  /* A driver for CPUs has no link to spare, and the host's own decoder is far faster. */
+  return has_tuned_kernel(device) || (device->name.is_gpu && bytes >= LEAST_FOR_PLAIN_KERNELS);
 }
 
 GfUnpacker *gf_unpacker_new(GfStream *upload_stream, GfStream *stream) {
