@@ -215,6 +215,7 @@ static const GfCandidate *const candidates[] = {&cuda_transform,
                                                 &cuda_histogram,
                                                 GF_IN_BOTH(cuda_calibrate),
                                                 GF_IN_BOTH(cuda_render),
+                                                &cuda_unpack,
                                                 NULL};
 
 __attribute__((visibility("default")))
