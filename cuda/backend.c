@@ -3,6 +3,7 @@
  * All work runs in the device's primary context, which CuPy and PyTorch use too. It is pushed for
  * each call and popped after, because cudaSetDevice would take a neighbour's thread out of its own.
  */
+#include "cuda/time/candidates.h"
 #include "cuda/toolkit/driver.h"
 #include "cuda/toolkit/runtime.h"
 
@@ -203,11 +204,10 @@ static gboolean launch(gpointer stream, const GfLaunch *plain, GError **error) {
   return cuda_check_launch(plain->kernel, error);
 }
 
-static const GfCandidate *const candidates[] = {&cuda_transform,         &cuda_fft_callbacks,
-                                                &cuda_fused_fft,         &cuda_fused_propagate,
-                                                &cuda_fused_planes,      &cuda_fused_sideband,
-                                                &cuda_histogram,         GF_IN_BOTH(cuda_calibrate),
-                                                GF_IN_BOTH(cuda_render), NULL};
+static const GfCandidate *const candidates[] = {
+    &cuda_transform,         &cuda_fft_callbacks,  &cuda_fused_fft, &cuda_fused_propagate,
+    &cuda_fused_planes,      &cuda_fused_sideband, &cuda_histogram, GF_IN_BOTH(cuda_calibrate),
+    GF_IN_BOTH(cuda_render), &cuda_short_svd,      &cuda_short_fft, NULL};
 
 __attribute__((visibility("default")))
 const GfBackend gf_backend = {.version = VERSION,

@@ -55,8 +55,9 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0
 
 in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
 kernel_sources = {
-  'single': in_both_precisions + ['callbacks/operation.cu'],
-  'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu'],
+  'single': in_both_precisions + ['callbacks/operation.cu', 'time/spectra.cu'],
+  'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
+                                  'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources
@@ -132,6 +133,7 @@ cuda_sources = fused_compiler_sources + files(
   'fused/planes.c',
   'fused/propagate.c',
   'fused/sideband.c',
+  'time/candidates.c',
   'toolkit/runtime.c',
   'toolkit/transform.c',
 )

@@ -82,6 +82,39 @@ def test_clutter_takes_no_digits_from_the_signal(run_branches, decibels):
     assert_close(double.astype("complex64"), expected)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "float32", "uint16"])
+def test_short_buffers_stay_on_a_gpu(run_branches, backend, dtype):
+    """Every kernel of cuda/time, in one process. The last buffer has an odd length."""
+    frames = movie(dtype, np.linspace(4, 1, 67), 11, 13)
+    frames[3, 0, 0] = frames[60, -1, -1] = 5000
+    marked = np.where(frames.real > 4000, np.nan, widened(frames))
+    cases = [
+        (remove, output, precision)
+        for remove, output in ((0, "frames"), (2, "frames"), (1, "components"))
+        for precision in ("single", "double")
+    ]
+    line = "video/x-sciframe,max-valid=4000.0 ! gpusvd remove={} output={} precision={}"
+    lines = [line.format(*case) for case in cases]
+    spectra = [(16, "hann", "full"), (32, "none", "full"), (64, "hann", "centered")]
+    line = "framebatch frames={} ! gpufft axes=time fill=false window={} layout={}"
+    lines += [line.format(*case) for case in spectra]
+    outputs, result = run_branches(frames, *lines, frames_per_buffer=32)
+    for case, got in zip(cases, outputs, strict=False):
+        assert got.real.dtype == case[2]
+        expected = in_buffers(marked, 32, decomposed, *case[:2])
+        assert_close(got.astype(np.result_type(dtype, np.float32)), expected, case)
+    for case, got in zip(spectra, outputs[len(cases) :], strict=True):
+        assert_close(got, in_buffers(frames[:64], case[0], spectrum_of, *case[1:]), case)
+    for name in "gpusvd0", "gpufft0":
+        assert (result.stats(name)["path"] == "short") == (backend == "cuda")
+
+
+def spectrum_of(frames, window, layout):
+    weights = np.hanning(len(frames) + 1)[:-1, None, None] if window == "hann" else 1
+    spectrum = np.fft.fft(widened(frames) * weights, axis=0)
+    return np.fft.fftshift(spectrum, axes=0) if layout == "centered" else spectrum
+
+
 def test_the_phase_of_components_does_not_hang_on_rounding(run_branches):
     """All entries of a pure tone's vector are as large as each other."""
     pictures = np.linalg.qr(noise("complex128", 48, 2))[0].T.reshape(2, 6, 8) * [[[9]], [[2]]]
@@ -272,6 +305,7 @@ def test_hertz_with_no_frame_rate_are_refused(launch, tmp_path):
 
 def test_lapack_is_loaded_only_for_gpusvd(launch):
     source = "frametestsrc num-buffers=2 ! video/x-sciframe,width=8,height=4 ! framebatch frames=2"
-    for line, loads in ("gpufft axes=time ! gpuband", False), ("gpusvd", True):
+    on_the_host = "gpuconvert format=float64 ! gpusvd"
+    for line, loads in ("gpufft axes=time ! gpuband", False), (on_the_host, True):
         result = launch(f"{source} ! {line} ! fakesink".split(), env={"LD_DEBUG": "files"})
         assert ("liblapack" in result.output) == loads

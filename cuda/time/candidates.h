@@ -1,0 +1,6 @@
+/* gf_op_svd and gf_op_time_fft for short buffers. The host waits for nothing. */
+#pragma once
+
+#include "core/operation.h"
+
+extern const GfCandidate cuda_short_svd, cuda_short_fft;
