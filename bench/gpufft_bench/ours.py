@@ -114,10 +114,8 @@ def elements(work: Work) -> str:
     if work.operation == "integrate":
         return f'gpuintegrate poni="{powder.file(work.width, work.height)}" bins={work.bins}'
     if work.operation == "doppler":
-        # A GPU focuses the next buffer while gpusvd waits for its eigenvectors.
-        ahead = f" ! {QUEUE}" if work.on_gpu else ""
         return (
-            f"gpufresnel {OPTICS} {padding}{ahead} ! gpusvd remove={REMOVED_COMPONENTS} "
+            f"gpufresnel {OPTICS} {padding} ! gpusvd remove={REMOVED_COMPONENTS} "
             f"! gpufft axes=time fill=false ! gpuband low={BAND_START * FRAME_RATE}"
         )
     if work.operation in ("retrieve", "ctf"):

@@ -208,7 +208,7 @@ def cpu_integrate(sizes: list[Size]) -> Iterator[Row]:
 def doppler(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(512, 512)]:
         work = Work("doppler", *size, batch=32)
-        yield Row("Doppler with SVD", work, (Faster(("CuPy",), 1),), most_microseconds=10)
+        yield Row("Doppler with SVD", work, (Faster(("CuPy",), 4),), most_microseconds=10)
 
 
 def retrieve(sizes: list[Size]) -> Iterator[Row]:
