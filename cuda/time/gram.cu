@@ -9,7 +9,7 @@ namespace {
  * factor, and columns 2p and 2p + 1 of row f of the product. */
 constexpr int TILE_FRAMES = 8, TILE_PIXELS = 4, TILES = SVD_SIDE / TILE_FRAMES;
 constexpr unsigned LANES_OF_FIRST_PIXEL = 0x11111111;
-/* A warp loads so many tiles' pixels before it uses any, which hides the wait for memory. */
+/* A warp loads so many tiles' pixels ahead of their use, which hides the wait for memory. */
 constexpr int STEPS = 4, WARP_PIXELS = STEPS * TILE_PIXELS;
 constexpr int WARPS = 4, THREADS = WARPS * WARP, BLOCK_PIXELS = WARPS * WARP_PIXELS;
 /* One wave on an H100. It is the same on every GPU, so that the order of the sums is. */
@@ -84,16 +84,20 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_A_MULTIPROCESSOR)
   int warp = (int)threadIdx.x / WARP, frame = (int)threadIdx.x % WARP / TILE_PIXELS,
       pixel = (int)threadIdx.x % TILE_PIXELS;
   Sums sums = {};
-  for (size_t first = (size_t)blockIdx.x * BLOCK_PIXELS; first < movie.pixels;
-       first += (size_t)gridDim.x * BLOCK_PIXELS) {
-    GfComplex64 samples[STEPS][TILES];
+  GfComplex64 samples[STEPS][TILES];
+  auto load = [&](size_t first, int step) {
+    size_t own = first + (warp * WARP_PIXELS + step * TILE_PIXELS + pixel);
+    UNROLLED for (int i = 0; i < TILES; i++) samples[step][i] =
+        sample_or_zero<FORMAT>(movie, i * TILE_FRAMES + frame, own);
+  };
+  size_t first = (size_t)blockIdx.x * BLOCK_PIXELS;
+  UNROLLED for (int step = 0; step < STEPS; step++) load(first, step);
+  while (first < movie.pixels) {
+    first += (size_t)gridDim.x * BLOCK_PIXELS;
     UNROLLED for (int step = 0; step < STEPS; step++) {
-      size_t own = first + (warp * WARP_PIXELS + step * TILE_PIXELS + pixel);
-      UNROLLED for (int i = 0; i < TILES; i++) samples[step][i] =
-          sample_or_zero<FORMAT>(movie, i * TILE_FRAMES + frame, own);
+      add_pixels<FORMAT == GF_COMPLEX64>(sums, movie, samples[step]);
+      load(first, step);
     }
-    UNROLLED for (int step = 0; step < STEPS; step++)
-        add_pixels<FORMAT == GF_COMPLEX64>(sums, movie, samples[step]);
   }
 
   __shared__ double2 of_warps[WARPS][SVD_ENTRIES / 2];
