@@ -15,6 +15,7 @@ library_sources = files(
   'endpoint.c',
   'eos-watch.c',
   'feeder.c',
+  'given-frames.c',
   'graph.c',
   'host-frames.c',
   'intake.c',

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from . import _native, _opencl
+from . import _kept, _native, _opencl
 from ._element import Properties, set_up_elements
 from ._errors import ArrayError
 from ._output import Placement
@@ -114,7 +114,11 @@ class PlanCache:
         return _native.list_plans(self._handle)
 
     def clear(self) -> None:
-        """Forgets every plan, and zeroes the counts. An element keeps the plan that it is using."""
+        """Forgets every plan, and zeroes the counts. An element keeps the plan that it is using.
+
+        It also closes the pipelines that the functions keep between calls, on every device.
+        """
+        _kept.close_all()
         _native.clear_cache(self._handle)
 
     def remove(self, key: str) -> None:

@@ -7,11 +7,13 @@ from typing import Any
 
 from . import _native
 from ._arrays import to_tensor
+from ._constant import as_constant, is_array
 from ._errors import Error
 from ._output import Placement
 
 Properties = Mapping[str, Mapping[str, object]]
 NUMBERS_ITS_FILES = ("stacksink", "multifilesink", "multifilesrc", "splitmuxsink")
+FILES_OF_TEXT = ("poni", "load-callback", "store-callback")
 
 
 class Element:
@@ -38,20 +40,28 @@ class Element:
 
         A `Path` is one file's name: a % in it numbers nothing, and a * matches nothing.
 
+        In place of a file of frames, such as a `dark`, any array may be given. It is copied.
+
         A callback's buffer is an array: one on a GPU is used where it lies, and others are copied.
         """
         if value is not None and _native.takes_buffer(self._handle, name):
             tensor, stream, _, _ = to_tensor(value, None)
             value = _native.bytes_of_tensor(tensor, stream)
+        elif is_array(value):
+            self._give_frames(name, value)
+            return
         elif isinstance(value, tuple | list):
             value = ",".join(map(str, value))
         elif isinstance(value, os.PathLike):
             value = self._plain_name(name, os.fsdecode(value))
         elif isinstance(value, bytes):
             value = os.fsdecode(value)
-        elif getattr(value, "ndim", 0) > 0:
-            raise TypeError(f"{name} takes no array. Where it takes a file, use numpy.save first")
         _native.set_property(self._handle, name, value)
+
+    def _give_frames(self, name: str, array: Any) -> None:
+        if name.replace("_", "-") in FILES_OF_TEXT or not _native.names_input(self._handle, name):
+            raise TypeError(f"{name} takes no array. Only a file of frames can be given as one")
+        _native.give_frames(self._handle, name, to_tensor(as_constant(array)._frames, None)[0])
 
     def _plain_name(self, name: str, path: str) -> str:
         if self.factory in NUMBERS_ITS_FILES:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import _native
+from . import _kept, _native
 from ._errors import ArrayError
 
 # DLPack's codes for NumPy's kinds.
@@ -22,6 +22,7 @@ def set_build_options(options: str = "") -> None:
     element keeps its plan, so call it between pipelines.
     """
     _native.set_build_options(options)
+    _kept.close_all()
 
 
 def set_tuning(**values: int) -> None:
@@ -30,6 +31,7 @@ def set_tuning(**values: int) -> None:
         raise ValueError(f"{wrong[0]!r} is no tuning parameter")
     items = (f"{name.replace('_', '-')}={operator.index(value)}" for name, value in values.items())
     _native.set_tuning(",".join(items))
+    _kept.close_all()
 
 
 def _is_instance(thing: object, module: str, name: str) -> bool:

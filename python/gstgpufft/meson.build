@@ -25,7 +25,8 @@ shared_module('_native', native_sources,
   install_dir: get_option('libdir') / '..',
   install_rpath: '$ORIGIN/lib')
 
-foreach name : ['__init__.py', '_arrays.py', '_devices.py', '_element.py', '_errors.py',
+foreach name : ['__init__.py', '_arrays.py', '_calls.py', '_constant.py', '_devices.py',
+                '_element.py', '_errors.py', '_functions.py', '_kept.py', '_keywords.py', '_libraries.py',
                 '_opencl.py', '_output.py', '_pipeline.py', '_plugins.py', 'dask.py']
   import('fs').copyfile(name)
 endforeach

@@ -1,7 +1,7 @@
 /* An element's properties and action signals. Both may wait for its streaming thread. */
 #include "python/native/native.h"
 
-#include "gst/gpufft/properties.h"
+#include "gst/gpufft/given-frames.h"
 
 #define CAPSULE_NAME "gstgpufft.element"
 
@@ -91,6 +91,27 @@ static PyObject *set_property(PyObject *module, PyObject *arguments) {
   Py_RETURN_NONE;
 }
 
+/* Of a property that names a file. The tensor is on the host, and never changes. */
+static PyObject *give_frames(PyObject *module, PyObject *arguments) {
+  GstElement *element = NULL;
+  const char *name = NULL;
+  PyObject *tensor = NULL;
+  GParamSpec *spec = PyArg_ParseTuple(arguments, "O&sO", to_element, &element, &name, &tensor)
+                         ? find_property(element, name, G_PARAM_WRITABLE)
+                         : NULL;
+  if (!spec)
+    return NULL;
+  const GfProperty *row = gf_property_of(spec);
+  if (!row || !row->names_input || !G_TYPE_CHECK_INSTANCE_TYPE(element, GF_TYPE_ELEMENT))
+    return PyErr_Format(PyExc_TypeError, "%s takes no array", name);
+  g_autoptr(GstSample) frames = sample_of_tensor(tensor, NULL);
+  if (!frames)
+    return NULL;
+  WITHOUT_GIL(gf_element_give_frames((GfElement *)element, row, frames));
+  run_releases();
+  Py_RETURN_NONE;
+}
+
 static PyObject *emit_with(GstElement *element, const GSignalQuery *signal, PyObject *given) {
   g_autoptr(GArray) values = g_array_new(FALSE, TRUE, sizeof(GValue));
   g_array_set_clear_func(values, (GDestroyNotify)g_value_unset);
@@ -130,6 +151,7 @@ static PyObject *emit(PyObject *module, PyObject *arguments) {
 }
 
 PyMethodDef element_methods[] = {{"get_property", get_property, METH_VARARGS, NULL},
+                                 {"give_frames", give_frames, METH_VARARGS, NULL},
                                  {"names_input", names_input, METH_VARARGS, NULL},
                                  {"set_property", set_property, METH_VARARGS, NULL},
                                  {"takes_buffer", takes_buffer, METH_VARARGS, NULL},

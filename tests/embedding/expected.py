@@ -3,6 +3,7 @@
 import numpy as np
 
 FRESNEL = "gpufresnel wavelength=532e-9 pixel-size=3e-6 distance=2e-4 padding=none"
+OPTICS = {"wavelength": 532e-9, "pixel_size": 3e-6, "distance": 2e-4, "padding": "none"}
 HISTOGRAM = "pixelhist bins=8 min=0 max=64"
 
 
@@ -14,6 +15,13 @@ def propagated(frames, distance=2e-4):
 
 def counted(frames):
     return (frames[..., None] // 8 == np.arange(8)).sum(axis=0)
+
+
+def tilted_hill(carrier, height=1):
+    """An off-axis hologram, and its phase."""
+    y, x = np.indices((64, 64)) / 64
+    phase = height * np.exp(-((x - 0.5) ** 2 + (y - 0.5) ** 2) / 0.02)
+    return 3 + 2 * np.cos(2 * np.pi * (carrier[0] * x + carrier[1] * y) + phase), phase
 
 
 def assert_close(got, expected):

@@ -4,7 +4,7 @@ import gc
 
 import numpy as np
 import pytest
-from expected import FRESNEL, HISTOGRAM, assert_close, counted, propagated
+from expected import FRESNEL, HISTOGRAM, OPTICS, assert_close, counted, propagated, tilted_hill
 
 gstgpufft = pytest.importorskip("gstgpufft")
 STALL_CYCLES = 400_000_000  # about 0.2 s
@@ -227,3 +227,62 @@ def test_managed_memory_and_memory_from_a_stream_ordered_pool(library, frames):
             pipeline.push(given)
             assert_close(library.from_dlpack(pipeline.pull()).get(), np.fft.fft2(frames))
         assert transfers(pipeline["gpufft"]) == (0, 0)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "float16", "float32", "complex128"])
+def test_a_function_takes_a_crop_of_any_dtype(library, frames, dtype):
+    frames = frames.astype(dtype)
+    given = library.upload(frames)
+    field = gstgpufft.propagate(given[1, 8:40, 16:80], **OPTICS)
+    assert type(field) is type(given) and field.device == given.device
+    field *= 2
+    assert_close(library.download(field), 2 * propagated(frames[1, 8:40, 16:80].astype(complex)))
+
+
+def test_repeated_calls_do_not_wait_for_the_gpu(library, stream, frames):
+    source, slot = library.upload(frames), library.upload(0 * frames[0])
+    dark = gstgpufft.Constant(source[0])
+
+    def through_the_slot():
+        for index, frame in enumerate(source):
+            slot[...] = frame
+            yield gstgpufft.propagate(slot, dark=dark, **OPTICS | {"distance": index * 1e-4})
+            slot[...] = 0
+
+    gstgpufft.plan_cache.clear()
+    # Planning, allocating and loading a kernel all wait for the GPU.
+    library.stall(1)
+    for _ in range(2):
+        library.stall()
+        library.download(list(through_the_slot())[-1])
+    library.stall()
+    fields = list(through_the_slot())
+    assert library.is_busy()
+    expected = [propagated(frame - frames[0], index * 1e-4) for index, frame in enumerate(frames)]
+    assert_close([library.download(field) for field in fields], np.array(expected))
+
+
+def test_the_other_functions_answer_in_the_callers_library(library, stream, frames):
+    given = library.upload(frames)
+    counts, _ = gstgpufft.histogram(given, bins=8, min=0, max=64, counter="float32")
+    np.testing.assert_array_equal(library.download(counts), counted(frames))
+    means, _ = gstgpufft.integrate(given, labels=given[0] > -1)
+    assert_close(library.download(means)[:, 0], frames.mean(axis=(1, 2), dtype=float))
+    hologram, phase = tilted_hill((16, 12))
+    empty = library.upload(tilted_hill((16, 12), height=0)[0])
+    field, carrier, _ = gstgpufft.sideband(library.upload(hologram), reference=empty)
+    assert carrier == (16, 12)
+    assert abs(library.download(gstgpufft.unwrap(field)) - phase).max() < 0.02
+    on_the_cpu = gstgpufft.propagate(given, backend="cpu", **OPTICS)
+    assert on_the_cpu.device == given.device
+    assert_close(library.download(on_the_cpu), propagated(frames))
+
+
+@pytest.mark.parametrize("library", [PyTorch], indirect=True)
+def test_a_function_takes_a_host_tensor_with_a_gradient_and_a_lazy_conjugate(library, frames):
+    torch = library.module
+    waves = np.exp(1j * frames[0])
+    field = gstgpufft.propagate(torch.from_numpy(waves).requires_grad_().conj().T, **OPTICS)
+    assert_close(field.numpy(), propagated(waves.conj().T))
+    field = gstgpufft.propagate(torch.from_numpy(frames).bfloat16(), **OPTICS)
+    assert_close(field.numpy(), propagated(frames))

@@ -351,8 +351,8 @@ def test_properties(frames):
             fresnel["method"] = "magic"
         with pytest.raises(ValueError, match="distance cannot be far"):
             fresnel["distance"] = "far"
-        with pytest.raises(TypeError, match="transfer-function takes no array"):
-            fresnel["transfer-function"] = frames[0]
+        with pytest.raises(TypeError, match="distance takes no array"):
+            fresnel["distance"] = frames[0]
         with pytest.raises(KeyError, match=r"no property distanse.*distance"):
             fresnel["distanse"] = 1
         with pytest.raises(KeyError, match="names 2 elements"):
@@ -440,3 +440,21 @@ def test_finishing_while_the_pipeline_goes_to_playing(line):
             threading.Event().wait(attempt % 10 * 5e-5)
             pipeline.finish()
             assert list(pipeline) == []
+
+
+def test_an_array_stands_for_a_file_and_is_copied(frames, tmp_path):
+    dark = frames[0].astype(np.int64)
+    with gstgpufft.Pipeline("gpucorrect", {"gpucorrect": {"dark": dark}}) as pipeline:
+        dark[...] = 0
+        pipeline.push(frames)
+        assert_close(pipeline.pull(), frames - frames[0].astype(float))
+        for other in (frames[1], frames[2], frames[::2, ::-1]):
+            pipeline["gpucorrect"]["dark"] = other
+        pipeline.push(frames)
+        assert_close(pipeline.pull(), frames - other.mean(axis=0))
+        pipeline["gpucorrect"]["dark"] = None
+        pipeline.push(frames)
+        assert_close(pipeline.pull(), frames)
+    properties = {"gpucorrect": {"gain": dark + 2}, "stacksink": {"location": tmp_path / "a.npy"}}
+    gstgpufft.run("gpucorrect ! stacksink", frames, properties)
+    assert_close(np.load(tmp_path / "a.npy"), frames / 2)

@@ -246,3 +246,13 @@ def test_tuning_holds_for_shapes_that_were_planned(settings, queue):
     for cache in caches:
         with pytest.raises(gstgpufft.Error, match="double"):
             cache.plan("gpufft", (4, 4), "complex128")
+
+
+def test_a_function_takes_a_crop_of_any_dtype_and_answers_on_its_queue(cl, queue, frames):
+    dark = cl.array.to_device(queue, frames[0, 2:10, 4:20].copy())
+    for given in (frames, frames.astype(np.int8)):
+        crop = cl.array.to_device(queue, given)[1:, 2:10, 4:20]
+        sums, _ = gstgpufft.integrate(crop, dark=dark, labels=dark > -1, statistic="sum")
+        assert sums.queue == queue
+        expected = (frames[1:] - frames[0])[:, 2:10, 4:20].sum(axis=(1, 2))
+        np.testing.assert_array_equal(sums.get(), expected[:, None])

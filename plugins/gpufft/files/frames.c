@@ -1,14 +1,37 @@
 #include "plugins/gpufft/files/frames.h"
 
 #include "core/host-memory.h"
-#include "gst/gpufft/messages.h"
+#include "gst/gpufft/given-frames.h"
 #include "plugins/gpufft/files/formats.h"
+
+static gboolean visit_given(GstSample *frames, const GfVisit *visit, GError **error) {
+  GstBuffer *buffer = gst_sample_get_buffer(frames);
+  GfInputInfo given;
+  GstMapInfo map;
+  if (!gf_input_info_from_caps(&given, gst_sample_get_caps(frames), error) ||
+      !gf_buffer_map_read(buffer, &map, error))
+    return FALSE;
+  GfFileFrame frame = {given.frame, NULL, NULL, NAN};
+  frame.info.frames_per_buffer = 1;
+  gboolean ok = TRUE;
+  for (int i = 0; ok && i < given.frame.frames_per_buffer; i++) {
+    frame.samples = map.data + i * gf_frame_bytes(&frame.info);
+    ok = visit->visit(&frame, visit->data, error);
+  }
+  gst_buffer_unmap(buffer, &map);
+  return ok;
+}
+
+static gboolean visit_file(const GfVisit *visit, GPtrArray *warnings, GError **error) {
+  __typeof__(gf_visit_file) *loaded = gf_formats_function("gf_visit_file", error);
+  return loaded && loaded(visit, warnings, error);
+}
 
 gboolean gf_file_visit(gpointer element, const char *property, const GfVisit *visit,
                        GError **error) {
   g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-  __typeof__(gf_visit_file) *visit_file = gf_formats_function("gf_visit_file", error);
-  gboolean ok = visit_file && visit_file(visit, warnings, error);
+  GstSample *given = gf_element_given_frames(element, visit->location);
+  gboolean ok = given ? visit_given(given, visit, error) : visit_file(visit, warnings, error);
   for (guint i = 0; i < warnings->len; i++)
     gf_post_warning(element, "%s: %s", property, (char *)warnings->pdata[i]);
   if (!ok)

@@ -1,5 +1,5 @@
-/* Reads the file that a property names. Errors start with the property's name, and so do the
- * reader's warnings, which `element` posts. */
+/* Reads the file that a property names, or the frames that a program gave in its place. Errors
+ * start with the property's name, and so do the reader's warnings, which `element` posts. */
 #pragma once
 
 #include "formats/visit.h"
