@@ -22,6 +22,7 @@ class Usage:
     own_stream: bool = False  # rather than the default one
     lends_stream: bool = False
     stack: int = 1  # frames in one push
+    calls_function: bool = False  # rather than push and pull
 
 
 USAGES = {
@@ -30,6 +31,8 @@ USAGES = {
     "pull at once": Usage(),
     "pull at once, lent stream": Usage(own_stream=True, lends_stream=True),
     "pull at once, stacks of 16": Usage(stack=16),
+    "propagate()": Usage(calls_function=True),
+    "propagate(), own stream": Usage(own_stream=True, calls_function=True),
 }
 
 

@@ -13,7 +13,7 @@ import gstgpufft
 from . import ours
 from .from_python import USAGES, Usage
 from .peers.variant import seconds_a_step
-from .work import NOISE_LEVELS, Array, Work
+from .work import DISTANCE, NOISE_LEVELS, PIXEL_SIZE, WAVELENGTH, Array, Work
 
 
 def check(work: Work, frames: Array, intensity: Array) -> None:
@@ -48,11 +48,35 @@ def time_usage(work: Work, usage: Usage) -> ours.Figure:
     return ours.Figure(seconds * 1e6 / shape[1], stats["path"], ours.elements(work))
 
 
+def time_function(work: Work) -> ours.Figure:
+    count = max(2, work.rotated_batches)
+    frame = (work.height, work.width)
+    shape = (count, *frame) if work.batch == 1 else (count, work.batch, *frame)
+    inputs = list(cp.random.randint(0, NOISE_LEVELS, shape, dtype=cp.uint16))
+
+    def step(i: int) -> Array:
+        return gstgpufft.propagate(
+            inputs[i % count],
+            wavelength=WAVELENGTH,
+            pixel_size=PIXEL_SIZE,
+            distance=DISTANCE,
+            output="intensity",
+            padding="none",
+        )
+
+    for i in range(16):  # until the pool of outputs has grown
+        step(i)
+    seconds = seconds_a_step(step, cp.cuda.Device().synchronize, round_seconds=0.1)
+    check(work, inputs[0].reshape(-1, *frame), step(0).reshape(-1, *frame))
+    return ours.Figure(seconds * 1e6 / work.batch, "", ours.elements(work))
+
+
 def main() -> None:
     work, figures = Work(**json.loads(sys.argv[1])), {}
     for name, usage in USAGES.items():
         with cp.cuda.Stream(non_blocking=True) if usage.own_stream else cp.cuda.Stream.null:
-            figures[name] = asdict(time_usage(work, usage))
+            figure = time_function(work) if usage.calls_function else time_usage(work, usage)
+            figures[name] = asdict(figure)
     print(json.dumps(figures))
 
 

@@ -274,11 +274,11 @@ def reading_out(_: list[Size]) -> Iterator[Row]:
 
 
 def python(sizes: list[Size]) -> Iterator[Row]:
-    keeps_85_percent = (Faster((PURE_PIPELINE,), 0.85),)
     for size in sizes or [(2048, 2048)]:
-        for usage in from_python.USAGES:
-            measure = partial(from_python.throughput, usage)
-            yield Row(f"Python, {usage}", propagation(size), keeps_85_percent, measure=measure)
+        for name, usage in from_python.USAGES.items():
+            measure = partial(from_python.throughput, name)
+            target = Faster((PURE_PIPELINE,), 1 / 1.5 if usage.calls_function else 0.85)
+            yield Row(f"Python, {name}", propagation(size), (target,), measure=measure)
 
 
 def opencl(sizes: list[Size]) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """The acquisition loops."""
 
+import contextlib
 import importlib.util
 import os
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from expected import assert_acquired
+from namespace import Namespace
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -25,3 +27,12 @@ def test_in_python(backend):
     command = [sys.executable, EXAMPLES / "acquire.py"]
     output = subprocess.check_output(command, text=True, timeout=120)
     assert_acquired(output, "device" if backend == "cuda" else "host", 1000 * (backend == "opencl"))
+
+
+def test_epics(tmp_path):
+    pytest.importorskip("gstgpufft")
+    if not importlib.util.find_spec("p4p"):
+        pytest.skip("no p4p")
+    with contextlib.closing(Namespace(tmp_path)) as namespace:
+        output = namespace.run(sys.executable, EXAMPLES / "epics.py")
+    assert output.splitlines() == [f"The speck is at {x},60" for x in range(50, 150, 20)]
