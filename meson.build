@@ -6,8 +6,14 @@ project('gst-gpufft', 'c',
 
 cc = meson.get_compiler('c')
 root_include = include_directories('.')
-plugin_dir = get_option('libdir') / 'gstreamer-1.0'
-backend_dir = get_option('libdir') / 'gst-gpufft-1.0'
+library_dir = get_option('libdir')
+if get_option('wheel')
+  wheel_python = import('python').find_installation(pure: false)
+  package_dir = wheel_python.get_install_dir() / 'gstgpufft'
+  library_dir = package_dir / 'lib'
+endif
+plugin_dir = library_dir / 'gstreamer-1.0'
+backend_dir = library_dir / 'gst-gpufft-1.0'
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -36,6 +42,9 @@ subdir('gst/gpufft/gst-gpufft-1.0')
 subdir('plugins/gpufft')
 subdir('plugins/sciio')
 subdir('python')
+if get_option('wheel')
+  subdir_done()
+endif
 subdir('examples')
 subdir('bench')
 if not get_option('tests').disabled()

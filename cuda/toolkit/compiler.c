@@ -20,11 +20,25 @@ gboolean compiler_knows(int architecture) {
   return FALSE;
 }
 
-/* The toolkit that the user names, that of the NVRTC in use, or the usual ones. */
-static char *find_toolkit_headers(GError **error) {
+static char *folder_of_nvrtc(void) {
   Dl_info library = {0};
   dladdr((void *)nvrtcVersion, &library);
-  g_autofree char *libraries = g_path_get_dirname(library.dli_fname ? library.dli_fname : "/");
+  return g_path_get_dirname(library.dli_fname ? library.dli_fname : "/");
+}
+
+/* NVRTC opens this library by its bare name, and does not look beside itself, where pip and the
+ * toolkit put it. Once it is loaded, that name finds it. If it is not there, NVRTC says so. */
+static gpointer load_builtins(gpointer unused) {
+  int major = 0, minor = 0;
+  nvrtcVersion(&major, &minor);
+  g_autofree char *folder = folder_of_nvrtc();
+  g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+  return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+/* The toolkit that the user names, that of the NVRTC in use, or the usual ones. */
+static char *find_toolkit_headers(GError **error) {
+  g_autofree char *libraries = folder_of_nvrtc();
   g_autofree char *around_nvrtc = g_build_filename(libraries, "..", NULL);
   const char *roots[] = {g_getenv("CUDA_PATH"), around_nvrtc, "/usr/local/cuda", "/usr"};
   for (gsize i = 0; i < G_N_ELEMENTS(roots); i++) {
@@ -102,6 +116,8 @@ GBytes *compiler_run(const char *source, CompilerTarget target, int architecture
     g_ptr_array_add(options, g_strdup("--device-as-default-execution-space"));
   }
 
+  static GOnce builtins = G_ONCE_INIT;
+  g_once(&builtins, load_builtins, NULL);
   nvrtcProgram program = NULL;
   GBytes *code = NULL;
   nvrtcResult status = create_program(&program, source);

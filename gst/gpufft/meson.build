@@ -70,7 +70,9 @@ gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources, 
               '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   soversion: 0,
-  install: true)
+  install: true,
+  install_dir: library_dir,
+  install_tag: 'runtime')
 
 # Back ends see core alone; plugins see GStreamer too.
 core_dep = declare_dependency(link_with: gpufft_library, include_directories: root_include,

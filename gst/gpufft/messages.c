@@ -2,6 +2,7 @@
 
 #include "gst/gpufft/graph.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Takes `text`. */
@@ -34,7 +35,8 @@ static gboolean note_that_loop_runs(gpointer runs) {
 static void wait_for_gst_launch(void) {
   static int loop_runs;
   const char *program = g_get_prgname();
-  if (!program || !g_str_has_prefix(program, "gst-launch") || gettid() == getpid())
+  /* glibc has had gettid only since 2.30. */
+  if (!program || !g_str_has_prefix(program, "gst-launch") || syscall(SYS_gettid) == getpid())
     return;
   g_idle_add_full(G_PRIORITY_HIGH, note_that_loop_runs, &loop_runs, NULL);
   gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;

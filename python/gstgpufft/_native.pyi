@@ -9,6 +9,7 @@ Found: TypeAlias = tuple[str, int, str, str, str, Device]
 
 version: str
 
+def start_gstreamer() -> None: ...
 def load_plugin(path: PathLike[str], /) -> None: ...
 
 # Pipelines

@@ -1,6 +1,7 @@
-# The package, importable from python/ in the build folder. pip installs it, through setup.py.
+# The package, importable from python/ in the build folder. Only pip installs it.
 wanted = get_option('python')
-python = find_program(get_option('python_program'), required: wanted)
+python = (get_option('wheel') ? wheel_python
+          : find_program(get_option('python_program'), required: wanted))
 if not python.found()
   subdir_done()
 endif
@@ -22,11 +23,30 @@ shared_module('_native', native_sources,
   dependencies: [gpufft_dep, python_dep],
   gnu_symbol_visibility: 'hidden',
   install: get_option('wheel'),
-  install_dir: get_option('libdir') / '..',
+  install_dir: get_variable('package_dir', ''),
   install_rpath: '$ORIGIN/lib')
 
-foreach name : ['__init__.py', '_arrays.py', '_calls.py', '_constant.py', '_devices.py',
-                '_element.py', '_errors.py', '_functions.py', '_kept.py', '_keywords.py', '_libraries.py',
-                '_opencl.py', '_output.py', '_pipeline.py', '_plugins.py', 'dask.py']
+modules = [
+  '__init__.py',
+  '_arrays.py',
+  '_calls.py',
+  '_constant.py',
+  '_devices.py',
+  '_element.py',
+  '_errors.py',
+  '_functions.py',
+  '_kept.py',
+  '_keywords.py',
+  '_libraries.py',
+  '_opencl.py',
+  '_output.py',
+  '_pipeline.py',
+  '_plugins.py',
+  'dask.py',
+]
+foreach name : modules
   import('fs').copyfile(name)
 endforeach
+if get_option('wheel')
+  wheel_python.install_sources(modules, '_native.pyi', 'py.typed', subdir: 'gstgpufft')
+endif

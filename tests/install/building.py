@@ -6,7 +6,7 @@ import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 # Unoptimised, and with none of the optional libraries.
-QUICK_OPTIONS = ["--buildtype=plain", "--auto-features=disabled"]
+QUICK_OPTIONS = ["-Dbuildtype=plain", "--auto-features=disabled"]
 
 
 def run(*command, **options):
@@ -17,7 +17,7 @@ def run(*command, **options):
 
 def outside_the_source(folder, names):
     at_top = Path(folder) == CHECKOUT
-    return [name for name in names if at_top and name.startswith((".", "build", "demo-output"))]
+    return [name for name in names if at_top and name.startswith((".", "build", "demo-output", "dist"))]
 
 
 def copy_checkout(to):

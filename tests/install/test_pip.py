@@ -14,7 +14,7 @@ from expected import assert_acquired
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     """Runs the environment's Python. This one's build tools and NumPy stand in for an index."""
-    pytest.importorskip("mesonbuild")
+    pytest.importorskip("mesonpy")
     if not shutil.which("git"):
         pytest.skip("no git")
     folder = tmp_path_factory.mktemp("pip")
@@ -24,11 +24,12 @@ def python(tmp_path_factory):
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
         run(*git, *command)
 
-    pip, offline = [sys.executable, "-m", "pip"], ["--no-index", "--disable-pip-version-check"]
-    env = os.environ | {"GST_GPUFFT_MESON_OPTIONS": " ".join(QUICK_OPTIONS)}
+    pip, offline = [sys.executable, "-m", "pip"], ["--no-index", "--no-deps", "--disable-pip-version-check"]
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     del env["PYTHONPATH"]
     url = f"git+{source.as_uri()}"
     build = ["wheel", "--no-build-isolation", "--no-cache-dir", "--wheel-dir", wheels]
+    build += [f"--config-settings=setup-args={option}" for option in QUICK_OPTIONS]
     run(*pip, *build, *offline, url, env=env)
     shutil.rmtree(source)
     (wheel,) = wheels.glob("gstgpufft-*-abi3-*.whl")

@@ -11,8 +11,7 @@ endif
 if have_cuda
   shared_module('gpufft-cuda', cuda_sources, cuda_objects,
     c_args: ['-DGF_IN_DOUBLE=0', cuda_include_args],
-    # NVRTC opens a library of its own by name: an RPATH serves that search, and a RUNPATH does not.
-    link_args: ['-lstdc++', '-Wl,--disable-new-dtags', '-Wl,--exclude-libs,ALL', '-Wl,--no-undefined'],
+    link_args: ['-lstdc++', '-Wl,--exclude-libs,ALL', '-Wl,--no-undefined'],
     dependencies: cuda_deps,
     gnu_symbol_visibility: 'hidden',
     install: true,
