@@ -252,7 +252,7 @@ def test_repeated_calls_do_not_wait_for_the_gpu(library, stream, frames):
     gstgpufft.plan_cache.clear()
     # Planning, allocating and loading a kernel all wait for the GPU.
     library.stall(1)
-    for _ in range(2):
+    for _ in range(4):
         library.stall()
         library.download(list(through_the_slot())[-1])
     library.stall()
