@@ -1,11 +1,13 @@
-"""carry_libraries.py WHEEL PREFIX FOLDER: copies into a wheel what it takes from a conda prefix.
+"""carry_libraries.py WHEEL PREFIX GLIBC FOLDER: makes a manylinux wheel, by copying into it what it
+takes from a conda prefix.
 
-auditwheel would not do: it leaves GLib and the C++ library to the system, and knows nothing of
-what is loaded at run time. scripts/build-wheel calls this.
+auditwheel would not do: it leaves GLib and the C++ library to the system, refuses a newer C++
+library even where it is carried, and knows nothing of what is loaded at run time.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,8 +18,8 @@ from elftools.elf.elffile import ELFFile
 
 STOCK_PLUGINS = "coreelements jpeg multifile png videoconvertscale".split()
 LOADED_BY_NAME = ["liblapack.so.3", "libnetpbm.so.11"]
-# Every system has the first. The others must suit the machine's drivers.
-NOT_CARRIED = ("libgcc_s.", "libOpenCL.", "libcufft.", "libnvrtc.")
+ON_EVERY_SYSTEM = "ld-linux-x86-64 libc libdl libgcc_s libm libpthread libresolv librt".split()
+WITH_THE_DRIVER = "libOpenCL libcufft libnvrtc".split()
 # From site-packages: NVIDIA's wheels for CUDA 13 and 12, a conda environment, and the toolkit.
 CUDA_FOLDERS = "nvidia/cu13/lib nvidia/cufft/lib nvidia/cuda_nvrtc/lib ../..".split()
 TOOLKIT = "/usr/local/cuda/lib64"
@@ -26,6 +28,10 @@ LICENCE = "LGPL-2.1-or-later AND GPL-2.0-or-later AND LicenseRef-carried-librari
 
 def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def replace_in(file: Path, old: str, new: str) -> None:
+    file.write_text(file.read_text().replace(old, new, 1))
 
 
 def needs(file: Path) -> list[str]:
@@ -43,10 +49,10 @@ def copy_libraries(package: Path, prefix: Path) -> dict[Path, Path]:
     plugins = [f"gstreamer-1.0/libgst{name}.so" for name in STOCK_PLUGINS]
     sources = {ours / name: libraries / name for name in plugins + LOADED_BY_NAME}
     unread = [*package.rglob("*.so*"), *sources.values()]
+    present = {*ON_EVERY_SYSTEM, *WITH_THE_DRIVER, *(f.name.split(".so")[0] for f in unread)}
     while unread:
         for name in needs(unread.pop()):
-            is_carried = (libraries / name).exists() and not name.startswith(NOT_CARRIED)
-            if is_carried and ours / own_name(name) not in sources:
+            if name.split(".so")[0] not in present and ours / own_name(name) not in sources:
                 sources[ours / own_name(name)] = libraries / name
                 unread.append(libraries / name)
     for copy, source in sources.items():
@@ -82,6 +88,16 @@ def keep_cxx_apart(package: Path, scratch: Path) -> None:
             run("patchelf", "--rename-dynamic-symbols", renaming, file)
 
 
+def check_glibc(file: Path, glibc: str) -> None:
+    with file.open("rb") as stream:
+        for section in ELFFile(stream).iter_sections("SHT_GNU_verneed"):
+            for name in (each.name for _, needed in section.iter_versions() for each in needed):
+                version = re.fullmatch(r"GLIBC_2\.(\d+).*", name)
+                is_old = version and int(version[1]) <= int(glibc.removeprefix("2."))
+                if name.startswith("GLIBC_") and not is_old:
+                    sys.exit(f"{file.name} needs {name}, and the wheel must run on glibc {glibc}")
+
+
 def state_licences(info: Path, prefix: Path, sources: list[Path]) -> None:
     files = {str(source.resolve().relative_to(prefix.resolve())) for source in sources}
     lines = ["The wheel carries libraries of these packages, from conda-forge.", ""]
@@ -93,25 +109,32 @@ def state_licences(info: Path, prefix: Path, sources: list[Path]) -> None:
             for part in ("licenses", "recipe"):
                 found = Path(package["extracted_package_dir"], "info", part)
                 if found.exists():
-                    shutil.copytree(found, info / "licenses" / package["name"] / part)
+                    copy = info / "licenses" / package["name"] / part
+                    shutil.copytree(found, copy, ignore_dangling_symlinks=True)
+            # GCC's packages install theirs.
+            for text in package["files"]:
+                if text.startswith("share/licenses/"):
+                    shutil.copy(prefix / text, info / "licenses" / package["name"])
     (info / "licenses" / "carried-libraries.txt").write_text("\n".join(lines) + "\n")
-    metadata = info / "METADATA"
-    metadata.write_text(metadata.read_text().replace("LGPL-2.1-or-later", LICENCE, 1))
+    replace_in(info / "METADATA", "LGPL-2.1-or-later", LICENCE)
 
 
-def main(wheel: Path, prefix: Path, folder: Path) -> None:
+def main(wheel: Path, prefix: Path, glibc: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run(sys.executable, "-m", "wheel", "unpack", "--dest", scratch, wheel)
         (top,) = Path(scratch).iterdir()
         package = top / "gstgpufft"
         sources = copy_libraries(package, prefix)
         for file in package.rglob("*.so*"):
+            check_glibc(file, glibc)
             relink(file, package)
         keep_cxx_apart(package, Path(scratch))
-        state_licences(next(top.glob("*.dist-info")), prefix, list(sources.values()))
+        (info,) = top.glob("*.dist-info")
+        state_licences(info, prefix, list(sources.values()))
+        replace_in(info / "WHEEL", "-linux_", f"-manylinux_{glibc.replace('.', '_')}_")
         folder.mkdir(parents=True, exist_ok=True)
         run(sys.executable, "-m", "wheel", "pack", "--dest-dir", folder, top)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], Path(sys.argv[4]))
