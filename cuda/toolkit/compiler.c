@@ -28,8 +28,8 @@ static char *folder_of_nvrtc(void) {
   return g_path_get_dirname(library.dli_fname ? library.dli_fname : "/");
 }
 
-/* NVRTC opens this library by its bare name, and does not look beside itself, where pip and the
- * toolkit put it. Once it is loaded, that name finds it. If it is not there, NVRTC says so. */
+/* NVRTC opens this library by its bare name, and 13.0 does not look beside itself, where pip and
+ * the toolkit put it. Once it is loaded, that name finds it. If it is not there, NVRTC says so. */
 static gpointer load_builtins(gpointer unused) {
   int major = 0, minor = 0;
   nvrtcVersion(&major, &minor);

@@ -199,7 +199,10 @@ def test_what_is_no_frames_is_refused(frames):
         gstgpufft.histogram(frames)
     with pytest.raises(TypeError, match="poni takes no array"):
         gstgpufft.integrate(frames, poni=frames[0])
-    with pytest.warns(gstgpufft.PipelineWarning), pytest.raises(gstgpufft.Error, match="No carrier"):
+    with (
+        pytest.warns(gstgpufft.PipelineWarning),
+        pytest.raises(gstgpufft.Error, match="No carrier"),
+    ):
         gstgpufft.sideband(np.ones((32, 32)))
 
 

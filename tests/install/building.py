@@ -17,7 +17,9 @@ def run(*command, **options):
 
 def outside_the_source(folder, names):
     at_top = Path(folder) == CHECKOUT
-    return [name for name in names if at_top and name.startswith((".", "build", "demo-output", "dist"))]
+    return [
+        name for name in names if at_top and name.startswith((".", "build", "demo-output", "dist"))
+    ]
 
 
 def copy_checkout(to):

@@ -24,7 +24,10 @@ def python(tmp_path_factory):
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
         run(*git, *command)
 
-    pip, offline = [sys.executable, "-m", "pip"], ["--no-index", "--no-deps", "--disable-pip-version-check"]
+    pip, offline = (
+        [sys.executable, "-m", "pip"],
+        ["--no-index", "--no-deps", "--disable-pip-version-check"],
+    )
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     del env["PYTHONPATH"]
     url = f"git+{source.as_uri()}"
