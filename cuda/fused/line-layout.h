@@ -31,9 +31,9 @@ GF_INLINE GF_CONSTEXPR int line_run_pitch(LineLayout layout) {
   return layout.middle * layout.inner | 1;
 }
 
-/* In double, there is room for the gap between the halves of interleaved lines. */
+/* There is room for the gap between the halves of interleaved lines. */
 GF_INLINE GF_CONSTEXPR int line_shared_bytes(LineLayout layout) {
-  int gap = layout.precision == GF_DOUBLE ? 7 : 0;
+  int gap = layout.precision == GF_DOUBLE ? 7 : 15;
   return (layout.lines * layout.outer * line_run_pitch(layout) + gap) * line_sample_bytes(layout);
 }
 

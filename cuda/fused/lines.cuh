@@ -57,7 +57,8 @@ enum GapMode { IGNORES_GAPS, WATCHES_FOR_GAPS, FILLS_GAPS };
 /* Columns are INTERLEAVED: neighbouring threads take neighbouring lines, and so read neighbouring
  * pixels. For rows they take neighbouring samples; but to begin an inverse transform of rows that
  * lie in bands, column by column, they go through the BAND first. */
-template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position, int BAND = 1>
+template <const LineLayout &LAYOUT, bool INTERLEAVED, typename Position, int BAND = 1,
+          bool TAKES_PAIRS = false>
 struct Lines {
   static constexpr int OUTER = LAYOUT.outer, MIDDLE = LAYOUT.middle, INNER = LAYOUT.inner;
   static constexpr int LINES = LAYOUT.lines, THREADS = LAYOUT.threads;
@@ -66,11 +67,12 @@ struct Lines {
   /* A band's lines share the 16 banks out. */
   static constexpr int LINE_PITCH =
       OUTER * PITCH + (BAND > 1 ? (16 / BAND - OUTER * PITCH) & 15 : 0);
-  /* In double, each half of the lines is interleaved by itself, and the second lies four of the
-   * eight banks further on. Then a stage of filter_real_pairs that takes one half has no conflict.
-   */
-  static constexpr bool IN_HALVES = GF_IN_DOUBLE && INTERLEAVED && LINES > 1;
-  static constexpr int HALF = LINES / 2, HALF_PITCH = (HALF * OUTER * PITCH + 3) / 8 * 8 + 4;
+  /* For filter_real_pairs, each half of the lines is interleaved by itself, and the second lies
+   * half of the banks further on. Then a stage that takes one half has no conflict. */
+  static constexpr bool IN_HALVES = TAKES_PAIRS && INTERLEAVED && LINES > 1;
+  static constexpr int BANKS = 128 / sizeof(GfComplex), HALF = LINES / 2;
+  static constexpr int HALF_PITCH =
+      (HALF * OUTER * PITCH + BANKS / 2 - 1) / BANKS * BANKS + BANKS / 2;
 
   const GfComplex *twiddles;
   GapMode gap_mode = IGNORES_GAPS;

@@ -184,7 +184,8 @@ protected:
   /* A warp that took one row of such narrow tiles would touch too many cache lines. */
   Lines<LAYOUT,
         COLUMNS || (BETWEEN.tile_height > 1 && BETWEEN.tile_width * sizeof(GfComplex) <= 32),
-        Position>
+        Position, 1,
+        COLUMNS && SPEC.method == GF_METHOD_FRESNEL && !gf_format_is_complex(SPEC.shape.format)>
       lines;
   int first_line;
   GfComplex constant;
