@@ -20,6 +20,7 @@ struct Hermitian {
   GfComplex entries[SVD_SIDE][SVD_SIDE + 1]; /* a column lies in all banks */
 
   DEVICE double &diagonal(int i) {
+    __builtin_assume(i >= 0 && i < SVD_SIDE);
     return entries[i][i].re;
   }
   DEVICE GfComplex get(int row, int column) const {
@@ -99,9 +100,9 @@ DEVICE void rotate_vectors(Vectors &vectors, Rotation rotation, int entry) {
 }
 
 /* An odd `n` takes in a row of zeros, which is never rotated. */
-DEVICE void diagonalize(Hermitian &matrix, Vectors &vectors, int n) {
+DEVICE void diagonalize(Hermitian &matrix, Vectors &vectors, int n, int thread) {
   __shared__ Rotation rotations[2][PAIRS];
-  int thread = (int)threadIdx.x, warp = thread / WARP, pairs = (n + 1) / 2, rounds = 2 * pairs - 1;
+  int warp = thread / WARP, pairs = (n + 1) / 2, rounds = 2 * pairs - 1;
   int row_pair = 1, column_pair = thread;
   while (column_pair >= row_pair)
     column_pair -= row_pair++;
@@ -148,7 +149,8 @@ __global__ void __launch_bounds__(THREADS)
     find_eigenvectors(const double *gram, int n, bool is_complex, GfComplex *strongest_first) {
   __shared__ Hermitian matrix;
   __shared__ Vectors vectors;
-  int warp = (int)threadIdx.x / WARP, lane = (int)threadIdx.x % WARP;
+  int thread = (int)threadIdx.x, warp = thread / WARP, lane = thread % WARP;
+  __builtin_assume(thread >= 0 && thread < THREADS && n > 0 && n <= SVD_SIDE);
   for (int row = warp; row < SVD_SIDE; row += THREADS / WARP) {
     double own = gram[row * SVD_SIDE + lane], mirrored = gram[lane * SVD_SIDE + row];
     matrix.entries[row][lane] =
@@ -156,7 +158,7 @@ __global__ void __launch_bounds__(THREADS)
     vectors[row][lane] = gf_complex(row == lane, 0);
   }
   __syncthreads();
-  diagonalize(matrix, vectors, n);
+  diagonalize(matrix, vectors, n, thread);
   for (int i = warp; i < n; i += THREADS / WARP) {
     double own = matrix.diagonal(i), other = matrix.diagonal(lane);
     bool comes_before = lane < n && (other > own || (other == own && lane < i));

@@ -85,15 +85,15 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_A_MULTIPROCESSOR)
       pixel = (int)threadIdx.x % TILE_PIXELS;
   Sums sums = {};
   GfComplex64 samples[STEPS][TILES];
-  auto load = [&](size_t first, int step) {
-    size_t own = first + (warp * WARP_PIXELS + step * TILE_PIXELS + pixel);
+  auto load = [&](unsigned first, int step) {
+    unsigned own = first + (warp * WARP_PIXELS + step * TILE_PIXELS + pixel);
     UNROLLED for (int i = 0; i < TILES; i++) samples[step][i] =
         sample_or_zero<FORMAT>(movie, i * TILE_FRAMES + frame, own);
   };
-  size_t first = (size_t)blockIdx.x * BLOCK_PIXELS;
+  unsigned first = blockIdx.x * BLOCK_PIXELS;
   UNROLLED for (int step = 0; step < STEPS; step++) load(first, step);
   while (first < movie.pixels) {
-    first += (size_t)gridDim.x * BLOCK_PIXELS;
+    first += gridDim.x * BLOCK_PIXELS;
     UNROLLED for (int step = 0; step < STEPS; step++) {
       add_pixels<FORMAT == GF_COMPLEX64>(sums, movie, samples[step]);
       load(first, step);
