@@ -55,7 +55,7 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0
 
 in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
 kernel_sources = {
-  'single': in_both_precisions + ['callbacks/operation.cu', 'time/spectra.cu'],
+  'single': in_both_precisions + ['callbacks/operation.cu', 'time/spectra.cu', 'unpack.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
                                   'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
 }
@@ -74,17 +74,22 @@ endforeach
 
 fused_headers = files(
   '../core/format.h',
+  '../core/formulas/exponential.h',
   '../core/formulas/gaps.h',
+  '../core/formulas/hologram.h',
   '../core/formulas/linear-tone.h',
   '../core/formulas/optics.h',
   '../core/formulas/planes.h',
+  '../core/formulas/retrieve.h',
   '../core/formulas/sample.h',
   '../core/formulas/sideband.h',
+  '../core/formulas/surface.h',
   '../core/no-data.h',
   '../core/operations/planes.h',
   '../core/operations/fft.h',
   '../core/operations/flat-field.h',
   '../core/operations/propagate.h',
+  '../core/operations/retrieve.h',
   '../core/operations/sideband.h',
   '../core/portable.h',
   '../core/shape.h',
@@ -106,6 +111,10 @@ fused_headers = files(
   'fused/relay-passes.cuh',
   'fused/relay-shape.h',
   'fused/relay.cuh',
+  'fused/chains.cuh',
+  'fused/retrieval-arguments.h',
+  'fused/round-passes.cuh',
+  'fused/ctf-passes.cuh',
 )
 custom_target('fused-example',
   input: 'fused/example.cu',
@@ -121,6 +130,7 @@ fused_compiler_sources = files(
   'fused/compile.c',
   'fused/layouts.c',
   'fused/relay-schedule.c',
+  'fused/retrieval-schedule.c',
   'fused/schedule.c',
 ) + custom_target('fused-headers',
   input: fused_headers,
@@ -130,10 +140,12 @@ fused_compiler_sources = files(
 cuda_sources = fused_compiler_sources + files(
   'backend.c',
   'toolkit/driver.c',
+  'fused/ctf.c',
   'fused/forward.c',
   'fused/kernel.c',
   'fused/planes.c',
   'fused/propagate.c',
+  'fused/rounds.c',
   'fused/sideband.c',
   'time/candidates.c',
   'toolkit/runtime.c',

@@ -22,6 +22,7 @@ formats_sources = files(
   'common/location.c',
   'common/numbered-path.c',
   'common/output-file.c',
+  'common/packed-buffer.c',
   'common/reader.c',
   'common/samples.c',
   'common/sls-image.c',

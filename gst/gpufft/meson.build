@@ -36,6 +36,7 @@ library_sources = files(
   'stall-watch.c',
   'stamp.c',
   'summary.c',
+  'unpacker.c',
   'wind-down.c',
 )
 
