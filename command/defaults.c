@@ -108,6 +108,8 @@ static gboolean find_distance(Chain *chain, Stage *retrieve, GError **error) {
   for (gsize i = 0; i < G_N_ELEMENTS(optics); i++)
     stage_take_over(focus, retrieve, optics[i]);
   default_to_search(focus, "autofocus=amplitude");
+  if (!chain->request->quiet)
+    tell(stderr, "gpufft: note: Searching for the distance. Set it to save this time");
   g_autoptr(GfRunner) runner = survey_start(survey, error);
   g_autoptr(GstSample) sharp = runner ? survey_pull_first(runner, error) : NULL;
   if (!sharp)
