@@ -7,16 +7,16 @@ endif
 command_sources = files(
   'chain.c',
   'chain-parts.c',
-  'commands.c',
   'defaults.c',
-  'help.c',
+  'entry/commands.c',
+  'entry/help.c',
+  'entry/main.c',
   'histogram-range.c',
   'info.c',
   'inputs.c',
   'launch-line.c',
   'line.c',
   'linking.c',
-  'main.c',
   'names.c',
   'outputs.c',
   'progress.c',
@@ -32,6 +32,7 @@ command_sources = files(
   'values.c',
 )
 command_deps = [formats_dep, json_dep, dependency('dl')]
+subdir('view')
 
 to_libdir = run_command('realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to',
                         get_option('prefix') / get_option('bindir'),

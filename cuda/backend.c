@@ -3,6 +3,7 @@
  * All work runs in the device's primary context, which CuPy and PyTorch use too. It is pushed for
  * each call and popped after, because cudaSetDevice would take a neighbour's thread out of its own.
  */
+#include "cuda/time/candidates.h"
 #include "cuda/toolkit/driver.h"
 #include "cuda/toolkit/runtime.h"
 
@@ -210,9 +211,14 @@ static const GfCandidate *const candidates[] = {&cuda_transform,
                                                 &cuda_fused_drawing,
                                                 &cuda_fused_planes,
                                                 &cuda_fused_sideband,
+                                                &cuda_fused_rounds,
+                                                &cuda_fused_ctf,
                                                 &cuda_histogram,
                                                 GF_IN_BOTH(cuda_calibrate),
                                                 GF_IN_BOTH(cuda_render),
+                                                &cuda_unpack,
+                                                &cuda_short_svd,
+                                                &cuda_short_fft,
                                                 NULL};
 
 __attribute__((visibility("default")))

@@ -15,6 +15,7 @@ library_sources = files(
   'endpoint.c',
   'eos-watch.c',
   'feeder.c',
+  'given-frames.c',
   'graph.c',
   'host-frames.c',
   'intake.c',
@@ -36,6 +37,7 @@ library_sources = files(
   'stall-watch.c',
   'stamp.c',
   'summary.c',
+  'unpacker.c',
   'wind-down.c',
 )
 
@@ -71,7 +73,9 @@ gpufft_library = shared_library('gstgpufft-1.0', core_sources, library_sources, 
               '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   soversion: 0,
-  install: true)
+  install: true,
+  install_dir: library_dir,
+  install_tag: 'runtime')
 
 # Back ends see core alone; plugins see GStreamer too.
 core_dep = declare_dependency(link_with: gpufft_library, include_directories: root_include,

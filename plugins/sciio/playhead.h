@@ -10,9 +10,9 @@
 /* Start it as {0}. */
 typedef struct {
   GfReader *reader;
-  char *location, *channel; /* as they were asked for */
-  GfAllocator *allocator;   /* which stacksrc gives it before the first frame */
-  gboolean keeps_chunks;    /* likewise */
+  char *location, *channel;   /* as they were asked for */
+  GfAllocator *allocator;     /* which stacksrc gives it before the first frame */
+  GfChunkTakers chunk_takers; /* likewise */
   GfChunkKeeper keeper;
   int step, frames_per_buffer;
   gboolean loops;

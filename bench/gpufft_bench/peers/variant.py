@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..work import Array
 
@@ -20,6 +23,13 @@ class Missing(Exception):
     """The peer is not installed."""
 
 
+def built_library(name: str, script: str) -> ctypes.CDLL:
+    path = Path(os.environ[BUILD_VARIABLE]) / "bench" / name
+    if not path.exists():
+        raise Missing(f"run {script}")
+    return ctypes.CDLL(str(path))
+
+
 @dataclass
 class Variant:
     # Starts the ith piece of work, which has `frames` frames.
@@ -29,6 +39,8 @@ class Variant:
     wait: Callable[[], object]
     # The same code's output for given frames, from and to NumPy. It may spoil the timed inputs.
     compute: Callable[[Array], Array]
+    # In place of the operation's, for a peer whose method is not quite ours.
+    tolerance: float | None = None
 
 
 # By name, what sets each variant up; one may fail and leave the others.
