@@ -205,6 +205,18 @@ void gf_caps_remove_beam(GstCaps *caps) {
                               "beam-center-x", "beam-center-y", NULL);
 }
 
+void gf_caps_default_to_pixel_size(GstCaps *caps, const GfFrameInfo *info) {
+  if (gst_structure_has_field(gst_caps_get_structure(caps, 0), "pixel-size-x"))
+    return;
+  write_default(caps, "pixel-size-x", info->pixel_size_x > 0, info->pixel_size_x);
+  write_default(caps, "pixel-size-y", info->pixel_size_y > 0, info->pixel_size_y);
+}
+
+void gf_caps_remove_pixel_size(GstCaps *caps) {
+  gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "pixel-size-x", "pixel-size-y",
+                              NULL);
+}
+
 static void write_frame(GstCaps *caps, const GfFrameInfo *info) {
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, info->rate_numerator,
                       info->rate_denominator, "frames-per-buffer", G_TYPE_INT,
@@ -216,10 +228,7 @@ static void write_frame(GstCaps *caps, const GfFrameInfo *info) {
   write_choice(caps, "axes", gf_axes_names, info->axes);
   if (info->full_width > 0)
     gst_caps_set_simple(caps, "full-width", G_TYPE_INT, info->full_width, NULL);
-  if (info->pixel_size_x > 0)
-    gst_caps_set_simple(caps, "pixel-size-x", G_TYPE_DOUBLE, info->pixel_size_x, NULL);
-  if (info->pixel_size_y > 0)
-    gst_caps_set_simple(caps, "pixel-size-y", G_TYPE_DOUBLE, info->pixel_size_y, NULL);
+  gf_caps_default_to_pixel_size(caps, info);
   if (info->resampled)
     gst_caps_set_simple(caps, "resampled", G_TYPE_BOOLEAN, TRUE, NULL);
   gf_caps_default_to_beam(caps, &info->beam);

@@ -52,6 +52,9 @@ GstCaps *gf_frame_info_to_caps(const GfFrameInfo *info);
 /* Both change writable caps. The first adds those of the beam's fields that they lack. */
 void gf_caps_default_to_beam(GstCaps *caps, const GfBeam *beam);
 void gf_caps_remove_beam(GstCaps *caps);
+/* Likewise. A width that the caps state alone means square pixels, and not `info`'s height. */
+void gf_caps_default_to_pixel_size(GstCaps *caps, const GfFrameInfo *info);
+void gf_caps_remove_pixel_size(GstCaps *caps);
 
 /* For an element's one pad in that direction, named "src" or "sink". */
 void gf_add_pad_template(GstElementClass *klass, GstPadDirection direction, const char *caps_text);

@@ -7,8 +7,8 @@ GstCaps *gf_offered_caps(const GfReader *reader, const GfTimeline *timeline,
   GstCaps *caps = gf_reader_caps(reader);
   if (gf_record_traits(&reader->info)->spans_frames)
     return caps;
-  gst_structure_remove_fields(gst_caps_get_structure(caps, 0), "pixel-size-x", "pixel-size-y",
-                              "max-valid", NULL);
+  gst_structure_remove_field(gst_caps_get_structure(caps, 0), "max-valid");
+  gf_caps_remove_pixel_size(caps);
   gf_caps_remove_beam(caps);
   /* A `framerate` that overrides the file's is the rate of the frames too. */
   if (timeline->rate_numerator != reader->info.rate_numerator ||
@@ -20,19 +20,11 @@ GstCaps *gf_offered_caps(const GfReader *reader, const GfTimeline *timeline,
   return caps;
 }
 
-static void add_default(GstStructure *fields, const GstStructure *defaults, const char *name) {
-  if (!gst_structure_has_field(fields, name) && gst_structure_has_field(defaults, name))
-    gst_structure_set_value(fields, name, gst_structure_get_value(defaults, name));
-}
-
 void gf_add_default_fields(GstCaps *caps, const GfReader *reader) {
   g_autoptr(GstCaps) own = gf_reader_caps(reader);
-  const GstStructure *defaults = gst_caps_get_structure(own, 0);
-  GstStructure *fields = gst_caps_get_structure(caps, 0);
-  add_default(fields, defaults, "max-valid");
+  const GValue *max_valid = gst_structure_get_value(gst_caps_get_structure(own, 0), "max-valid");
+  if (max_valid && !gst_structure_has_field(gst_caps_get_structure(caps, 0), "max-valid"))
+    gst_caps_set_value(caps, "max-valid", max_valid);
   gf_caps_default_to_beam(caps, &reader->info.beam);
-  /* A width that is stated alone means square pixels, and not the file's height. */
-  if (!gst_structure_has_field(fields, "pixel-size-x"))
-    add_default(fields, defaults, "pixel-size-y");
-  add_default(fields, defaults, "pixel-size-x");
+  gf_caps_default_to_pixel_size(caps, &reader->info);
 }

@@ -35,6 +35,17 @@ def test_sigterm_is_the_proper_end_of_a_live_run(
     np.testing.assert_array_equal(run.saved("o.npy")[0][valid], frames.sum(axis=0)[valid])
 
 
+@pytest.mark.parametrize(("typed", "size"), [("", 75e-6), ("pixel-size=1.5um", 1.5e-6)])
+def test_a_typed_pixel_size_overrides_the_streams(
+    gpufft, frames, simulator, background, port, typed, size
+):
+    pytest.importorskip("h5py")
+    background([simulator, f"--port={port}", "--rate=0", "frames.npy"])
+    gpufft(f"record dectris://127.0.0.1:{port} num-series=1 {typed} -o o.h5")
+    facts = json.loads(gpufft("info o.h5 --json").stdout)
+    assert (facts["frames"], facts["pixel-size-x"], facts["pixel-size-y"]) == (4, size, size)
+
+
 def test_a_silent_detector_is_a_failure(gpufft, live_sources, port):
     done = gpufft(f"record dectris://127.0.0.1:{port} timeout=50ms -o o.h5 --json", status=1)
     assert json.loads(done.stdout)["outputs"] == []

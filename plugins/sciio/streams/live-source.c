@@ -161,16 +161,18 @@ static GstFlowReturn end_by_itself(GfLiveSource *self) {
   return end_stream(self);
 }
 
-/* What downstream takes of these frames; it may add fields, such as the pixel size, and correct
- * those of the beam. */
+/* What downstream takes of these frames; it may add fields, and correct the pixel size and those of
+ * the beam. */
 static GstCaps *agreed_caps(GfLiveSource *self, const GfFrameInfo *info) {
   g_autoptr(GstCaps) ours = gf_frame_info_to_caps(info);
   gf_caps_remove_beam(ours);
+  gf_caps_remove_pixel_size(ours);
   g_autoptr(GstCaps) shared = gst_pad_peer_query_caps(GST_BASE_SRC_PAD(self), ours);
   if (gst_caps_is_empty(shared))
     return NULL;
   GstCaps *caps = gst_caps_make_writable(gst_caps_fixate(g_steal_pointer(&shared)));
   gf_caps_default_to_beam(caps, &info->beam);
+  gf_caps_default_to_pixel_size(caps, info);
   return caps;
 }
 
