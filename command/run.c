@@ -90,7 +90,8 @@ int run_to_end(GstElement *pipeline, const Request *request, const RunWatcher *w
       !gf_runner_start(runner, NULL) || wait_for_end(runner, &report, &progress, watcher);
   gboolean is_endless = watcher->is_endless || has_live_source(pipeline);
   gf_runner_stop(runner);
-  pass_messages_on(runner, &report, watcher);
+  if (has_ended || !watcher->keeps_nothing)
+    pass_messages_on(runner, &report, watcher);
 
   const GError *failure = runner->error;
   gboolean is_cut_short = !has_ended && (!is_endless || progress.frames == 0);

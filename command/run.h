@@ -20,6 +20,7 @@ typedef struct {
   gpointer data;
   const GstStructure *found; /* a chain's, for the summary; or NULL */
   gboolean is_endless;       /* a signal is its proper end, as for any live source */
+  gboolean keeps_nothing;    /* so frames that are left at the stop are no loss */
 } RunWatcher;
 
 /* Prints progress, warnings, the error and the summary. Meanwhile it iterates GLib's default main

@@ -150,7 +150,8 @@ int view_run(Request *request) {
     return run_refuse(request, error);
   signals_catch();
   announce(self.server, request);
-  RunWatcher watcher = {.on_message = warn_on_page, .data = self.board};
+  RunWatcher watcher = {
+      .on_message = warn_on_page, .data = self.board, .keeps_nothing = !*request->outputs};
   int status =
       self.pipeline ? run_to_end(self.pipeline, request, &watcher) : serve_file(&self, request);
   /* All is saved, and nobody waits for a search or a retrieval that may take minutes on a CPU. */

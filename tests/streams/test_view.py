@@ -165,6 +165,16 @@ def test_neither_a_stalled_browser_nor_a_wrong_value_costs_the_recording_a_frame
     np.testing.assert_array_equal(recorded, np.tile(frames, (20, 1, 1)), strict=True)
 
 
+def test_leaving_a_view_that_records_nothing_warns_of_no_loss(
+    view, simulator, background, port, tmp_path
+):
+    np.save(tmp_path / "sent.npy", hologram())
+    live = view(f"dectris://127.0.0.1:{port}", "frames-per-buffer=64")
+    background([simulator, f"--port={port}", "--rate=2000", "--frames=1000000", "sent.npy"])
+    live.process.wait_until(lambda: live.state["facts"].get("received"))
+    assert "warning" not in live.process.interrupt().output
+
+
 def test_a_recipe_that_fails_leaves_the_recording_alone(
     view, simulator, background, port, tmp_path
 ):
