@@ -93,9 +93,16 @@ def autofocus(frames: Any, /, **keywords: Unpack[_keywords.Autofocus]) -> Focuse
     """Finds the focus between `focus_min` and `focus_max`, and propagates there, by `gpufresnel`.
 
     It needs `pixel_size`, and `wavelength` or `energy`. `autofocus="phase"` is for clear objects.
-    Of a stack it searches the first frame, or one in every `focus_interval`.
+    With no range it searches 1 m on either side, which takes longer. Of a stack it searches the
+    first frame, or one in every `focus_interval`.
     """
     settings: Settings = {**keywords, "autofocus": keywords.get("autofocus") or "amplitude"}
+    least, most = settings.get("focus_min"), settings.get("focus_max")
+    # As the command does: one end alone reaches to 0, or else outwards on its own side.
+    if least is None and (most is None or most <= 0):
+        settings["focus_min"] = -1.0
+    if most is None and (least is None or least >= 0):
+        settings["focus_max"] = 1.0
     image, runner = call(AUTOFOCUS, frames, settings, remembers=True)
     leading = runner.shape[: -2 if keywords.get("planes") is None else -3]
     found = numpy.full((2, math.prod(leading)), math.nan)

@@ -61,8 +61,8 @@ class Propagate(Waves, total=False):
 
 
 class Autofocus(Waves, total=False):
-    focus_min: Required[float]
-    focus_max: Required[float]
+    focus_min: float
+    focus_max: float
     focus_roi: Region
     focus_interval: int
     autofocus: Literal["amplitude", "phase"]

@@ -26,6 +26,8 @@ def _format_for(name: str) -> str:
         return STAND_INS[name]
     if name.startswith(("float", "bfloat")):
         return "float32"
+    if name.startswith("str"):
+        raise ArrayError("An array of numbers is needed, and this is text. Load a file first")
     raise ArrayError(f"An array of numbers is needed, and this has the dtype {name}")
 
 

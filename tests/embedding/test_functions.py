@@ -93,6 +93,20 @@ def test_autofocus_tells_each_frames_distance():
         assert np.isnan(gstgpufft.autofocus(0 * stack[0], **search).distance)
 
 
+@pytest.mark.parametrize(
+    ("ends", "expected"), [({}, -3e-3), ({"focus_max": -1e-3}, -3e-3), ({"focus_min": 0}, 3e-3)]
+)
+def test_autofocus_needs_no_range(ends, expected):
+    (hologram,) = holograms(1 - 0.8 * specks(inset=30).clip(0, 1), GREEN, 3e-3)
+    found = gstgpufft.autofocus(hologram, **ends, **IN_GREEN)
+    assert found.distance == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_files_name_is_no_array():
+    with pytest.raises(gstgpufft.ArrayError, match="Load a file first"):
+        gstgpufft.autofocus("hologram.tif", **IN_GREEN)
+
+
 def test_sideband_finds_each_calls_own_carrier():
     for carrier in [(16, 12), (-14, 18)]:
         hologram, phase = tilted_hill(carrier)
