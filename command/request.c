@@ -123,7 +123,8 @@ char *request_input(const Request *self, GError **error) {
     return g_steal_pointer(&pattern);
   g_set_error(error, GF_ERROR, GF_ERROR_SETTINGS,
               "Both %s and %s stand as the input. Name an output by -o, write settings as "
-              "name=value with no spaces, and quote a glob for several files: 'run/f*.tif'",
+              "name=value with no spaces, quote a name that has spaces, and quote a glob for "
+              "several files: 'run/f*.tif'",
               (char *)inputs->pdata[0], (char *)inputs->pdata[1]);
   return NULL;
 }

@@ -151,6 +151,10 @@ static gboolean apply(Chain *chain, const char *name, const char *text, GError *
     return state_pixel_size(chain, name, text, error);
   if (g_str_equal(name, "width") && chain_find(chain, "size"))
     return state_width(chain, text, error);
+  if (g_str_equal(name, "background") && strchr(text, '.'))
+    return gf_fail(error, GF_ERROR_SETTINGS,
+                   "background takes no file. Name the empty field as %s=%s",
+                   chain_find(chain, "sideband") ? "reference" : "flat", text);
   const char *meant = usual_meaning(chain, name);
   g_autoptr(GArray) settings = list(chain, strchr(meant, '.') != NULL), all = list(chain, TRUE);
   const Setting *first = find(settings, meant);

@@ -32,7 +32,10 @@ static gboolean start_gstreamer(GError **error) {
 static int refuse_command(const char *name) {
   g_auto(GStrv) names = command_list_names();
   g_autofree char *hint = names_suggest(names, name);
-  tell(stderr, "gpufft: There is no command %s.%s", name, *hint ? hint : " See gpufft --help");
+  if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+    tell(stderr, "gpufft: The command comes first, and then %s. gpufft --help lists them", name);
+  else
+    tell(stderr, "gpufft: There is no command %s.%s", name, *hint ? hint : " See gpufft --help");
   return STATUS_MISUSED;
 }
 

@@ -37,18 +37,22 @@ static void remark_on_distance(Speaker speaker, const GfPropagateSpec *spec,
       gf_post_info(speaker.element,
                    "At distance=%s, under %s m, single-fft's output is smaller than the frame, and "
                    "what lies outside wraps round. If that shows, use method=fresnel",
-                   gf_number(optics->distance).text, gf_rounded_number(reach).text);
+                   gf_rounded_number(optics->distance).text, gf_rounded_number(reach).text);
     return;
   }
   if (z >= 1 && z > 50 * reach && is_new(speaker, ODD_DISTANCE))
     optical_warn_of_units(speaker.element, "distance", optics->distance, "13 mm is 13e-3");
   double last = fresnel_plane_distance(speaker.element, settings->planes - 1);
   double farthest = fabs(last) > z ? last : optics->distance;
-  if (fabs(farthest) > reach && spec->method != GF_METHOD_PAGANIN && is_new(speaker, WRONG_RANGE))
+  /* A hologram's object lies within the frame. What crosses the widest margin is only its twin. */
+  gboolean is_harmless = spec->input == GF_INPUT_INTENSITY && spec->padding != GF_PADDING_NONE &&
+                         settings->optical.margin < 0;
+  if (fabs(farthest) > reach && !is_harmless && spec->method != GF_METHOD_PAGANIN &&
+      is_new(speaker, WRONG_RANGE))
     gf_post_info(
         speaker.element,
         "At distance=%s, beyond %s m, fine detail wraps round the frame. If that shows, %s",
-        gf_number(farthest).text, gf_rounded_number(reach).text,
+        gf_rounded_number(farthest).text, gf_rounded_number(reach).text,
         spec->padding == GF_PADDING_NONE ? "set padding=edge" : "raise margin");
 }
 
@@ -64,7 +68,7 @@ static void remark_on_sign(Speaker speaker, const GfPropagateSpec *spec, const G
     gf_post_info(speaker.element,
                  "At distance=%s a hologram shows its twin image, whose phase has the opposite "
                  "sign. The object lies at the negative distance",
-                 gf_number(optics->distance).text);
+                 gf_rounded_number(optics->distance).text);
 }
 
 void fresnel_remark(GfElement *element, const GfPropagateSpec *spec, const GfOptics *optics,

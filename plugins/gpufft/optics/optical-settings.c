@@ -44,7 +44,7 @@ static gboolean require_pixel_size(const GfFrameInfo *out, GError **error) {
                    "The caps state no pixel size, and crop or binning has changed the pixels. "
                    "So " GF_STATE_PIXEL_SIZE_FIRST);
   return gf_fail(error, GF_ERROR_SETTINGS,
-                 "pixel-size is required, in metres and above 0, since the caps state none: "
+                 "pixel-size is required, in metres and above 0, since the input states none: "
                  "pixel-size=3.45e-6, say");
 }
 
@@ -53,7 +53,7 @@ gboolean optical_describe(const OpticalSettings *settings, double distance, GfFr
   double in_vacuum = wavelength_in_vacuum(settings, &out->beam);
   if (in_vacuum <= 0)
     return gf_fail(error, GF_ERROR_SETTINGS,
-                   "wavelength is required, in metres and above 0, since the caps state none: "
+                   "wavelength is required, in metres and above 0, since the input states none: "
                    "wavelength=532e-9 is green light. For X-rays, energy=20e3 (in electronvolts) "
                    "does as well");
   if (!optical_state(settings, out, error) || !require_pixel_size(out, error))
