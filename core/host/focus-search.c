@@ -7,6 +7,9 @@
 /* A peak stands out if it rises by this share of the span of all the merits. */
 #define STANDING_OUT 0.1
 #define PROBES_TOWARDS_ZERO 8
+/* In depths of field. */
+#define DEPTHS_NEAR_ZERO 2
+#define DEPTHS_OF_NARROWEST_PEAK 0.3
 
 /* Each round halves the spacing round so many of the best peaks. A narrow peak may have been met
  * only on its flank, so the first round tries many. */
@@ -47,33 +50,43 @@ static gboolean add_samples(const GfFocusSearch *search, const double *distances
   return TRUE;
 }
 
-/* The distance one depth of field beyond `z`. Close by, that depth is the one of detail four pixels
- * a period, which central differences weigh most. Past `knee` the frame is too small to have caught
- * such detail, and the depth grows as z^2: so all distances together are only so many depths. */
-static double one_depth_beyond(const GfFocusSearch *search, double z) {
+/* Close by, a depth of field is the one of detail four pixels a period, which central differences
+ * weigh most. Past `knee` the frame is too small to have caught such detail, and the depth grows as
+ * z^2: so all distances together are only so many depths. */
+typedef struct {
+  double knee, depths_to_knee;
+} DepthScale;
+
+static DepthScale depth_scale_of(const GfFocusSearch *search) {
   double pixel = fmin(search->optics.pixel_size_x, search->optics.pixel_size_y);
-  double depths_to_knee = MAX(search->shape.width, search->shape.height) / 8.0;
-  double knee = depths_to_knee * 16 * pixel * pixel / search->optics.wavelength;
-  double place = fabs(z) <= knee ? z / knee : copysign(2 - knee / fabs(z), z);
-  place += 1 / depths_to_knee;
-  if (place >= 2)
-    return INFINITY;
-  return fabs(place) <= 1 ? place * knee : copysign(knee / (2 - fabs(place)), place);
+  double depths = MAX(search->shape.width, search->shape.height) / 8.0;
+  return (DepthScale){depths * 16 * pixel * pixel / search->optics.wavelength, depths};
 }
 
+static double depths_at(DepthScale scale, double z) {
+  double knees = fabs(z) / scale.knee;
+  return copysign(knees <= 1 ? knees : 2 - 1 / knees, z) * scale.depths_to_knee;
+}
+
+static double distance_at(DepthScale scale, double depths) {
+  double place = fabs(depths) / scale.depths_to_knee;
+  return copysign(place <= 1 ? place : 1 / fmax(2 - place, 0), depths) * scale.knee;
+}
+
+/* The planes are shared out by depths too, since a speck's peak is narrower than one. */
 static gboolean sweep(const GfFocusSearch *search, double least, double most, Samples *samples,
                       GError **error) {
   gsize affordable = PIXELS_A_SWEEP / gf_shape_pixels(&search->shape);
   double planes = (double)CLAMP(affordable, LEAST_PLANES, LEAST_PLANES_OF_SMALL_FRAMES);
-  g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(double));
-  double z = least;
-  while (z < most) {
-    g_array_append_val(distances, z);
-    double next = fmin(z + (most / planes - least / planes), one_depth_beyond(search, z));
-    z = next > z && most - next > (next - z) / 4 ? next : most;
-  }
-  g_array_append_val(distances, most);
-  return add_samples(search, (double *)distances->data, distances->len, samples, error);
+  DepthScale scale = depth_scale_of(search);
+  double first = depths_at(scale, least), depths = depths_at(scale, most) - first;
+  int steps = least < most ? (int)ceil(fmax(planes, depths)) : 0;
+  g_autofree double *distances = g_new(double, steps + 1);
+  for (int i = 1; i < steps; i++)
+    distances[i] = fmin(fmax(distance_at(scale, first + depths * i / steps), least), most);
+  distances[0] = least;
+  distances[steps] = most;
+  return add_samples(search, distances, steps + 1, samples, error);
 }
 
 static guint best_of(const Samples *samples) {
@@ -131,8 +144,62 @@ static gboolean drop_hill_at_zero(const GfFocusSearch *search, Samples *samples,
   double foot = sample_at(samples, hill.foot).merit;
   Sample top = sample_at(samples, hill.top);
   gboolean holds_zero = sample_at(samples, 0).merit - foot > (top.merit - foot) / 3 ||
-                        top.distance < one_depth_beyond(search, 0);
+                        depths_at(depth_scale_of(search), top.distance) < 1;
   g_array_remove_range(samples, 0, holds_zero ? MAX(hill.foot, probes) : probes);
+  return TRUE;
+}
+
+static gboolean best_is_near_zero(const GfFocusSearch *search, const Samples *samples) {
+  double best = sample_at(samples, best_of(samples)).distance;
+  return depths_at(depth_scale_of(search), best) < DEPTHS_NEAR_ZERO;
+}
+
+/* Before 0 passes for the focus, tries between the planes, where a speck's peak may have slipped
+ * through. Past the knee no peak is that narrow. */
+static gboolean look_between_planes(const GfFocusSearch *search, Samples *samples, GError **error) {
+  DepthScale scale = depth_scale_of(search);
+  g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(double));
+  while (best_is_near_zero(search, samples)) {
+    g_array_set_size(distances, 0);
+    for (guint i = 1; i < samples->len && sample_at(samples, i).distance <= scale.knee; i++) {
+      double near = sample_at(samples, i - 1).distance, far = sample_at(samples, i).distance;
+      if (depths_at(scale, far - near) > DEPTHS_OF_NARROWEST_PEAK)
+        g_array_append_vals(distances, &(double){(near + far) / 2}, 1);
+    }
+    if (distances->len == 0)
+      break;
+    if (!add_samples(search, (double *)distances->data, distances->len, samples, error) ||
+        !drop_hill_at_zero(search, samples, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The fringes peak just beside 0, between the planes, and would win once that peak is refined. */
+static void drop_first_depth(const GfFocusSearch *search, Samples *samples) {
+  if (best_is_near_zero(search, samples))
+    return;
+  while (depths_at(depth_scale_of(search), sample_at(samples, 0).distance) < 1)
+    g_array_remove_index(samples, 0);
+}
+
+/* Where the shorter side resolves under 16 points, a lesser peak is a ghost of the repeated frame
+ * (Talbot's image), and must not inherit the focus from the fringes. */
+static void drop_lesser_ghosts(const GfFocusSearch *search, Samples *samples) {
+  double aperture = fmin(search->shape.width * search->optics.pixel_size_x,
+                         search->shape.height * search->optics.pixel_size_y);
+  double nearest_ghost = aperture * aperture / (16.5 * search->optics.wavelength);
+  if (sample_at(samples, best_of(samples)).distance > nearest_ghost / 2)
+    return;
+  while (sample_at(samples, samples->len - 1).distance > nearest_ghost)
+    g_array_set_size(samples, samples->len - 1);
+}
+
+static gboolean look_past_fringes(const GfFocusSearch *search, Samples *samples, GError **error) {
+  drop_lesser_ghosts(search, samples);
+  if (!drop_hill_at_zero(search, samples, error) || !look_between_planes(search, samples, error))
+    return FALSE;
+  drop_first_depth(search, samples);
   return TRUE;
 }
 
@@ -178,11 +245,12 @@ static gboolean refine_top(const GfFocusSearch *search, Samples *samples, GError
 }
 
 /* From farther off, the frame resolves under 8 points across itself. No focus lies there, but the
- * ghosts of a periodic frame do (Talbot's images), and they can be as sharp as one. */
+ * ghosts of a periodic frame do (Talbot's images), and they can be as sharp as one. Each whole
+ * number of points has a ghost, so the range ends between two. */
 static double farthest_focus(const GfFocusSearch *search) {
   double aperture = fmax(search->shape.width * search->optics.pixel_size_x,
                          search->shape.height * search->optics.pixel_size_y);
-  return aperture * aperture / (8 * search->optics.wavelength);
+  return aperture * aperture / (8.5 * search->optics.wavelength);
 }
 
 gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **error) {
@@ -203,7 +271,7 @@ gboolean gf_find_focus(const GfFocusSearch *search, GfFocus *focus, GError **err
   if (!focus->found)
     return TRUE;
 
-  if (is_real && !drop_hill_at_zero(search, samples, error))
+  if (is_real && !look_past_fringes(search, samples, error))
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS(peaks_in_round); i++)
     if (!refine_peaks(search, peaks_in_round[i], samples, error))

@@ -31,7 +31,8 @@ def needs(*elements):
 
 
 def propagated(field, distance):
-    f2 = np.fft.fftfreq(96, 2e-6)[:, None] ** 2 + np.fft.fftfreq(128, 2e-6) ** 2
+    height, width = field.shape
+    f2 = np.fft.fftfreq(height, 2e-6)[:, None] ** 2 + np.fft.fftfreq(width, 2e-6) ** 2
     return np.fft.ifft2(np.fft.fft2(field) * np.exp(-1j * np.pi * 500e-9 * distance * f2))
 
 
@@ -75,6 +76,33 @@ def test_the_distance_is_found(gpufft, hologram, command, sign):
     assert np.argwhere(np.load("o.npy")[0] < np.median(np.load("o.npy")) / 2).mean(
         0
     ) == pytest.approx(SPECK, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "radius", "distance", "padding"),
+    [
+        ((96, 128), 1, 6e-4, "auto"),
+        ((96, 128), 1, 6e-4, "none"),
+        ((96, 128), 2, 6e-4, "auto"),
+        ((128, 1024), 1, 6e-4, "auto"),  # its first planes are too far apart
+        ((600, 800), 2, 1.7e-3, "none"),  # they miss the fringes' own peak, which is higher
+        ((128, 128), 2, 0, "auto"),  # its ghosts far off are sharp too
+    ],
+)
+def test_one_tiny_speck_is_found_with_no_range(gpufft, shape, radius, distance, padding):
+    y, x = np.indices(shape)
+    speck = np.clip(np.hypot(y - SPECK[0], x - SPECK[1]) - radius, 0, 1)
+    counts = np.random.default_rng(0).poisson(9000 * abs(propagated(speck, distance)) ** 2)
+    np.save("speck.npy", counts.astype("u2"))
+    found = summary(gpufft(f"focus speck.npy {OPTICS} padding={padding} --json"))["found"]
+    assert found["distance"] == pytest.approx(-distance, abs=3e-5)
+
+
+def test_a_far_hologram_gets_a_note_only_where_its_object_can_wrap(gpufft, hologram):
+    line = f"focus hologram.npy {OPTICS} distance=-12.3456789mm"
+    assert gpufft(line).stderr == ""
+    for narrower in "padding=none", "margin=8":
+        assert "At distance=-0.0123, beyond" in gpufft(line, narrower).stderr
 
 
 def test_the_pixel_size_is_the_cameras_also_with_binning(gpufft, hologram):
@@ -121,6 +149,10 @@ def test_whole_numbers_are_decimal(gpufft, frames):
         ("focus frames.npy distance=13keV", 2, "unknown unit"),
         ("focus frames.npy distance=0,013", 2, "comma"),
         ("focus frames.npy distance=13 mm", 2, "Both frames.npy and mm"),
+        ("focus my frames.npy", 2, "quote a name that has spaces"),
+        ("frames.npy focus", 2, "The command comes first"),
+        ("phase frames.npy background=empty.tif", 2, "reference=empty.tif"),
+        ("focus frames.npy background=empty.tif", 2, "flat=empty.tif"),
         ("focus frames.npy pixel-size=0", 2, "above 0"),
         ("focus frames.npy distance=1mm", 2, "wavelength"),
         ("stats frames.npy dark= -o o.npy", 2, "dark= has no value"),
