@@ -26,9 +26,17 @@ template <typename Word> DEVICE Word load_and_prefetch(const Word *from) {
   return word;
 }
 
-/* For maps, which are read once a frame, and should leave the L2 cache to the frames. */
-DEVICE float4 load_once(const float4 *from) {
-  return __ldcs(from);
+/* The same for a table, which no kernel writes meanwhile. */
+DEVICE float4 load_table_and_prefetch(const float4 *from) {
+#if __CUDA_ARCH__ >= 800
+  float4 four;
+  asm volatile("ld.global.nc.L2::256B.v4.f32 {%0, %1, %2, %3}, [%4];"
+               : "=f"(four.x), "=f"(four.y), "=f"(four.z), "=f"(four.w)
+               : "l"(from));
+  return four;
+#else
+  return __ldg(from);
+#endif
 }
 
 /* Two neighbouring real samples in one load, as the parts of a complex one. */

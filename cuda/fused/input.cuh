@@ -39,7 +39,7 @@ public:
     if (HAS_LIMIT && either_exceeds(pair, both))
       both.re = gf_no_data().re;
     if constexpr (IS_RAW) {
-      float4 maps = load_once((const float4 *)maps_of(pixel));
+      float4 maps = load_table_and_prefetch((const float4 *)maps_of(pixel));
       both = gf_complex(gf_flat_fielded({maps.x, maps.y}, (float)both.re),
                         gf_flat_fielded({maps.z, maps.w}, (float)both.im));
     }

@@ -1,11 +1,12 @@
-/* The rules here are fitted to timings on an H100 in single precision. Those for double follow from
- * them, by bytes and registers. */
+/* The rules here are fitted to timings on an H100 and an H200. Most of those for double follow from
+ * single's, by bytes and registers. */
 #include "cuda/fused/layouts.h"
 
 #include "core/shape.h"
 
 #define SHORTEST_LINE 32
 #define LARGEST_RADIX 32
+#define LARGEST_SMALL_RADIX 20
 #define WARP 32
 #define MOST_THREADS 1024
 #define REGISTERS 65536
@@ -59,16 +60,15 @@ static double layout_cost(LineLayout layout) {
 }
 
 /* The cost of a whole line; infinite if the length has no radices. */
-static double choose_radices(int length, LineLayout *best) {
+static double choose_radices(int length, int largest, LineLayout *best) {
   double least = INFINITY;
-  for (int outer = 2; outer <= LARGEST_RADIX; outer++)
-    for (int inner = 2; inner <= LARGEST_RADIX && length % outer == 0; inner++) {
+  for (int outer = 2; outer <= largest; outer++)
+    for (int inner = 2; inner <= largest && length % outer == 0; inner++) {
       LineLayout layout = {.outer = outer,
                            .middle = length / (outer * inner),
                            .inner = inner,
                            .precision = best->precision};
-      if (line_length(layout) != length || layout.middle > LARGEST_RADIX ||
-          layout_cost(layout) >= least)
+      if (line_length(layout) != length || layout.middle > largest || layout_cost(layout) >= least)
         continue;
       least = layout_cost(layout);
       *best = layout;
@@ -77,18 +77,23 @@ static double choose_radices(int length, LineLayout *best) {
 }
 
 gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *best) {
-  double least = n < SHORTEST_LINE ? INFINITY : choose_radices(n, best);
+  double least = n < SHORTEST_LINE ? INFINITY : choose_radices(n, LARGEST_RADIX, best);
   if (isfinite(least) || n < SHORTEST_LINE || !may_lengthen)
     return isfinite(least);
   for (int length = (int)gf_round_up(2 * n - 1, 16); length < 3 * n; length += 16) {
     LineLayout layout = {.precision = best->precision};
-    double cost = choose_radices(length, &layout);
+    double cost = choose_radices(length, LARGEST_RADIX, &layout);
     if (cost < least) {
       least = cost;
       *best = layout;
     }
   }
   return isfinite(least);
+}
+
+void line_prefer_small_radices(LineLayout *layout) {
+  if (line_largest_radix(*layout) > LARGEST_SMALL_RADIX)
+    choose_radices(line_length(*layout), LARGEST_SMALL_RADIX, layout);
 }
 
 /* `registers` is about what a thread should have: it gives up an eighth of them where that lets
@@ -131,13 +136,10 @@ gboolean line_shape_rows(LineLayout *layout, int shared_bytes) {
   return line_shape_rows_by(layout, layout->lines, shared_bytes);
 }
 
-/* Four columns fill a sector of memory, or two in double. More are faster, while two blocks still
- * fit. */
+/* Four columns are worth a block that fits only once. More are faster, while two still fit. */
 gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes) {
-  int in_sector = 4 / weight(*layout);
   layout->lines = 32 / weight(*layout);
-  while (line_shared_bytes(*layout) >
-             (layout->lines > in_sector ? shared_bytes / 3 : shared_bytes) &&
+  while (line_shared_bytes(*layout) > (layout->lines > 4 ? shared_bytes / 3 : shared_bytes) &&
          layout->lines > 2)
     layout->lines /= 2;
   int turns = paired || line_largest_radix(*layout) <= 17 ? 2 : 1;

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
  * are none. A line that is only filtered `may_lengthen`: that is a circular convolution, which a
  * transform of any length from 2 n - 1 up computes exactly. */
 gboolean line_choose_length(int n, gboolean may_lengthen, LineLayout *best);
+/* Where the length has them. They take a stage more, and give a lone frame more threads. */
+void line_prefer_small_radices(LineLayout *layout);
 int line_largest_radix(LineLayout layout);
 
 /* These fill in the rest, and tell whether a block fits in `shared_bytes` of shared memory. Columns

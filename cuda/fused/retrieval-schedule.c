@@ -16,7 +16,7 @@ static gboolean shape_blocks(LineLayout *layout, int fewest_lines, gboolean hold
     lines *= 2;
   for (; lines > 0; lines /= 2) {
     int turns = lines * line_length(*layout) > MOST_THREADS * radix ? 2 : 1;
-    int registers = radix > 20 ? 140 : holds_spectra || turns > 1 ? 112 : 94;
+    int registers = radix > 20 ? 168 : holds_spectra || turns > 1 ? 112 : 94;
     if (holds_spectra && (radix > 20 || turns > 1))
       registers += 3 * radix * turns;
     if (line_shape_by(layout, lines, turns, registers, shared_bytes))
@@ -32,8 +32,11 @@ gboolean retrieval_schedule(const GfRetrieveSpec *spec, int shared_bytes,
   LineLayout *rows = &schedule->rows, *columns = &schedule->columns;
   /* Two rows of the rounds are each other's neighbours, and share their tiles. */
   if (!line_choose_length(spec->wave.padded_width, iterates, rows) ||
-      !line_choose_length(spec->wave.padded_height, iterates, columns) ||
-      !shape_blocks(rows, iterates ? 2 : 1, iterates && sums, shared_bytes) ||
+      !line_choose_length(spec->wave.padded_height, iterates, columns))
+    return FALSE;
+  if (iterates)
+    line_prefer_small_radices(columns);
+  if (!shape_blocks(rows, iterates ? 2 : 1, iterates && sums, shared_bytes) ||
       !shape_blocks(columns, SECTOR_SAMPLES, !iterates && sums, shared_bytes))
     return FALSE;
   schedule->tiles = (Between){SECTOR_SAMPLES, MIN(rows->lines, SECTOR_SAMPLES), FALSE};

@@ -29,6 +29,19 @@ static void tile_large_planes(Layouts *layouts, int shared_bytes) {
   }
 }
 
+/* Fresnel's columns store twice as much of each cache line for it. That is worth a second row in a
+ * block, and few registers, unless most of a row is margin. */
+static void tile_long_rows(const GfPropagateSpec *spec, Layouts *layouts, int shared_bytes) {
+  LineLayout row = layouts->row;
+  if (row.precision != GF_SINGLE || row.lines != 1 || layouts->column.lines > 8 ||
+      layouts->column.lines < 4 || line_largest_radix(row) > 16 ||
+      2 * line_length(row) > 3 * spec->shape.width || !line_shape_by(&row, 2, 1, 64, shared_bytes))
+    return;
+  row.blocks = MIN(row.blocks, 3);
+  layouts->row = row;
+  layouts->between = (Between){.tile_width = 4, .tile_height = 2};
+}
+
 static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, int shared_bytes,
                                Layouts *layouts) {
   gboolean may_lengthen = separable && spec->padding == GF_PADDING_NONE;
@@ -46,6 +59,8 @@ static gboolean choose_layouts(const GfPropagateSpec *spec, gboolean separable, 
       !line_shape_columns(&layouts->column, layouts->paired, shared_bytes))
     return FALSE;
   layouts->between = choose_tiles(layouts);
+  if (separable)
+    tile_long_rows(spec, layouts, shared_bytes);
   return TRUE;
 }
 
