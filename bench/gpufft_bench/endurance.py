@@ -78,6 +78,7 @@ def long_run(timer: Timer, template: Work, frames: int) -> Iterator[Finding]:
     chains = {
         "five elements": f"gpufft ! gpuifft ! gpufresnel {ours.OPTICS} padding=none"
         " ! gpuconvert part=amplitude ! pixelhist bins=120 min=0 max=4096",
+        "joined job": ours.elements(replace(work, operation="picture")),
         "host to host": f"{ours.elements(work)} ! {ours.QUEUE}",
     }
     tenth = -(-frames // (10 * work.batch))

@@ -25,7 +25,8 @@ typedef struct {
   GfAllocator *allocator;
   GfTask task;
   GfMasking masking;
-  GfStandIn *stand_in;     /* once the element has deferred a job */
+  GfStandIn *stand_in; /* once the element has deferred a job */
+  int buffers_not_to_defer;
   gboolean is_configured;  /* for the input and the settings that are in force */
   gboolean has_held_input; /* a buffer has come that lay on this device */
   guint64 frames, past_downloads;

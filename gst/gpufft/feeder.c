@@ -22,7 +22,8 @@ static gboolean is_ours(GstElement *element) {
   return G_TYPE_CHECK_INSTANCE_TYPE(element, GF_TYPE_ELEMENT);
 }
 
-/* Our elements have done with a buffer when its push returns. Others, a queue say, need not. */
+/* Our elements have done with a program's memory when its push returns. Others, a queue say, need
+ * not. */
 static gboolean may_keep_buffers_of(GstPad *source) {
   GstPad *peer = GST_PAD_PEER(source);
   GstElement *next = peer ? GST_PAD_PARENT(peer) : NULL;

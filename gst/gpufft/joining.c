@@ -5,12 +5,19 @@
 
 #define RAW_FRAMES_TERM "raw-frames"
 #define LAST_STEP_TERM "last-step"
+/* Where deferred frames had to be made after all, so many buffers are made at once. */
+#define BUFFERS_BEFORE_A_NEW_TRY 64
 
 static GfStandIn *stand_in_of(GfElement *self) {
   GfDeviceContext *context = self->private->context;
   if (!context->stand_in)
     context->stand_in = gf_stand_in_new(self->device);
   return context->stand_in;
+}
+
+static gboolean stand_in_was_needed(const GfElement *self) {
+  GfStandIn *stand_in = self->private->context->stand_in;
+  return stand_in && gf_stand_in_was_needed(stand_in);
 }
 
 /* An application that lends a stream, or asks for waits, counts on the element's own kernels. */
@@ -22,8 +29,9 @@ static gboolean may_join(const GfElement *self) {
  * buffers in its pool. A copy that the element has fetched is its own. */
 static gboolean can_be_kept(const GfInput *input) {
   GfSpan span;
-  return input->fetched || (!input->buffer->pool && gf_buffer_get_span(input->buffer, &span) &&
-                            !span.block->is_foreign);
+  return input->fetched ||
+         (!input->buffer->pool && !gst_buffer_get_parent_buffer_meta(input->buffer) &&
+          gf_buffer_get_span(input->buffer, &span) && !span.block->is_foreign);
 }
 
 /* NULL unless the input is a job that has been deferred on the element's device. */
@@ -44,13 +52,21 @@ gboolean gf_element_offer_raw_frames(GfElement *self, int format) {
   return gf_element_propose(self, term) && format != GF_UNSTATED;
 }
 
+/* Counts a buffer. */
+static gboolean is_worth_deferring(GfElement *self) {
+  int *left = &self->private->context->buffers_not_to_defer;
+  *left = stand_in_was_needed(self) ? BUFFERS_BEFORE_A_NEW_TRY : MAX(*left - 1, 0);
+  return *left == 0;
+}
+
 gboolean gf_element_transform_later(GfElement *self, GfInput *input, gsize output_frame_bytes,
                                     GfOrder order, GError **error) {
   int frames = order.job.frames = input->packing.frames;
   order.output_bytes = frames * output_frame_bytes;
-  if (!gf_intake_fetch(self->intake, input, 0, frames, &order.job.in, error))
+  gboolean defers = may_join(self) && is_worth_deferring(self);
+  if (defers && !gf_intake_fetch(self->intake, input, 0, frames, &order.job.in, error))
     return FALSE;
-  if (!can_be_kept(input))
+  if (!defers || !can_be_kept(input))
     return gf_element_transform(self, input, 0, frames, output_frame_bytes, order.job, error);
   GstBuffer *buffer = wrap(
       self, gf_deferred_job_new(stand_in_of(self), &order, input->fetched ? NULL : input->buffer));
@@ -118,7 +134,7 @@ static gboolean run_joined(GfElement *self, GfJob job, GError **error) {
 gboolean gf_element_run_into(GfElement *self, GfInput *input, int first, GfJob job,
                              GError **error) {
   GfTask *task = &self->task;
-  if (gf_task_can_run_joined(task, job.parameters) && !task->joins_last_step) {
+  if (gf_task_can_run_joined(task, job.parameters) && !task->joins_last_step && may_join(self)) {
     GfJob joined = job;
     g_autoptr(GfDeferred) raw = take_raw_frames(self, input, first, &joined);
     if (raw)
@@ -133,9 +149,11 @@ gboolean gf_element_run_to_last_step(GfElement *self, GfInput *input, GfOrder or
                                      GstBuffer **buffer, GError **error) {
   GfTask *task = &self->task;
   /* Somebody wants the frames as they are, and each would be computed twice. */
-  if (task->joins_last_step && gf_stand_in_was_needed(stand_in_of(self)))
+  if (task->joins_last_step && stand_in_was_needed(self)) {
     gf_task_part(task);
-  if (!task->joins_last_step || !gf_task_can_run_joined(task, parameters))
+    g_clear_pointer(&self->private->context->stand_in, gf_stand_in_unref);
+  }
+  if (!task->joins_last_step || !may_join(self) || !gf_task_can_run_joined(task, parameters))
     return TRUE;
 
   order.job.frames = input->packing.frames;
@@ -170,8 +188,9 @@ GstBuffer *gf_element_take_finished(GfElement *self, GfInput *input, GfLastStep 
   g_autoptr(GfDeferred) deferred = (GfDeferred *)ref_deferred_job(self, input);
   const GfDeferredJob *job = (GfDeferredJob *)deferred;
   const GfLastStep *made = job && job->finished ? &job->last_step : NULL;
-  if (!made || !may_join(self) || made->part != step.part || made->channels != step.channels ||
-      made->colormap != step.colormap || made->low != step.low || made->slope != step.slope)
+  if (!made || step.part == GF_PART_ALL || !may_join(self) || made->part != step.part ||
+      made->channels != step.channels || made->colormap != step.colormap || made->low != step.low ||
+      made->slope != step.slope)
     return NULL;
   self->private->joined_frames += input->packing.frames;
   return gf_allocator_wrap(self->allocator, job->finished, bytes);

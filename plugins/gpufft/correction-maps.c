@@ -189,6 +189,8 @@ void gf_correction_maps_want_flat_field(GfCorrectionMaps *self, gboolean is_want
   is_wanted = is_wanted && has_maps && !self->flats.runs;
   self->are_stale |= is_wanted != self->wants_flat_field;
   self->wants_flat_field = is_wanted;
+  if (!is_wanted)
+    gf_table_clear(&self->flat_field);
 }
 
 gboolean gf_correction_maps_place(GfCorrectionMaps *self, GfElement *element, const GfShape *shape,

@@ -205,7 +205,36 @@ static void settings_may_change_under_a_joined_line(int row) {
   assert_agree(finish(rigs[0]), finish(rigs[1]));
 }
 
-TEST_MAIN(SLOW_CASES(random_lines_agree_joined_and_apart, lines),
+static void each_device_keeps_to_the_step_that_it_planned(int row) {
+  const Array *frame = array_random("uint16", 1, 32, 64);
+  Optics optics = usual_optics("fresnel");
+  const Array *field = expected_field(frame, &optics);
+  if (!on_gpu())
+    intercept_device();
+  Rig *rig =
+      rig_new("gpuconvert device=0,0 ! %s ! gpuconvert name=last part=real", fresnel_line(&optics));
+  for (int i = 0; i < 5; i++) {
+    const char *part = i == 0 ? "real" : "imag";
+    gst_util_set_object_arg(G_OBJECT(rig_element(rig, "last")), "part", part);
+    rig_push(rig, frame);
+    assert_close(rig_pull(rig), array_part(field, part), 4 * SINGLE_TOLERANCE);
+  }
+}
+
+static void a_pedestal_can_be_learned_after_a_flat_field(int row) {
+  const Array *frame = array_filled("uint16", 1, 3, 5, 100);
+  Rig *rig = rig_new("gpucorrect gain=%s", saved("gain.npy", array_filled("float32", 1, 3, 5, 2)));
+  rig_push(rig, frame);
+  assert_same(rig_pull(rig), array_scaled(frame, 0.5, 0));
+  rig_set(rig, "pedestal-frames", "1");
+  rig_push(rig, frame);
+  rig_push(rig, array_filled("uint16", 1, 3, 5, 110));
+  assert_same(rig_pull_all(rig, "out"), array_filled("float32", 1, 3, 5, 5));
+}
+
+TEST_MAIN(CASE(each_device_keeps_to_the_step_that_it_planned),
+          CASE(a_pedestal_can_be_learned_after_a_flat_field),
+          SLOW_CASES(random_lines_agree_joined_and_apart, lines),
           CASES(a_joined_flat_field_follows_the_formulas, widths),
           CASE(the_frames_between_can_be_read_after_the_pipeline_has_gone),
           CASE(a_part_rides_on_any_back_end_until_it_changes),

@@ -33,6 +33,9 @@ static const struct {
 } lines[] = {
     {"gpufft ! gpuifft ! gpuconvert part=amplitude", 1000},
     {"gpufresnel wavelength=500e-9 pixel-size=2e-6 distance=1e-5", 1000},
+    {"gpuconvert ! gpufresnel wavelength=500e-9 pixel-size=2e-6 distance=1e-5 padding=none ! "
+     "gpuconvert part=amplitude",
+     1000},
     {"framebatch frames=700 ! pixelhist min=0 max=256 interval=5000", 1000},
     /* A picture is a buffer, so a million would be slow. */
     {"gpurender", 4},

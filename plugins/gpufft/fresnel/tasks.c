@@ -4,6 +4,7 @@ typedef struct {
   GfDevice *device;
   GfTask tasks[MOST_PADDED_SIZES]; /* {0} in place of the one in use */
   int in_use;
+  GfLastStep last_step; /* of the next element, which the joined plans end in */
 } Reserve;
 
 static Reserve *reserve_here(FresnelTasks *self, const GfElement *element) {
@@ -82,8 +83,8 @@ static GfLastStep ask_for_last_step(GfElement *element, const GfFrameInfo *out) 
 
 gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const PaddedSizes *sizes,
                                const GfOptics *camera, const GfFrameInfo *out, GError **error) {
-  self->last_step = ask_for_last_step(element, out);
   Reserve *reserve = reserve_here(self, element);
+  reserve->last_step = ask_for_last_step(element, out);
   gboolean warms_up = sizes->count > 1 && !gf_device_is_host(element->device);
   for (int i = MOST_PADDED_SIZES - 1; i >= 0; i--) {
     use_task(reserve, element, i);
@@ -92,7 +93,7 @@ gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const Pad
       continue;
     }
     guint64 plans_before = element->task.hits + element->task.misses;
-    if (!prepare_task(element, &sizes->specs[i], self->last_step, error))
+    if (!prepare_task(element, &sizes->specs[i], reserve->last_step, error))
       return FALSE;
     gboolean is_new = element->task.hits + element->task.misses > plans_before;
     if (warms_up && is_new && !run_on_a_blank_frame(element, &sizes->specs[i], camera, error))
@@ -113,12 +114,13 @@ const GfPropagateSpec *fresnel_tasks_choose(FresnelTasks *self, GfElement *eleme
   return &sizes->specs[index];
 }
 
-gboolean fresnel_tasks_run_to_last_step(const FresnelTasks *self, GfElement *element,
+gboolean fresnel_tasks_run_to_last_step(FresnelTasks *self, GfElement *element,
                                         const GfPropagateSpec *spec, GfInput *input, GfJob job,
                                         GstBuffer **buffer, GError **error) {
   if (!element->task.joins_last_step)
     return TRUE;
-  GfDrawingParameters joined = {*(const GfOptics *)job.parameters, self->last_step};
+  GfDrawingParameters joined = {*(const GfOptics *)job.parameters,
+                                reserve_here(self, element)->last_step};
   if (gf_transfer_is_one(spec->method, joined.optics.distance))
     return TRUE;
   gsize frames = input->packing.frames;

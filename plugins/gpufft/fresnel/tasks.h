@@ -10,7 +10,6 @@ typedef struct {
   GList *reserves;                 /* for each device, the tasks that are not in use */
   GfTaskCounts past_counts;        /* of those that are released */
   int padded_width, padded_height; /* of the last that was chosen */
-  GfLastStep last_step;            /* of the next element, which the joined plans end in */
 } FresnelTasks;
 
 /* Plans on the device in use. `camera` and `out` are as fresnel_describe gives them. */
@@ -24,7 +23,7 @@ const GfPropagateSpec *fresnel_tasks_choose(FresnelTasks *self, GfElement *eleme
 const void *fresnel_parameters(const GfPlanesParameters *planes);
 /* gf_element_run_to_last_step with that task, for a `job` that has only its parameters and extras.
  */
-gboolean fresnel_tasks_run_to_last_step(const FresnelTasks *self, GfElement *element,
+gboolean fresnel_tasks_run_to_last_step(FresnelTasks *self, GfElement *element,
                                         const GfPropagateSpec *spec, GfInput *input, GfJob job,
                                         GstBuffer **buffer, GError **error);
 void fresnel_tasks_release(FresnelTasks *self);
