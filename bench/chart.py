@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-SERIES = {"best of CuPy and PyTorch": "#9aa0a6", "VkFFT": "#5b8db8", "gst-gpufft": "#e8710a"}
+SERIES = {"CuPy, at its best": "#9aa0a6", "VkFFT": "#5b8db8", "gst-gpufft": "#e8710a"}
 LEFT, TOP, BAR, GAP, PLOT_WIDTH = 110, 62, 13, 12, 520
 
 
