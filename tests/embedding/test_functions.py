@@ -11,6 +11,7 @@ from expected import OPTICS, assert_close, counted, propagated, tilted_hill
 from in_line_objects import FOUR_DISTANCES, GREEN, VIEW, X_RAYS, holograms, rms, specks, spheres
 from PIL import Image
 
+pytest.importorskip("gstgpufft._native")  # a build without it still has the package's folder
 gstgpufft = pytest.importorskip("gstgpufft")
 IN_GREEN = {"wavelength": GREEN[0], "pixel_size": GREEN[1]}
 
