@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LEAST_BYTES_TO_RESERVE ((gsize)1 << 20)
+
 #define MAX_LINKS 40
 
 char *gf_follow_links(const char *path) {
@@ -81,6 +83,9 @@ static gboolean report_failed_write(GError **error) {
 
 gboolean gf_output_file_write(GfOutputFile *file, guint64 offset, gconstpointer from, gsize bytes,
                               GError **error) {
+  /* ext4 would otherwise reserve each page by itself. If this fails, the write tells why. */
+  if (bytes >= LEAST_BYTES_TO_RESERVE)
+    fallocate(file->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
   for (gsize done = 0; done < bytes;) {
     gssize written =
         pwrite(file->descriptor, (const guint8 *)from + done, bytes - done, (off_t)(offset + done));

@@ -175,12 +175,17 @@ static void free_memory(GstAllocator *allocator, GstMemory *freed) {
   g_free(memory);
 }
 
-static Memory *new_memory(GfAllocator *self, GfBlock *block, gsize size) {
+static Memory *new_empty_memory(GfAllocator *self, gsize size) {
   Memory *memory = g_new0(Memory, 1);
   gst_memory_init(&memory->parent, 0, GST_ALLOCATOR(self), NULL, size, 0, 0, size);
   g_mutex_init(&memory->slow_work);
-  memory->block = block ? gf_block_ref(block) : NULL;
   memory->used = size;
+  return memory;
+}
+
+static Memory *new_memory(GfAllocator *self, GfBlock *block, gsize size) {
+  Memory *memory = new_empty_memory(self, size);
+  memory->block = gf_block_ref(block);
   return memory;
 }
 
@@ -263,7 +268,7 @@ GstBuffer *gf_allocator_wrap(GfAllocator *self, GfBlock *block, gsize size) {
 }
 
 GstBuffer *gf_allocator_wrap_deferred(GfAllocator *self, GfDeferred *deferred, gsize size) {
-  Memory *memory = new_memory(self, NULL, size);
+  Memory *memory = new_empty_memory(self, size);
   memory->deferred = deferred;
   return new_buffer(memory);
 }

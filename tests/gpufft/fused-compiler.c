@@ -189,16 +189,16 @@ static void covers_the_rounds_of_every_camera_side(int row) {
 }
 
 static const struct {
-  GfRetrieval method;
   const char *step;
+  GfRetrieval method;
   gboolean columns;
-} retrieval_steps[] = {{GF_RETRIEVAL_ITERATIVE, "send_first_trials", FALSE},
-                       {GF_RETRIEVAL_ITERATIVE, "constrain", FALSE},
-                       {GF_RETRIEVAL_ITERATIVE, "impose_moduli", TRUE},
-                       {GF_RETRIEVAL_ITERATIVE, "make_waves", TRUE},
-                       {GF_RETRIEVAL_CTF, "transform_contrasts", FALSE},
-                       {GF_RETRIEVAL_CTF, "filter_columns", TRUE},
-                       {GF_RETRIEVAL_CTF, "transform_to_output", FALSE}};
+} retrieval_steps[] = {{"send_first_trials", GF_RETRIEVAL_ITERATIVE, FALSE},
+                       {"constrain", GF_RETRIEVAL_ITERATIVE, FALSE},
+                       {"impose_moduli", GF_RETRIEVAL_ITERATIVE, TRUE},
+                       {"make_waves", GF_RETRIEVAL_ITERATIVE, TRUE},
+                       {"transform_contrasts", GF_RETRIEVAL_CTF, FALSE},
+                       {"filter_columns", GF_RETRIEVAL_CTF, TRUE},
+                       {"transform_to_output", GF_RETRIEVAL_CTF, FALSE}};
 
 static void compiles_every_retrieval_pass(int row) {
   const char *step = retrieval_steps[row].step;

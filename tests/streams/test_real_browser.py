@@ -97,7 +97,7 @@ def test_a_hologram_is_focused_on_the_page(browser, view, tmp_path):
     wait_until(lambda: "wavelength=<i> is not a number" in find("controls").text)
 
     ActionChains(browser).move_to_element_with_offset(find("picture"), 2, 2).click().perform()
-    wait_until(lambda: "value" in find("side-text").text)
+    wait_until(lambda: "· value " in find("side-text").text)
     value = float(find("side-text").text.split()[-1])
     assert value == pytest.approx(expected_at(-3e-3)[64, 64], rel=1e-4)
 
