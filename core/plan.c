@@ -19,11 +19,15 @@ gboolean gf_plan_matches(const GfPlan *plan, const GfOperation *operation, const
   return gf_spec_size(operation, plan->spec) == size && memcmp(plan->spec, spec, size) == 0;
 }
 
-gboolean gf_device_has_operation(const GfDevice *device, const GfOperation *operation) {
+gboolean gf_device_has_candidate(const GfDevice *device, const GfOperation *operation) {
   for (const GfCandidate *const *it = device->backend->candidates; *it; it++)
     if ((*it)->operation == operation)
       return TRUE;
-  return operation->plan != NULL;
+  return FALSE;
+}
+
+gboolean gf_device_has_operation(const GfDevice *device, const GfOperation *operation) {
+  return operation->plan || gf_device_has_candidate(device, operation);
 }
 
 GfPlan *gf_plan_new(GfDevice *device, const GfOperation *operation, const void *spec) {

@@ -11,6 +11,8 @@ gsize gf_spec_size(const GfOperation *operation, const void *spec);
 gboolean gf_plan_matches(const GfPlan *plan, const GfOperation *operation, const void *spec);
 /* Whether some spec of the operation could be planned there. */
 gboolean gf_device_has_operation(const GfDevice *device, const GfOperation *operation);
+/* Whether its back end has a way of its own, beside any plain one. */
+gboolean gf_device_has_candidate(const GfDevice *device, const GfOperation *operation);
 
 /* A plan that has only its key, of which it keeps a copy. */
 GfPlan *gf_plan_new(GfDevice *device, const GfOperation *operation, const void *spec);

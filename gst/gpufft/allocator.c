@@ -381,6 +381,15 @@ GfPackedFrames *gf_buffer_ref_packed_frames(GstBuffer *buffer) {
   return root->packed && memory->size == root->used ? gf_packed_frames_ref(root->packed) : NULL;
 }
 
+gboolean gf_buffer_may_be_kept(GstBuffer *buffer) {
+  if (buffer->pool || gst_buffer_get_parent_buffer_meta(buffer))
+    return FALSE;
+  /* Only our sources give chunks, and looking for the samples would have those decoded. */
+  g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(buffer);
+  GfSpan span;
+  return packed || (gf_buffer_get_span(buffer, &span) && !span.block->is_foreign);
+}
+
 gboolean gf_buffer_download(GstBuffer *buffer, GfBlock *to, GError **error) {
   GfSpan from;
   if (!gf_buffer_get_span(buffer, &from) || from.block->kind != GF_MEMORY_DEVICE)

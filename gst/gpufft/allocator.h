@@ -57,6 +57,10 @@ void gf_buffer_set_packed_frames(GstBuffer *buffer, GfPackedFrames *packed);
 /* NULL unless the buffer is all of such memory. */
 GfPackedFrames *gf_buffer_ref_packed_frames(GstBuffer *buffer);
 
+/* Whether the buffer may be held once its push is over. Only our own memory may, since there is
+ * always more of it: a camera may have few buffers, and an application may rewrite its own. */
+gboolean gf_buffer_may_be_kept(GstBuffer *buffer);
+
 /* Fills a block of host memory with the bytes of any buffer of its size, and waits for that. */
 gboolean gf_buffer_download(GstBuffer *buffer, GfBlock *to, GError **error);
 

@@ -25,13 +25,9 @@ static gboolean may_join(const GfElement *self) {
   return !gf_stream_is_foreign(self->stream) && !self->private->common.synchronous;
 }
 
-/* The application may rewrite its memory once the push is over, and a source may have only a few
- * buffers in its pool. A copy that the element has fetched is its own. */
+/* A copy that the element has fetched is its own. */
 static gboolean can_be_kept(const GfInput *input) {
-  GfSpan span;
-  return input->fetched ||
-         (!input->buffer->pool && !gst_buffer_get_parent_buffer_meta(input->buffer) &&
-          gf_buffer_get_span(input->buffer, &span) && !span.block->is_foreign);
+  return input->fetched || gf_buffer_may_be_kept(input->buffer);
 }
 
 /* NULL unless the input is a job that has been deferred on the element's device. */

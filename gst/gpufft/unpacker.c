@@ -19,13 +19,6 @@ struct GfUnpacker {
   GfTask task;
 };
 
-static gboolean has_tuned_kernel(const GfDevice *device) {
-  for (const GfCandidate *const *it = device->backend->candidates; *it; it++)
-    if ((*it)->operation == &gf_op_unpack)
-      return TRUE;
-  return FALSE;
-}
-
 gboolean gf_unpacking_pays(const GfDevice *device, gsize bytes) {
   if (!device || gf_device_is_host(device))
     return FALSE;
@@ -33,7 +26,8 @@ gboolean gf_unpacking_pays(const GfDevice *device, gsize bytes) {
   if (least > 0)
     return bytes >= least;
   /* A driver for CPUs has no link to spare, and the host's own decoder is far faster. */
-  return has_tuned_kernel(device) || (device->name.is_gpu && bytes >= LEAST_FOR_PLAIN_KERNELS);
+  return gf_device_has_candidate(device, &gf_op_unpack) ||
+         (device->name.is_gpu && bytes >= LEAST_FOR_PLAIN_KERNELS);
 }
 
 GfUnpacker *gf_unpacker_new(GfStream *upload_stream, GfStream *stream) {

@@ -235,20 +235,11 @@ static gboolean save_input(GstStackSink *self, GfInput *input) {
   return TRUE;
 }
 
-/* Only our sources give chunks, and looking for the samples would have those decoded. */
-static gboolean is_our_own(GstBuffer *buffer) {
-  GfSpan span;
-  g_autoptr(GfPackedFrames) packed = gf_buffer_ref_packed_frames(buffer);
-  return packed || (gf_buffer_get_span(buffer, &span) && !span.block->is_foreign);
-}
-
-/* Only our own memory may be kept, since there is always more of it: a camera or an application may
- * have few buffers. A file's first buffer gives it its name, which the next steps count on. */
+/* A file's first buffer gives it its name, which the next steps count on. */
 static gboolean may_save_behind(const GstStackSink *self, GstBuffer *buffer) {
   gsize bytes = gst_buffer_get_size(buffer);
   return bytes >= LEAST_BYTES_BEHIND && bytes <= MOST_BYTES_BEHIND && self->writer->records > 0 &&
-         !gf_record_traits(&self->writer->record)->spans_frames && !buffer->pool &&
-         !gst_buffer_get_parent_buffer_meta(buffer) && is_our_own(buffer);
+         !gf_record_traits(&self->writer->record)->spans_frames && gf_buffer_may_be_kept(buffer);
 }
 
 static void save_behind(gpointer data, gsize index, int worker) {
