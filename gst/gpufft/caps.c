@@ -4,6 +4,14 @@
 
 /* The readers leave `value` alone where the field is absent. */
 
+/* GStreamer's takes a lock of the whole process, and a program's every push reads caps. */
+static gboolean has_field(const GstStructure *fields, const char *name) {
+  for (int i = gst_structure_n_fields(fields); i-- > 0;)
+    if (g_str_equal(gst_structure_nth_field_name(fields, i), name))
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean refuse_field(const GstStructure *fields, const char *name, const char *wanted,
                              GError **error) {
   const GValue *value = gst_structure_get_value(fields, name);
@@ -14,8 +22,7 @@ static gboolean refuse_field(const GstStructure *fields, const char *name, const
 
 static gboolean read_int(const GstStructure *fields, const char *name, int least, int *value,
                          GError **error) {
-  if (!gst_structure_has_field(fields, name) ||
-      (gst_structure_get_int(fields, name, value) && *value >= least))
+  if (!has_field(fields, name) || (gst_structure_get_int(fields, name, value) && *value >= least))
     return TRUE;
   g_autofree char *wanted = g_strdup_printf("an int of at least %d", least);
   return refuse_field(fields, name, wanted, error);
@@ -23,14 +30,13 @@ static gboolean read_int(const GstStructure *fields, const char *name, int least
 
 static gboolean read_boolean(const GstStructure *fields, const char *name, gboolean *value,
                              GError **error) {
-  return !gst_structure_has_field(fields, name) || gst_structure_get_boolean(fields, name, value) ||
+  return !has_field(fields, name) || gst_structure_get_boolean(fields, name, value) ||
          refuse_field(fields, name, "true or false", error);
 }
 
 static gboolean read_double(const GstStructure *fields, const char *name, double *value,
                             GError **error) {
-  if (!gst_structure_has_field(fields, name) ||
-      (gst_structure_get_double(fields, name, value) && !isnan(*value)))
+  if (!has_field(fields, name) || (gst_structure_get_double(fields, name, value) && !isnan(*value)))
     return TRUE;
   return refuse_field(fields, name, "a double: write it with a decimal point, or after (double)",
                       error);
@@ -40,7 +46,7 @@ static gboolean read_length(const GstStructure *fields, const char *name, double
                             GError **error) {
   if (!read_double(fields, name, value, error))
     return FALSE;
-  if (!gst_structure_has_field(fields, name) || (*value > 0 && isfinite(*value)))
+  if (!has_field(fields, name) || (*value > 0 && isfinite(*value)))
     return TRUE;
   return refuse_field(fields, name, "a length in metres, above 0", error);
 }
@@ -63,7 +69,7 @@ static gboolean read_beam(const GstStructure *fields, GfBeam *beam, GError **err
 
 static gboolean read_choice(const GstStructure *fields, const char *name, const char *const *names,
                             int *value, GError **error) {
-  if (!gst_structure_has_field(fields, name))
+  if (!has_field(fields, name))
     return TRUE;
   const GValue *given = gst_structure_get_value(fields, name);
   /* In caps written by hand, axes=y parses as the boolean "yes". */
@@ -77,7 +83,7 @@ static gboolean read_choice(const GstStructure *fields, const char *name, const 
 }
 
 static gboolean read_rate(const GstStructure *fields, GfFrameInfo *info, GError **error) {
-  if (!gst_structure_has_field(fields, "framerate") ||
+  if (!has_field(fields, "framerate") ||
       (gst_structure_get_fraction(fields, "framerate", &info->rate_numerator,
                                   &info->rate_denominator) &&
        info->rate_numerator >= 0))
@@ -88,13 +94,13 @@ static gboolean read_rate(const GstStructure *fields, GfFrameInfo *info, GError 
 static gboolean read_source_rate(const GstStructure *fields, double *rate, GError **error) {
   if (!read_double(fields, "source-rate", rate, error))
     return FALSE;
-  if (!gst_structure_has_field(fields, "source-rate") || (*rate > 0 && isfinite(*rate)))
+  if (!has_field(fields, "source-rate") || (*rate > 0 && isfinite(*rate)))
     return TRUE;
   return refuse_field(fields, "source-rate", "a rate in hertz, above 0", error);
 }
 
 static gboolean require(const GstStructure *fields, const char *name, GError **error) {
-  return gst_structure_has_field(fields, name) ||
+  return has_field(fields, name) ||
          gf_fail(error, GF_ERROR_INPUT, "The caps lack the field %s", name);
 }
 

@@ -6,8 +6,21 @@
 /* So that a run of days, whose messages nobody reads, does not grow. */
 #define MOST_MESSAGES 10000
 
+/* GLib calls the system even if nobody waits, which shows beside a GPU's time for a frame. */
+static void tell(GfRunner *runner) {
+  if (runner->waiters > 0)
+    g_cond_broadcast(&runner->changed);
+}
+
+static gboolean await_change(GfRunner *runner, gint64 deadline) {
+  runner->waiters++;
+  gboolean in_time = g_cond_wait_until(&runner->changed, &runner->lock, deadline);
+  runner->waiters--;
+  return in_time;
+}
+
 static void unlock_and_tell(GfRunner *runner) {
-  g_cond_broadcast(&runner->changed);
+  tell(runner);
   g_mutex_unlock(&runner->lock);
 }
 
@@ -31,7 +44,7 @@ static GstFlowReturn on_output(GstPad *tap, GstObject *parent, GstBuffer *buffer
    * that it waits for itself. */
   while (!runner->open.feed && runner->outputs.length >= runner->backlog && !runner->finishing &&
          !runner->stopped)
-    g_cond_wait(&runner->changed, &runner->lock);
+    await_change(runner, g_get_monotonic_time() + G_TIME_SPAN_HOUR);
   /* A stop drops the output. To refuse it would keep a tee from feeding the branches that save. */
   if (!runner->stopped) {
     GfOutput output = {g_steal_pointer(&sample), runner->input_is_on_gpu};
@@ -216,7 +229,7 @@ gboolean gf_runner_wait(GfRunner *runner, GfRunnerCondition condition, gint64 mi
   gint64 deadline = g_get_monotonic_time() + microseconds;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
   while (!condition(runner) && !runner->error && !runner->stopped)
-    if (microseconds <= 0 || !g_cond_wait_until(&runner->changed, &runner->lock, deadline))
+    if (microseconds <= 0 || !await_change(runner, deadline))
       return FALSE;
   return TRUE;
 }
@@ -225,7 +238,7 @@ gpointer gf_runner_pop(GfRunner *runner, GQueue *queue) {
   g_mutex_lock(&runner->lock);
   gpointer head = g_queue_pop_head(queue);
   if (head)
-    g_cond_broadcast(&runner->changed);
+    tell(runner);
   g_mutex_unlock(&runner->lock);
   return head;
 }

@@ -12,6 +12,7 @@ typedef struct {
 
   GMutex lock; /* covers the rest */
   GCond changed;
+  guint waiters;
   GQueue outputs;            /* of GfOutput */
   GQueue messages, warnings; /* of GstMessage; a warning is in both */
   GError *error;             /* the first */

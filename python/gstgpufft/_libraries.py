@@ -80,7 +80,7 @@ class CuPy(Library):
             return array.astype(dtype, order="C")
 
     def place(self, array: Any) -> object:
-        return array.device.id
+        return array.data.device_id
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return numpy.asarray(array.get())
