@@ -206,6 +206,7 @@ static gboolean launch(gpointer stream, const GfLaunch *plain, GError **error) {
 
 static const GfCandidate *const candidates[] = {&cuda_transform,
                                                 &cuda_fft_callbacks,
+                                                &cuda_fill,
                                                 &cuda_fused_fft,
                                                 &cuda_fused_propagate,
                                                 &cuda_fused_drawing,

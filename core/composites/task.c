@@ -6,6 +6,7 @@
  * That is more than are in flight: a GPU's counts lag, and the host never waits for them. */
 #define FEWEST_WARY_RUNS 64
 #define MOST_WARY_RUNS (1 << 20)
+#define NO_LIMIT ((GfLimit){INFINITY, G_MAXINT64, INFINITY, 0})
 
 /* Those on a device are waited for, so no run asks for them. */
 static GfGapCounts counts_of(const GfFilling *filling) {
@@ -150,17 +151,12 @@ static gboolean fills_gaps(const GfPlan *plan, const void *parameters) {
   return plan->fills_gaps && plan->fills_gaps(parameters);
 }
 
-static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **error) {
+/* `job` has what marks a gap, and where to count them. */
+static gboolean run_on_copy(GfTask *task, GfLanes *filler, GfStream *stream, GfJob job,
+                            GError **error) {
   GfFilling *filling = &task->filling;
-  GfJob watching = job;
-  watching.limit = filling->limit;
-  watching.gap_counts = gf_span(filling->counts, 0);
-  GfLanes *direct = direct_lanes(task);
-  if (is_likely_clean(filling) && direct && fills_gaps(direct->plan, job.parameters))
-    return gf_lanes_run(direct, stream, watching, error);
   filling->wary_runs_left -= filling->wary_runs_left > 0;
-
-  gsize bytes = job.frames * gf_filled_frame_bytes(filling->fill.plan->spec);
+  gsize bytes = job.frames * gf_filled_frame_bytes(filler->plan->spec);
   filling->copy_bytes = MAX(filling->copy_bytes, bytes);
   g_autoptr(GfBlock) copy = gf_pool_take(filling->copies, filling->copy_bytes, error);
   if (!copy)
@@ -171,19 +167,32 @@ static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **
                 .out = gf_span(copy, 0),
                 .frames = job.frames,
                 .parameters = &parameters,
-                .limit = watching.limit,
-                .gap_counts = watching.gap_counts};
-  if (!gf_lanes_run(&filling->fill, stream, fill, error))
+                .limit = job.limit,
+                .gap_counts = job.gap_counts,
+                .flat_field = job.flat_field};
+  if (!gf_lanes_run(filler, stream, fill, error))
     return FALSE;
+  job.limit = NO_LIMIT;
+  job.gap_counts = job.flat_field = (GfSpan){0};
   if (parameters.only_if_gaps && counts_of(filling).gaps == filling->known_gaps)
-    return gf_lanes_run(direct, stream, job, error);
+    return gf_lanes_run(direct_lanes(task), stream, job, error);
   job.in = fill.out;
   return gf_lanes_run(&task->lanes, stream, job, error);
 }
 
+static gboolean run_filling(GfTask *task, GfStream *stream, GfJob job, GError **error) {
+  GfFilling *filling = &task->filling;
+  job.limit = filling->limit;
+  job.gap_counts = gf_span(filling->counts, 0);
+  GfLanes *direct = direct_lanes(task);
+  return is_likely_clean(filling) && direct && fills_gaps(direct->plan, job.parameters)
+             ? gf_lanes_run(direct, stream, job, error)
+             : run_on_copy(task, &filling->fill, stream, job, error);
+}
+
 gboolean gf_task_run(GfTask *task, GfStream *stream, GfJob job, GError **error) {
   task->has_run = TRUE;
-  job.limit = (GfLimit){INFINITY, G_MAXINT64, INFINITY, 0};
+  job.limit = NO_LIMIT;
   return task->filling.fill.plan ? run_filling(task, stream, job, error)
                                  : gf_lanes_run(&task->lanes, stream, job, error);
 }
@@ -192,6 +201,7 @@ void gf_task_part(GfTask *task) {
   if (task->joined)
     gf_lanes_forget(&task->lanes);
   g_clear_pointer(&task->joined, gf_plan_unref);
+  gf_lanes_close(&task->filling.raw_fill);
   task->joins_last_step = FALSE;
 }
 
@@ -229,6 +239,8 @@ void gf_task_join(GfTask *task, int raw_format, const GfOperation *operation, co
   if (task->joined && !suits_task(task, task->joined, unjoined))
     gf_task_part(task);
   task->joins_last_step = task->joined && ends_otherwise;
+  if (fills && gf_task_joins_flat_field(task))
+    gf_lanes_open(&task->filling.raw_fill, unjoined->device, &gf_op_fill, wanted, &origin, NULL);
 }
 
 gboolean gf_task_joins_flat_field(const GfTask *task) {
@@ -246,6 +258,16 @@ gboolean gf_task_run_joined(GfTask *task, GfStream *stream, GfJob job, GError **
     job.limit = task->filling.limit;
   job.gap_counts = gf_span(task->filling.counts, 0);
   return gf_lanes_run_by(&task->lanes, task->joined, stream, job, error);
+}
+
+gboolean gf_task_can_fill_raw_frames(GfTask *task) {
+  return task->filling.raw_fill.plan && !is_likely_clean(&task->filling);
+}
+
+gboolean gf_task_run_filling_raw_frames(GfTask *task, GfStream *stream, GfJob job, GError **error) {
+  task->has_run = TRUE;
+  job.gap_counts = gf_span(task->filling.counts, 0);
+  return run_on_copy(task, &task->filling.raw_fill, stream, job, error);
 }
 
 gboolean gf_task_finish(GfTask *task, GfStream *stream, GError **error) {

@@ -9,7 +9,8 @@
  * where the frames are known to have no gaps, or are likely to have none and the plan can cope. */
 typedef struct {
   GfLanes fill;
-  GfLanes direct; /* the plan for the frames as they come, where the copy has another format */
+  GfLanes raw_fill; /* takes the joined plan's raw frames, if the back end has a way */
+  GfLanes direct;   /* the plan for the frames as they come, where the copy has another format */
   GfPool *copies;
   gsize copy_bytes; /* the most so far, so that short buffers resize nothing */
   GfLimit limit;
@@ -47,6 +48,10 @@ gboolean gf_task_joins_flat_field(const GfTask *task);
 gboolean gf_task_can_run_joined(GfTask *task, const void *parameters);
 /* With raw frames, the job has their `flat_field` and `limit`. */
 gboolean gf_task_run_joined(GfTask *task, GfStream *stream, GfJob job, GError **error);
+/* While they are likely to have gaps, the flat field can ride on the filled copy instead. The
+ * task's own plan follows, and so no last step. */
+gboolean gf_task_can_fill_raw_frames(GfTask *task);
+gboolean gf_task_run_filling_raw_frames(GfTask *task, GfStream *stream, GfJob job, GError **error);
 
 /* Waits for the task's queued work, and keeps the counts and the path. */
 void gf_task_release(GfTask *task);

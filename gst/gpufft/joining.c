@@ -130,11 +130,16 @@ static gboolean run_joined(GfElement *self, GfJob job, GError **error) {
 gboolean gf_element_run_into(GfElement *self, GfInput *input, int first, GfJob job,
                              GError **error) {
   GfTask *task = &self->task;
-  if (gf_task_can_run_joined(task, job.parameters) && !task->joins_last_step && may_join(self)) {
+  gboolean can_run_joined = !task->joins_last_step && gf_task_can_run_joined(task, job.parameters);
+  if ((can_run_joined || gf_task_can_fill_raw_frames(task)) && may_join(self)) {
     GfJob joined = job;
     g_autoptr(GfDeferred) raw = take_raw_frames(self, input, first, &joined);
-    if (raw)
+    if (raw && can_run_joined)
       return run_joined(self, joined, error);
+    if (raw) {
+      self->private->joined_frames += job.frames;
+      return gf_task_run_filling_raw_frames(task, self->stream, joined, error);
+    }
   }
   return gf_intake_fetch(self->intake, input, first, job.frames, &job.in, error) &&
          gf_task_run(task, self->stream, job, error);

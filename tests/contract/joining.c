@@ -140,6 +140,27 @@ static void a_joined_flat_field_follows_the_formulas(int row) {
       array_as(correction.corrected, "float32"), &optics);
 }
 
+/* Each buffer is pulled before the next, so that the host has heard of the first one's gaps. */
+static const char *const raw_formats[] = {"uint8", "uint16", "int16", "float32"};
+
+static void dead_pixels_are_filled_through_the_flat_field(int row) {
+  seed_dice(row);
+  Correction correction = roll_correction(raw_formats[row], 2, 105, TRUE);
+  Rig *rig = rig_new(COPY "%s ! " FRESNEL "margin=7 name=transform", correction.element);
+  const Array *expected = process(array_as(correction.corrected, "float32"), FRESNEL "margin=7");
+  for (int buffer = 0; buffer < 3; buffer++) {
+    rig_push(rig, array_with(correction.raw, "frames-per-buffer=2"));
+    assert_close(pull_output(rig), expected, SINGLE_TOLERANCE);
+  }
+  rig_finish(rig);
+  guint64 gaps = 0;
+  for (gsize i = 0; i < array_count(correction.corrected); i++)
+    gaps += isnan(creal(correction.corrected->values[i])) != 0;
+  fail_unless_equals_uint64(rig_stat(rig, "transform", "filled"), 3 * gaps);
+  fail_unless_equals_uint64(rig_stat(rig, "transform", "joined"),
+                            has_fused_loads(rig, "transform") ? 6 : 0);
+}
+
 static GstPadProbeReturn hold_sample(GstPad *pad, GstPadProbeInfo *info, gpointer samples) {
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   g_ptr_array_add(samples, gst_sample_new(GST_PAD_PROBE_INFO_BUFFER(info), caps, NULL, NULL));
@@ -236,6 +257,7 @@ TEST_MAIN(CASE(each_device_keeps_to_the_step_that_it_planned),
           CASE(a_pedestal_can_be_learned_after_a_flat_field),
           SLOW_CASES(random_lines_agree_joined_and_apart, lines),
           CASES(a_joined_flat_field_follows_the_formulas, widths),
+          CASES(dead_pixels_are_filled_through_the_flat_field, raw_formats),
           CASE(the_frames_between_can_be_read_after_the_pipeline_has_gone),
           CASE(a_part_rides_on_any_back_end_until_it_changes),
           CASE(settings_may_change_under_a_joined_line))
