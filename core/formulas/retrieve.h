@@ -27,6 +27,16 @@ GF_INLINE GfReal gf_inverse_root(GfReal x) {
 #endif
 }
 
+/* Within 0 and 1, and 0 for NaN. On CUDA it is free, as a part of the instruction before. */
+GF_INLINE GfReal gf_saturated(GfReal x) {
+#if defined(__CUDA_ARCH__) && !GF_IN_DOUBLE
+  return __saturatef(x);
+#else
+  x = x > 0 ? x : 0;
+  return x < 1 ? x : 1;
+#endif
+}
+
 /* |z|^2 + rest */
 GF_INLINE GfReal gf_squared_modulus_plus(GfComplex z, GfReal rest) {
   return z.re * z.re + (z.im * z.im + rest);
@@ -65,18 +75,15 @@ GF_INLINE GfConstraint gf_constraint(GfObject object, int distances, GfReal abso
 /* What is left of a departure from the empty beam. Those well over the knee stay whole. */
 GF_INLINE GfReal gf_kept_share(const GfConstraint *c, GfReal squared_size) {
   GfReal beyond = 1 + squared_size * c->inverse_squared_knee;
-  GfReal share =
-      1 - c->weight * gf_inverse_root(beyond * squared_size * beyond + GF_NEXT_TO_NOTHING);
-  return share > 0 ? share : 0;
+  return gf_saturated(1 - c->weight *
+                              gf_inverse_root(beyond * squared_size * beyond + GF_NEXT_TO_NOTHING));
 }
 
 GF_INLINE GfComplex gf_estimate_of_field(const GfConstraint *c, GfComplex draft) {
   GfComplex u = gf_scale(draft, gf_kept_share(c, gf_squared_modulus(draft)));
   u.re += 1;
   u.re = c->object == GF_OBJECT_ABSORBING && u.re < 0 ? 0 : u.re;
-  GfReal squared = gf_squared_modulus(u);
-  GfReal inverse = gf_inverse_root(squared);
-  return gf_scale(u, squared > 1 ? inverse : 1);
+  return gf_scale(u, gf_saturated(gf_inverse_root(gf_squared_modulus(u))));
 }
 
 GF_INLINE GfComplex gf_field_of_phase(GfReal absorption, GfReal phase) {

@@ -34,33 +34,6 @@ struct Chain : Lines<LAYOUT, INTERLEAVED, int> {
     this->template middle_stage<true, LINES>();
   }
 
-  /* Filters by the same H twice. As a loop, it leaves more of the instruction cache to the pass
-   * that runs beside it. */
-  template <typename Load, typename Change, typename Store>
-  DEVICE void filter_twice(const GfComplex *transfer, Load load, Change change, Store store) const {
-    Base::template for_butterflies<RUN, LINES>([&](int line, int place) {
-      Samples v;
-      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(line, Spot<int>(place, k * RUN));
-      outer_forward(line, place, v);
-    });
-#pragma unroll 1
-    for (int half = 0; half < 2; half++) {
-      const Chain chain = anew(half);
-      chain.filter_between_outer_stages(transfer + hidden_zero(half));
-      Base::template for_butterflies<RUN, LINES>([&](int line, int place) {
-        Samples v;
-        chain.outer_back(line, place, v);
-        if (half == 1) {
-          UNROLLED for (int k = 0; k < OUTER; k++) store(line, Spot<int>(place, k * RUN), v[k]);
-          return;
-        }
-        change(line, place, v);
-        /* A large radix leaves no room to keep its twiddles meanwhile. */
-        (OUTER > 20 ? chain.anew(half + 1) : chain).outer_forward(line, place, v);
-      });
-    }
-  }
-
   /* All but the last stage of ifft(sum of weigh(j, line, frequency, fft(lines j))), for COUNT sets
    * of lines that `load(j, line, position)` gives. */
   template <int COUNT, typename Load, typename Weigh>
@@ -119,18 +92,6 @@ private:
   DEVICE void outer_forward(int line, int place, Samples &v) const {
     Base::template step_forward<RUN>(v, twiddles + place);
     UNROLLED for (int k = 0; k < OUTER; k++) Base::at(line, k, place) = v[k];
-  }
-
-  DEVICE void filter_between_outer_stages(const GfComplex *transfer) const {
-    this->template middle_stage<true, LINES>();
-    Base::template for_butterflies<SPACING, LINES>([&](int line, int i) {
-      GfComplex v[INNER];
-      Base::inner_forward(line, i, v);
-      UNROLLED for (int k = 0; k < INNER; k++) v[k] =
-          gf_multiply(v[k], load_constant(transfer + i + (size_t)k * SPACING));
-      Base::inner_back(line, i, v);
-    });
-    this->template middle_stage<false, LINES>();
   }
 
   template <typename Body> DEVICE static void for_spectra(Spectra &spectra, Body body) {

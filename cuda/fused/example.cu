@@ -61,8 +61,10 @@ DEFINE_FORWARD_PASS(columns_with_gaps, WITH_GAPS, LAYOUT, columns)
 
 constexpr GfRetrieveSpec AT_ONE = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_ANY, 1};
 constexpr GfRetrieveSpec AT_TWO = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_PHASE, 2};
+constexpr LineLayout ONE_TURN = {12, 3, 5, 4, 64, 1, 4};
 
 DEFINE_ROUND_PASS(send_first_trials, ObjectPass, send_first_trials, AT_ONE, BETWEEN, LAYOUT)
+DEFINE_ROUND_PASS(constrain_staged, ObjectPass, constrain_staged, AT_ONE, BETWEEN, ONE_TURN)
 DEFINE_ROUND_PASS(constrain_field, ObjectPass, constrain, AT_ONE, BETWEEN, LAYOUT)
 DEFINE_ROUND_PASS(constrain_phase, ObjectPass, constrain, AT_TWO, BETWEEN, LAYOUT)
 DEFINE_ROUND_PASS(impose_moduli, DetectorPass, impose_moduli, AT_TWO, BETWEEN, LAYOUT)

@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "cuda/fused/compile.h"
+#include "cuda/fused/twists.h"
 #include "cuda/toolkit/compiler.h"
 #include "cuda/toolkit/driver.h"
 #include "cuda/toolkit/runtime.h"
@@ -49,6 +50,27 @@ static void append_twiddles(GArray *twiddles, LineLayout layout, double shift) {
   append_stage(twiddles, layout.middle, layout.inner, shift);
 }
 
+/* Twist `k` of w = exp(-2 pi i turns). */
+static GfComplex128 twist(int radix, int k, double turns) {
+  for (; twist_is_halved(radix) && k < twist_count(radix / 2); radix /= 2)
+    turns *= 2;
+  turns = twist_is_halved(radix) ? turns + (double)(k - twist_count(radix / 2)) / radix
+                                 : turns * (k + 1);
+  return (GfComplex128){cos(2 * G_PI * turns), -sin(2 * G_PI * turns)};
+}
+
+static void append_twists(GArray *table, LineLayout layout) {
+  for (int stage = 0; stage < TWISTED_STAGES; stage++) {
+    int radix = twisted_radix(layout, stage), sets = twist_sets(layout, stage);
+    for (int k = 0; k < twist_count(radix); k += 2)
+      for (int set = 0; set < sets; set++) {
+        double turns = (double)set / (radix * sets);
+        GfComplex128 pair[] = {twist(radix, k, turns), twist(radix, k + 1, turns)};
+        g_array_append_vals(table, pair, 2);
+      }
+  }
+}
+
 static gboolean load_kernel(LineKernel *kernel, GfPlan *plan, GError **error) {
   if (kernel->error) {
     g_propagate_error(error, g_steal_pointer(&kernel->error));
@@ -56,7 +78,10 @@ static gboolean load_kernel(LineKernel *kernel, GfPlan *plan, GError **error) {
   }
   LineLayout layout = kernel->layout;
   g_autoptr(GArray) twiddles = g_array_new(FALSE, FALSE, sizeof(GfComplex128));
-  append_twiddles(twiddles, layout, 0);
+  if (kernel->takes_twists)
+    append_twists(twiddles, layout);
+  else
+    append_twiddles(twiddles, layout, 0);
   append_twiddles(twiddles, kernel->second_layout, 0);
   if (kernel->has_half_steps)
     append_twiddles(twiddles, layout, 0.5);

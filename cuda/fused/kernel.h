@@ -12,6 +12,7 @@ typedef struct {
   LineLayout layout;
   LineLayout second_layout; /* or zeros. Its twiddles follow those of the first */
   gboolean has_half_steps;  /* then come the first's again, for outputs half a sample further on */
+  gboolean takes_twists;    /* the table of twists.h, in place of all those */
   int shared_bytes;         /* or 0, for those of `layout` */
   gboolean is_urgent;       /* its blocks start before those that other streams have waiting */
   void *twiddles;           /* on the device */

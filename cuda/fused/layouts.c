@@ -96,9 +96,7 @@ void line_prefer_small_radices(LineLayout *layout) {
     choose_radices(line_length(*layout), LARGEST_SMALL_RADIX, layout);
 }
 
-/* `registers` is about what a thread should have: it gives up an eighth of them where that lets
- * another block fit. */
-static gboolean fit_blocks(LineLayout *layout, int threads, int registers, int shared_bytes) {
+gboolean line_shape_for(LineLayout *layout, int threads, int registers, int shared_bytes) {
   int most = MIN(MOST_THREADS, REGISTERS / registers * 9 / 8);
   layout->threads = WARP * divide_up(threads, WARP * divide_up(threads, most));
   int by_memory =
@@ -121,7 +119,7 @@ static int wanted_registers(LineLayout layout) {
 
 gboolean line_shape_by(LineLayout *layout, int lines, int turns, int registers, int shared_bytes) {
   layout->lines = lines;
-  return fit_blocks(layout, divide_up(butterflies(*layout), turns), registers, shared_bytes);
+  return line_shape_for(layout, divide_up(butterflies(*layout), turns), registers, shared_bytes);
 }
 
 gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes) {
@@ -143,8 +141,9 @@ gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_byte
          layout->lines > 2)
     layout->lines /= 2;
   int turns = paired || line_largest_radix(*layout) <= 17 ? 2 : 1;
-  return fit_blocks(layout, divide_up(butterflies(*layout), turns),
-                    layout->precision == GF_DOUBLE ? wanted_registers(*layout) : 128, shared_bytes);
+  return line_shape_for(layout, divide_up(butterflies(*layout), turns),
+                        layout->precision == GF_DOUBLE ? wanted_registers(*layout) : 128,
+                        shared_bytes);
 }
 
 /* Of 16-bit samples, it takes eight pairs to fill a sector, which is worth the second block. */
@@ -154,7 +153,7 @@ gboolean line_shape_column_pairs(LineLayout *layout, gsize sample_bytes, int sha
   LineLayout wider = *layout;
   wider.lines = 8;
   if (layout->lines == 4 && sample_bytes <= 2 &&
-      fit_blocks(&wider, 2 * layout->threads, 128, shared_bytes))
+      line_shape_for(&wider, 2 * layout->threads, 128, shared_bytes))
     *layout = wider;
   return TRUE;
 }
@@ -202,7 +201,8 @@ gboolean line_shape_relay(LineLayout *column, LineLayout *row, int shared_bytes)
     if (room_taken(*column, threads) + room_taken(*row, threads) <
         room_taken(*column, best) + room_taken(*row, best))
       best = threads;
-  if (!fit_blocks(column, best, 128, shared_bytes) || !fit_blocks(row, best, 128, shared_bytes))
+  if (!line_shape_for(column, best, 128, shared_bytes) ||
+      !line_shape_for(row, best, 128, shared_bytes))
     return FALSE;
   column->blocks = row->blocks = MIN(column->blocks, row->blocks);
   return line_banded_shared_bytes(*row) <= shared_bytes;

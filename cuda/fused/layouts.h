@@ -18,6 +18,9 @@ int line_largest_radix(LineLayout layout);
  * are `paired` for filter_real_pairs. */
 gboolean line_shape_rows(LineLayout *layout, int shared_bytes);
 gboolean line_shape_rows_by(LineLayout *layout, int lines, int shared_bytes);
+/* For the `lines` that it has. `registers` is about what a thread should have: it gives up an
+ * eighth of them where that lets another block fit. Too many `threads` for that take turns. */
+gboolean line_shape_for(LineLayout *layout, int threads, int registers, int shared_bytes);
 /* Each thread takes a stage in so many `turns`, and has about so many `registers`. */
 gboolean line_shape_by(LineLayout *layout, int lines, int turns, int registers, int shared_bytes);
 gboolean line_shape_columns(LineLayout *layout, gboolean paired, int shared_bytes);

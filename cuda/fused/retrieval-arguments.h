@@ -9,6 +9,7 @@ typedef struct {
   GfComplex64 *between;
   const GfComplex64 *twiddles;  /* of the pass's lines */
   const GfComplex64 *transfers; /* H along them, for each distance */
+  int blocks_ahead;             /* a block asks for the lines of one that is so much later */
 
   /* At the detector. */
   float *moduli;           /* in the order in which blocks of columns take them */

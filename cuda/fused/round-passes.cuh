@@ -3,13 +3,14 @@
  * Fresnel's H is Hx * Hy, and frames lie between the passes with Hx applied. Along the columns,
  * impose_moduli applies Hy, gives the waves their moduli and undoes Hy. Along the rows, constrain
  * undoes Hx, makes the next trials and applies Hx again. Undoing a filter is applying it between
- * two conjugations. */
+ * two conjugations, or two swaps of the real and imaginary parts. */
 #pragma once
 
 #include "core/formulas/retrieve.h"
 #include "cuda/fused/cache.cuh"
-#include "cuda/fused/chains.cuh"
 #include "cuda/fused/retrieval-arguments.h"
+#include "cuda/fused/round-shape.h"
+#include "cuda/fused/round-trip.cuh"
 
 template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LAYOUT, bool COLUMNS>
 class RoundPass {
@@ -48,7 +49,17 @@ protected:
   }
 
   DEVICE GfComplex load(unsigned hologram, int line, Spot<int> p) const {
-    return exists(line, p) ? between(hologram, line, p) : gf_complex(0, 0);
+    constexpr bool SHARES_LINES = COLUMNS && LINES * TILES.tile_height < CACHE_LINE_SAMPLES;
+    return exists(line, p) ? load_past_l1<SHARES_LINES>(&between(hologram, line, p))
+                           : gf_complex(0, 0);
+  }
+
+  DEVICE static Spot<int> in_run(Spot<int> place, int run) {
+    return {place.first, place.offset + run * RUN};
+  }
+
+  DEVICE bool has_block_ahead() const {
+    return blockIdx.x + given.blocks_ahead < gridDim.x;
   }
 
   DEVICE void store(unsigned hologram, int line, Spot<int> p, GfComplex u) const {
@@ -62,7 +73,8 @@ template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LA
 class DetectorPass : RoundPass<SPEC, TILES, LAYOUT, true> {
   using Base = RoundPass<SPEC, TILES, LAYOUT, true>;
   using Base::DISTANCES, Base::LINES, Base::OUTER, Base::RUN, Base::LENGTH;
-  using Base::given, Base::lines, Base::exists, Base::WIDTH, Base::HEIGHT, Base::PIXELS;
+  using Base::given, Base::lines, Base::exists, Base::in_run, Base::WIDTH, Base::HEIGHT,
+      Base::PIXELS;
   using typename Base::Samples;
 
 public:
@@ -72,21 +84,24 @@ public:
   DEVICE void impose_moduli() const {
     constexpr int FIRST = first_measured_column(SPEC.wave, LINES);
     int first = FIRST + (int)blockIdx.x * LINES;
-    if (!given.new_moduli)
-      prefetch_for_the_block(own_moduli(), sizeof(float) * LINES * HEIGHT);
-    lines.filter_twice(
-        given.transfers + (size_t)(blockIdx.y % DISTANCES) * LENGTH,
-        [&](int line, Spot<int> y) { return this->load(blockIdx.y, first + line, y); },
-        [&](int line, int place, Samples &waves) {
-          float moduli[OUTER];
-          load_moduli(first, line, place, moduli);
-          UNROLLED for (int k = 0; k < OUTER; k++) waves[k] =
-              exists(first + line, {place, k * RUN})
-                  ? gf_conjugate(gf_with_modulus(waves[k], moduli[k]))
-                  : gf_complex(0, 0);
+    if (given.new_moduli)
+      take_new_moduli(first);
+    else
+      prefetch_for_the_block(own_moduli(0, 0), sizeof(float4) * FOURS * RUN * LINES);
+    RoundTrip<LAYOUT>::run(
+        given.twiddles, given.transfers + (size_t)(blockIdx.y % DISTANCES) * LENGTH,
+        [&](int line, Spot<int> place, Samples &v) {
+          UNROLLED for (int k = 0; k < OUTER; k++) v[k] =
+              this->load(blockIdx.y, first + line, in_run(place, k));
         },
-        [&](int line, Spot<int> y, GfComplex u) {
-          this->store(blockIdx.y, first + line, y, gf_conjugate(u));
+        [&](int line, Spot<int> place, Samples &waves) {
+          give_moduli(line, place, waves);
+          if (place.offset == 0 && this->has_block_ahead())
+            prefetch_columns(first + given.blocks_ahead * LINES);
+        },
+        [&](int line, Spot<int> place, Samples &v) {
+          UNROLLED for (int k = 0; k < OUTER;
+                        k++) this->store(blockIdx.y, first + line, in_run(place, k), v[k]);
         });
   }
 
@@ -112,24 +127,43 @@ public:
   }
 
 private:
-  DEVICE float *own_moduli() const {
-    return given.moduli + ((size_t)blockIdx.y * gridDim.x + blockIdx.x) * LINES * HEIGHT;
+  static constexpr int FOURS = moduli_fours(LAYOUT, HEIGHT);
+
+  /* The thread's first four. */
+  DEVICE float4 *own_moduli(int line, Spot<int> place) const {
+    size_t block = (size_t)blockIdx.y * gridDim.x + blockIdx.x;
+    return (float4 *)given.moduli + (block * FOURS * RUN * LINES + (place.first * LINES + line)) +
+           place.offset * LINES;
   }
 
-  /* A few columns of a padded frame are only parts of its sectors, so they are read there once. */
-  DEVICE void load_moduli(int first, int line, int place, float (&moduli)[OUTER]) const {
-    float *own = own_moduli() + (place * LINES + line);
-    auto is_there = [&](int k) { return exists(first + line, {place, k * RUN}); };
-    if (!given.new_moduli) {
-      UNROLLED for (int k = 0; k < OUTER; k++) moduli[k] =
-          is_there(k) ? own[(size_t)k * RUN * LINES] : 0;
-      return;
+  /* A few columns of a padded frame are only parts of its sectors, so they are read there once.
+   * Past the frame's end, a modulus of 0 keeps the wave 0. */
+  DEVICE void take_new_moduli(int first) const {
+    RoundTrip<LAYOUT>::template for_butterflies<RUN>([&](int line, Spot<int> place) {
+      const float *column = given.new_moduli + blockIdx.y * PIXELS + (place * WIDTH + first + line);
+      float m[4 * FOURS];
+      UNROLLED for (int k = 0; k < 4 * FOURS; k++) m[k] =
+          k < OUTER && exists(first + line, in_run(place, k)) ? column[(size_t)k * RUN * WIDTH] : 0;
+      UNROLLED for (int k = 0; k < 4 * FOURS; k += 4) own_moduli(line, place)[k / 4 * RUN * LINES] =
+          make_float4(m[k], m[k + 1], m[k + 2], m[k + 3]);
+    });
+  }
+
+  DEVICE void give_moduli(int line, Spot<int> place, Samples &waves) const {
+    const float4 *own = own_moduli(line, place);
+    UNROLLED for (int k = 0; k < OUTER; k += 4) {
+      float4 four = k / 4 < FOURS ? load_streaming(own + k / 4 * RUN * LINES) : float4{};
+      float moduli[] = {four.x, four.y, four.z, four.w};
+      UNROLLED for (int j = k; j < k + 4 && j < OUTER; j++) waves[j] =
+          j * RUN < HEIGHT ? gf_with_modulus(waves[j], moduli[j - k]) : gf_complex(0, 0);
     }
-    const float *column = given.new_moduli + blockIdx.y * PIXELS + (place * WIDTH + first + line);
-    UNROLLED for (int k = 0; k < OUTER; k++) moduli[k] =
-        is_there(k) ? column[(size_t)k * RUN * WIDTH] : 0;
-    UNROLLED for (int k = 0; k < OUTER; k++) if (is_there(k)) own[(size_t)k * RUN * LINES] =
-        moduli[k];
+  }
+
+  DEVICE void prefetch_columns(int first) const {
+#pragma unroll 1
+    for (int y = (int)threadIdx.x * TILES.tile_height; y < HEIGHT;
+         y += LAYOUT.threads * TILES.tile_height)
+      prefetch_sector(&this->between(blockIdx.y, first, y));
   }
 };
 
@@ -138,7 +172,8 @@ template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LA
 class ObjectPass : RoundPass<SPEC, TILES, LAYOUT, false> {
   using Base = RoundPass<SPEC, TILES, LAYOUT, false>;
   using Base::DISTANCES, Base::LINES, Base::OUTER, Base::RUN, Base::LENGTH;
-  using Base::given, Base::lines, Base::exists, Base::WIDTH, Base::HEIGHT, Base::PIXELS;
+  using Base::given, Base::lines, Base::exists, Base::in_run, Base::WIDTH, Base::HEIGHT,
+      Base::PIXELS;
   using typename Base::Samples;
 
 public:
@@ -156,29 +191,84 @@ public:
   }
 
   DEVICE void constrain() const {
-    prefetch_for_the_block(given.last_drafts + pixel(first, 0),
-                           sizeof(GfComplex) * WIDTH * min(LINES, HEIGHT - first));
-    auto load = [&](int j, int line, Spot<int> x) {
-      return gf_conjugate(this->load(blockIdx.y * DISTANCES + j, first + line, x));
-    };
+    prefetch_last_drafts();
     if constexpr (DISTANCES == 1) {
-      lines.filter_twice(
-          given.transfers, [&](int line, Spot<int> x) { return load(0, line, x); },
-          [&](int line, int place, Samples &v) { advance(first + line, place, v); },
-          [&](int line, Spot<int> x, GfComplex u) { this->store(blockIdx.y, first + line, x, u); });
+      go_back_and_forth<false>(BorrowsNothing{});
     } else {
+      auto load = [&](int j, int line, Spot<int> x) {
+        return gf_conjugate(this->load(blockIdx.y * DISTANCES + j, first + line, x));
+      };
       lines.template gather<DISTANCES>(load, [&](int j, int /*line*/, Spot<int> k, GfComplex u) {
         return gf_multiply(u, load_constant(given.transfers + (j * LENGTH + k.first) + k.offset));
       });
       send([&](int line, int place, Samples &v) {
         lines.outer_back(line, place, v);
-        advance(first + line, place, v);
+        advance<false>(line, place, v);
       });
     }
   }
 
+  /* The same for a field at one distance. Its prior reads five last drafts for each sample, and a
+   * thread has too few registers to wait for many at once. So they come through shared memory. */
+  DEVICE void constrain_staged() const {
+    prefetch_last_drafts();
+    go_back_and_forth<true>([&] { stage_last_drafts(); });
+  }
+
 private:
+  static constexpr int STAGED_PITCH = staged_pitch(LAYOUT, WIDTH);
+
   int first; /* of the block's rows */
+
+  DEVICE void prefetch_last_drafts() const {
+    prefetch_for_the_block(given.last_drafts + pixel(first, 0),
+                           sizeof(GfComplex) * WIDTH * min(LINES, HEIGHT - first));
+  }
+
+  /* Row 0 is the one above the block's first. */
+  DEVICE static GfComplex *staged(int row, int x) {
+    return shared_lines + (row * STAGED_PITCH + x);
+  }
+
+  DEVICE void stage_last_drafts() const {
+    constexpr int AT_ONCE = 2 * LAYOUT.threads;
+    int x = 2 * (int)threadIdx.x;
+    UNROLLED for (int row = 0; row < LINES + 2; row++) {
+      const GfComplex *last =
+          as_one_value(given.last_drafts + pixel(min(max(first + row - 1, 0), HEIGHT - 1), x));
+      UNROLLED for (int step = 0; step < WIDTH; step += AT_ONCE) {
+        if (step + AT_ONCE <= WIDTH || step + x < WIDTH)
+          start_copying_pair_to_shared(staged(row, x) + step, last + step);
+      }
+    }
+  }
+
+  /* Whole rows of tiles lie together. */
+  DEVICE void prefetch_rows(int row) const {
+    constexpr size_t PITCH = between_pitch(WIDTH), FRAME = between_samples(TILES, WIDTH, HEIGHT);
+    prefetch_for_the_block(given.between + blockIdx.y * FRAME + row * PITCH,
+                           sizeof(GfComplex) * PITCH * min(LINES, HEIGHT - row));
+  }
+
+  template <bool STAGED, typename Stage> DEVICE void go_back_and_forth(Stage stage) const {
+    RoundTrip<LAYOUT, STAGED>::run(
+        given.twiddles, given.transfers,
+        [&](int line, Spot<int> place, Samples &v) {
+          UNROLLED for (int k = 0; k < OUTER; k++) v[k] =
+              swapped(this->load(blockIdx.y, first + line, in_run(place, k)));
+        },
+        [&](int line, Spot<int> place, Samples &v) {
+          if (place.offset == 0 && this->has_block_ahead())
+            prefetch_rows(first + given.blocks_ahead * LINES);
+          UNROLLED for (int k = 0; k < OUTER; k++) v[k] = gf_conjugate(v[k]);
+          advance<STAGED>(line, place, v);
+        },
+        [&](int line, Spot<int> place, Samples &v) {
+          UNROLLED for (int k = 0; k < OUTER;
+                        k++) this->store(blockIdx.y, first + line, in_run(place, k), swapped(v[k]));
+        },
+        stage);
+  }
 
   DEVICE static size_t pixel(int y, int x) {
     return blockIdx.y * PIXELS + (unsigned)(y * WIDTH + x);
@@ -198,13 +288,17 @@ private:
 
   /* From the conjugates of what has come back to the next trials. A thread past the end of the
    * frame reads its last row or column, since a branch would keep loads from going together. */
-  DEVICE void advance(int y, int place, Samples &v) const {
+  template <bool STAGED> DEVICE void advance(int line, int place, Samples &v) const {
     GfConstraint c = constraint();
-    int row = HEIGHT % LINES == 0 ? y : min(y, HEIGHT - 1);
-    const GfComplex *last = given.last_drafts + pixel(row, place);
-    const GfComplex *above = as_one_value(last - (row > 0 ? WIDTH : 0));
-    const GfComplex *below = as_one_value(last + (row + 1 < HEIGHT ? WIDTH : 0));
-    GfComplex *drafts = given.drafts + pixel(row, place);
+    int y = first + line, row = HEIGHT % LINES == 0 ? y : min(y, HEIGHT - 1);
+    const GfComplex *last =
+        STAGED ? staged(line + 1, place) : given.last_drafts + pixel(row, place);
+    const GfComplex *above =
+        STAGED ? last - STAGED_PITCH : as_one_value(last - (row > 0 ? WIDTH : 0));
+    const GfComplex *below =
+        STAGED ? last + STAGED_PITCH : as_one_value(last + (row + 1 < HEIGHT ? WIDTH : 0));
+    auto read = [](const GfComplex *draft) { return STAGED ? *draft : load_constant(draft); };
+    GfComplex *drafts = as_one_value(given.drafts + pixel(row, place));
     UNROLLED for (int k = 0; k < OUTER; k++) {
       int step = k * RUN, to_the_end = WIDTH - 1 - place;
       auto near = [&](int dx) {
@@ -215,31 +309,31 @@ private:
       };
       GfProgress next = gf_empty_beam();
       if (step < WIDTH) {
-        GfComplex here = load_constant(last + near(0));
+        GfComplex here = read(last + near(0));
         if constexpr (SPEC.object == GF_OBJECT_PHASE || SPEC.object == GF_OBJECT_ONE_MATERIAL)
           next = gf_advance_phase(&c, v[k], {here, gf_field_of_phase(c.absorption, here.im)});
         else
-          next =
-              gf_advance_field(&c, v[k],
-                               {here, load_constant(last + near(-1)), load_constant(last + near(1)),
-                                load_constant(above + near(0)), load_constant(below + near(0))});
+          next = gf_advance_field(&c, v[k],
+                                  {here, read(last + near(-1)), read(last + near(1)),
+                                   read(above + near(0)), read(below + near(0))});
       }
       bool is_there = exists(y, {place, step});
       v[k] = is_there ? next.trial : gf_complex(0, 0);
       if (is_there)
-        drafts[step] = next.draft;
+        store_streaming(drafts + step, next.draft);
     }
     if (given.support)
       impose_support(y, place, v);
   }
 
   DEVICE void impose_support(int y, int place, Samples &trials) const {
-    const unsigned char *support = given.support + (y * WIDTH + place);
-    GfComplex *drafts = given.drafts + pixel(y, place);
+    place = afresh(place);
+    const unsigned char *support = as_one_value(given.support + (y * WIDTH + place));
+    GfComplex *drafts = as_one_value(given.drafts + pixel(y, place));
     UNROLLED for (int k = 0; k < OUTER; k++) {
       int step = k * RUN;
       if (exists(y, {place, step}) && __ldg(support + step) == 0) {
-        drafts[step] = gf_empty_beam().draft;
+        store_streaming(drafts + step, gf_empty_beam().draft);
         trials[k] = gf_empty_beam().trial;
       }
     }

@@ -2,23 +2,19 @@
 #include "core/composites/retrieve.h"
 #include "cuda/fused/fresnel-tables.h"
 #include "cuda/fused/kernel.h"
-#include "cuda/fused/retrieval-schedule.h"
+#include "cuda/fused/round-schedule.h"
+#include "cuda/fused/round-shape.h"
 
 enum { SEND_FIRST_TRIALS, CONSTRAIN, IMPOSE_MODULI, MAKE_WAVES, PASSES };
 enum { ROWS, COLUMNS, AXES };
 
-static const struct {
-  const char *step;
-  int axis;
-} passes[PASSES] = {{"send_first_trials", ROWS},
-                    {"constrain", ROWS},
-                    {"impose_moduli", COLUMNS},
-                    {"make_waves", COLUMNS}};
+static const int axis_of[PASSES] = {ROWS, ROWS, COLUMNS, COLUMNS};
 
 typedef struct {
   GfRetrieving retrieving;
   LineLayout layouts[AXES];
   LineKernel kernels[PASSES];
+  int multiprocessors;
   gsize between, moduli, transfers[AXES], scratch[AXES]; /* in the work area */
 } FusedRounds;
 
@@ -48,11 +44,19 @@ static void tabulate(const GfJob *job) {
   }
 }
 
+/* Halfway through its work, a block asks for the lines of one that is yet to start. Rows come in
+ * one piece, and need less of a lead. */
+static int blocks_ahead(const FusedRounds *fused, int pass) {
+  int at_once = fused->multiprocessors * fused->kernels[pass].layout.blocks;
+  return axis_of[pass] == ROWS ? at_once / 2 : at_once;
+}
+
 static RoundArguments arguments_of(const GfJob *job, int pass, const GfRound *k) {
   const FusedRounds *fused = job->plan->state;
   return (RoundArguments){.between = gf_work_address(job, fused->between),
                           .twiddles = fused->kernels[pass].twiddles,
-                          .transfers = gf_work_address(job, fused->transfers[passes[pass].axis]),
+                          .transfers = gf_work_address(job, fused->transfers[axis_of[pass]]),
+                          .blocks_ahead = blocks_ahead(fused, pass),
                           .moduli = gf_work_address(job, fused->moduli),
                           .waves = gf_span_address(k->waves_span),
                           .distance = k->distance,
@@ -117,8 +121,9 @@ static void lay_out_work(FusedRounds *fused, Between tiles, GfPlan *plan) {
   const GfPropagateSpec *wave = &spec->wave;
   gsize holograms = (gsize)fused->retrieving.chunk * spec->distances;
   gsize samples = between_samples(tiles, wave->padded_width, wave->padded_height);
-  gsize moduli =
-      (gsize)measured_columns(*wave, fused->layouts[COLUMNS].lines) * wave->padded_height;
+  LineLayout columns = fused->layouts[COLUMNS];
+  gsize moduli = (gsize)measured_columns(*wave, columns.lines) *
+                 moduli_of_a_column(columns, wave->padded_height);
   fused->between = gf_reserve_work(plan, holograms * samples * sizeof(GfComplex64));
   fused->moduli = gf_reserve_work(plan, holograms * moduli * sizeof(float));
   for (int axis = 0; axis < AXES; axis++) {
@@ -129,22 +134,34 @@ static void lay_out_work(FusedRounds *fused, Between tiles, GfPlan *plan) {
   }
 }
 
+static void describe_kernels(const GfRetrieveSpec *spec, const RoundSchedule *schedule,
+                             LineKernel kernels[PASSES]) {
+  const char *steps[PASSES] = {"send_first_trials",
+                               schedule->stages_drafts ? "constrain_staged" : "constrain",
+                               "impose_moduli", "make_waves"};
+  kernels[SEND_FIRST_TRIALS].layout = schedule->seldom.rows;
+  kernels[CONSTRAIN] = (LineKernel){.layout = schedule->rows,
+                                    .takes_twists = spec->distances == 1,
+                                    .shared_bytes = schedule->row_shared_bytes};
+  kernels[IMPOSE_MODULI] = (LineKernel){.layout = schedule->columns, .takes_twists = TRUE};
+  kernels[MAKE_WAVES].layout = schedule->seldom.columns;
+  for (int i = 0; i < PASSES; i++)
+    kernels[i].source = round_pass_source(spec, schedule->tiles, axis_of[i] == COLUMNS, steps[i]);
+}
+
 static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfRetrieveSpec *spec = plan->spec;
-  RetrievalSchedule schedule;
+  RoundSchedule schedule;
   if (spec->method != GF_RETRIEVAL_ITERATIVE || spec->wave.method != GF_METHOD_FRESNEL)
     return gf_decline(error, "its two passes are for rounds with propagator=fresnel");
-  if (!retrieval_schedule(spec, line_kernel_shared_limit(), &schedule))
+  if (!round_schedule(spec, line_kernel_shared_limit(), &schedule))
     return line_kernels_decline(spec->wave.padded_width, spec->wave.padded_height, error);
 
   FusedRounds *fused = plan->state = g_new(FusedRounds, 1);
-  *fused =
-      (FusedRounds){.retrieving.rounds = &rounds, .layouts = {schedule.rows, schedule.columns}};
-  for (int i = 0; i < PASSES; i++)
-    fused->kernels[i] =
-        (LineKernel){.source = round_pass_source(spec, schedule.tiles, passes[i].axis == COLUMNS,
-                                                 passes[i].step),
-                     .layout = fused->layouts[passes[i].axis]};
+  *fused = (FusedRounds){.retrieving.rounds = &rounds,
+                         .layouts = {schedule.rows, schedule.columns},
+                         .multiprocessors = cuda_attribute(cudaDevAttrMultiProcessorCount)};
+  describe_kernels(spec, &schedule, fused->kernels);
   if (!gf_retrieving_plan(plan, error))
     return FALSE;
   lay_out_work(fused, schedule.tiles, plan);

@@ -4,7 +4,7 @@
 #include "cuda/fused/forward.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/relay-schedule.h"
-#include "cuda/fused/retrieval-schedule.h"
+#include "cuda/fused/round-schedule.h"
 #include "cuda/fused/schedule.h"
 #include "cuda/fused/sideband.h"
 #include "tests/support/cases.h"
@@ -181,11 +181,29 @@ static void covers_the_rounds_of_every_camera_side(int row) {
   for (int side = 32; side <= 3000; side += side < 300 ? 1 : 7) {
     GfRetrieveSpec spec = {.wave = spec_of(GF_UINT16, side, side + 1, GF_METHOD_FRESNEL),
                            .distances = 1 + side % 2};
-    RetrievalSchedule schedule;
-    fail_unless(retrieval_schedule(&spec, shared_sizes[row], &schedule), "%d is not covered", side);
-    assert_can_launch(&(FusedPass){"", FALSE, schedule.rows, FALSE}, side, shared_sizes[row]);
-    assert_can_launch(&(FusedPass){"", TRUE, schedule.columns, FALSE}, side + 1, shared_sizes[row]);
+    RoundSchedule schedule;
+    fail_unless(round_schedule(&spec, shared_sizes[row], &schedule), "%d is not covered", side);
+    const LineLayout layouts[][2] = {{schedule.rows, schedule.columns},
+                                     {schedule.seldom.rows, schedule.seldom.columns}};
+    for (int i = 0; i < 4; i++) {
+      LineLayout layout = layouts[i / 2][i % 2];
+      assert_can_launch(&(FusedPass){"", i % 2, layout, FALSE}, side + i % 2, shared_sizes[row]);
+      fail_unless(line_length(layout) == line_length(layouts[0][i % 2]));
+    }
+    fail_unless(schedule.row_shared_bytes <= shared_sizes[row]);
   }
+}
+
+/* Whose trips go by transforms, and by filters. */
+static const int staged_sides[] = {2304, 200};
+
+static void compiles_staged_rows(int row) {
+  GfRetrieveSpec spec = {spec_of(GF_UINT16, staged_sides[row], 35, GF_METHOD_FRESNEL),
+                         GF_RETRIEVAL_ITERATIVE, GF_OBJECT_ANY, 1, FALSE};
+  RoundSchedule schedule;
+  fail_unless(round_schedule(&spec, shared_sizes[0], &schedule) && schedule.stages_drafts);
+  assert_compiles(round_pass_source(&spec, schedule.tiles, FALSE, "constrain_staged"),
+                  schedule.rows);
 }
 
 static const struct {
@@ -260,5 +278,6 @@ TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASES(every_relay_can_run, shared_sizes),
           CASES(compiles_both_forward_passes, forward_formats),
           CASES(covers_the_rounds_of_every_camera_side, shared_sizes),
+          CASES(compiles_staged_rows, staged_sides),
           CASES(compiles_every_retrieval_pass, retrieval_steps),
           CASES(compiles_every_sideband_pass, sideband_steps))

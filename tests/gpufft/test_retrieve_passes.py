@@ -29,14 +29,15 @@ def pulls(draft, weight):
 
 
 def by_rounds(frame, rounds, margin):
-    moduli, inside = np.sqrt(frame.astype(float)), np.s_[margin:-margin, margin:-margin]
-    contrast = rms(moduli - 1)
+    moduli = np.sqrt(frame.astype(float))
+    inside, has_data = tuple(slice(margin, margin + side) for side in frame.shape), moduli >= 0
+    contrast = rms(moduli[has_data] - 1)
     weight = contrast * np.sqrt(10 * 1e-3)
     estimate = trial = np.ones(np.add(frame.shape, 2 * margin), complex)
     draft = estimate - 1
     for k in range(rounds):
         wave = propagated(trial, GREEN, NEAR)
-        wave[inside] *= moduli / abs(wave[inside])
+        wave[inside] *= np.where(has_data, moduli / abs(wave[inside]), 1)
         draft = propagated(wave, GREEN, -NEAR) - 1 + pulls(draft, weight)
         size = np.maximum(abs(draft) - weight / (1 + (abs(draft) / (1.5 * contrast)) ** 2), 0)
         u = 1 + size * np.exp(1j * np.angle(draft))
@@ -52,6 +53,22 @@ def test_the_rounds_equal_their_formulas(run_branches):
     for rounds, got in zip((9, 10), results, strict=True):
         expected = by_rounds(frame, rounds, 8)
         assert rms(got - expected) < 1e-4 * rms(expected - 1)
+
+
+# CUDA has its own layouts for these long sides. The short ones leave blocks partly empty, and 37
+# and 74 are too large for radices.
+@pytest.mark.parametrize(
+    ("width", "height"),
+    [(2304, 35), (33, 2304), (1280, 37), (74, 1280), (2048, 33), (512, 33), (50, 1024)],
+)
+def test_rounds_over_long_lines_equal_their_formulas(run_branches, backend, width, height):
+    frame = frames_of(width, height, 1)[0]
+    frame[5:8, 9:12] = frame[-1, -1] = np.nan
+    line = f"gpuretrieve {AT_ONE} normalize=none padding=none iterations=5"
+    (got,), run = run_branches(frame, line)
+    expected = by_rounds(frame, 5, 0)
+    assert backend != "cuda" or run.stats("gpuretrieve0")["path"] == ROUNDS
+    assert abs(got - expected).max() < 1e-4 * rms(expected - 1)
 
 
 # 37 and 41 are too large for radices, and the rest leave blocks and pairs of rows half empty.

@@ -1,0 +1,93 @@
+/* The rules here are fitted to timings of both passes side by side, on two streams. */
+#include "cuda/fused/round-schedule.h"
+
+#include "cuda/fused/layouts.h"
+#include "cuda/fused/round-shape.h"
+
+#define SECTOR_SAMPLES 4
+#define SHARED_BYTES_RESERVED 1024 /* by CUDA, for each block */
+
+/* Two stages spare half of the traffic through shared memory, which bounds three. */
+static gboolean take_two_large_radices(LineLayout *layout) {
+  static const int radices[] = {32, 36, 40, 48};
+  for (gsize outer = 0; outer < G_N_ELEMENTS(radices); outer++)
+    for (gsize inner = outer; inner < G_N_ELEMENTS(radices); inner++)
+      if (radices[outer] * radices[inner] == line_length(*layout)) {
+        *layout = (LineLayout){radices[outer], 1, radices[inner], .precision = GF_SINGLE};
+        return TRUE;
+      }
+  return FALSE;
+}
+
+/* The inner stage has the most arithmetic for each load. */
+static void put_larger_radix_inside(LineLayout *layout) {
+  int middle = layout->middle;
+  layout->middle = MIN(middle, layout->inner);
+  layout->inner = MAX(middle, layout->inner);
+}
+
+/* A thread for each butterfly of the outer stage. */
+static gboolean shape_in_one_turn(LineLayout *layout, int lines, int registers, int shared_bytes) {
+  layout->lines = lines;
+  return line_shape_for(layout, lines * layout->middle * layout->inner, registers, shared_bytes);
+}
+
+static void shape_columns(LineLayout *columns, int shared_bytes) {
+  LineLayout large = *columns;
+  if (take_two_large_radices(&large) &&
+      shape_in_one_turn(&large, SECTOR_SAMPLES, 168, shared_bytes))
+    *columns = large;
+  else if (line_largest_radix(*columns) <= 16)
+    line_shape_for(columns, columns->threads, 94, shared_bytes);
+}
+
+/* It pays where two blocks still fit. */
+static gboolean stage_drafts(RoundSchedule *schedule, LineLayout rows, int lines, int registers,
+                             int width, int shared_bytes) {
+  if (!shape_in_one_turn(&rows, lines, registers, shared_bytes) ||
+      rows.threads < lines * rows.middle * rows.inner)
+    return FALSE;
+  int bytes = staged_shared_bytes(rows, width);
+  rows.blocks =
+      MIN(rows.blocks, (shared_bytes + SHARED_BYTES_RESERVED) / (bytes + SHARED_BYTES_RESERVED));
+  if (rows.blocks < 2)
+    return FALSE;
+  schedule->rows = rows;
+  schedule->row_shared_bytes = bytes;
+  return schedule->stages_drafts = TRUE;
+}
+
+/* Short rows would have too few threads. The code of most long ones would not fit in the
+ * instruction cache beside the columns', but equal radices take half as much. */
+static gboolean rows_gain_by(LineLayout large) {
+  return line_length(large) == 1280 || (large.outer == large.inner && large.outer >= 40);
+}
+
+/* Only a field's prior reads neighbours, and they are staged in pairs. */
+static void shape_rows(const GfRetrieveSpec *spec, RoundSchedule *schedule, int shared_bytes) {
+  int width = spec->wave.padded_width;
+  if (gf_object_is_a_phase(spec->object) || width % 2 != 0)
+    return;
+  LineLayout large = schedule->rows, small = schedule->rows;
+  if (take_two_large_radices(&large) && rows_gain_by(large) &&
+      stage_drafts(schedule, large, SECTOR_SAMPLES, large.inner > 40 ? 168 : 140, width,
+                   shared_bytes))
+    return;
+  line_prefer_small_radices(&small);
+  put_larger_radix_inside(&small);
+  int lines = schedule->rows.lines, threads = lines * small.middle * small.inner;
+  int registers = line_largest_radix(small) > 20 ? 168 : threads > 128 ? 94 : 140;
+  stage_drafts(schedule, small, lines, registers, width, shared_bytes);
+}
+
+gboolean round_schedule(const GfRetrieveSpec *spec, int shared_bytes, RoundSchedule *schedule) {
+  RetrievalSchedule seldom;
+  if (!retrieval_schedule(spec, shared_bytes, &seldom))
+    return FALSE;
+  *schedule = (RoundSchedule){.seldom = seldom, .rows = seldom.rows, .columns = seldom.columns};
+  shape_columns(&schedule->columns, shared_bytes);
+  if (spec->distances == 1)
+    shape_rows(spec, schedule, shared_bytes);
+  schedule->tiles = (Between){SECTOR_SAMPLES, MIN(schedule->rows.lines, SECTOR_SAMPLES), FALSE};
+  return TRUE;
+}
