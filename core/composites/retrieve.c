@@ -29,7 +29,7 @@ GfGrid gf_beam_grid(const GfShape *shape, int frames) {
                   frames, 0};
 }
 
-static GfGrid filter_grid(const GfPropagateSpec *wave) {
+GfGrid gf_ctf_filter_grid(const GfPropagateSpec *wave) {
   return (GfGrid){gf_folded_length(wave->padded_width), gf_folded_length(wave->padded_height), 1,
                   0};
 }
@@ -40,8 +40,7 @@ static GfHolograms holograms_of(const GfJob *job) {
   const GfRetrieveParameters *parameters = job->parameters;
   const GfRetrieving *state = job->plan->state;
   return (GfHolograms){.in_span = job->in,
-                       .intensities_span =
-                           state->filter_holograms ? (GfSpan){0} : gf_work(job, state->intensities),
+                       .intensities_span = gf_work(job, state->intensities),
                        .moduli_span = gf_work(job, state->moduli),
                        .holograms_span = gf_work(job, state->holograms),
                        .report_span = job->extra[GF_RETRIEVE_REPORT],
@@ -77,11 +76,14 @@ void gf_improve_beam(const GfJob *job, int distance) {
   take_moduli(job, holograms_at(job, distance));
 }
 
+int gf_first_beam_steps(GfNormalize normalize) {
+  return normalize == GF_NORMALIZE_NONE || normalize == GF_NORMALIZE_LEVEL ? 0 : FIRST_BEAM_STEPS;
+}
+
 static void survey_holograms(const GfJob *job) {
   GfHolograms k = holograms_of(job);
   GF_LAUNCH_WITH(job, survey_hologram, k);
-  gboolean may_fit_surfaces = k.normalize != GF_NORMALIZE_NONE && k.normalize != GF_NORMALIZE_LEVEL;
-  for (int step = 0; may_fit_surfaces && step < FIRST_BEAM_STEPS; step++)
+  for (int step = 0; step < gf_first_beam_steps(k.normalize); step++)
     improve_beams(job, k);
 }
 
@@ -92,7 +94,7 @@ static GfCtf ctf_with_its_tables(const GfJob *job) {
              .filters_span = gf_work(job, state->filters),
              .spec = *spec};
   if (job->tables_are_stale)
-    GF_LAUNCH(job, tabulate_ctf, .filters_span = k.filters_span, .grid = filter_grid(&spec->wave),
+    GF_LAUNCH(job, tabulate_ctf, .filters_span = k.filters_span, .grid = gf_ctf_filter_grid(&spec->wave),
               .spec = *spec, .geometry = ((const GfRetrieveParameters *)job->parameters)->geometry);
   return k;
 }
@@ -187,34 +189,30 @@ static void output_objects(const GfJob *job) {
   GF_LAUNCH_WITH(job, output_object, k);
 }
 
-static void filter_holograms(const GfJob *job) {
-  const GfRetrieving *state = job->plan->state;
-  if (state->filter_holograms) {
-    GfCtf k = ctf_with_its_tables(job);
-    state->filter_holograms(job, &k);
-  } else {
-    invert_contrast_transfer(job);
-    output_objects(job);
-  }
+GfJob gf_retrieving_part(const GfJob *job, int first, int most) {
+  const GfRetrieveSpec *spec = job->plan->spec;
+  GfJob part = gf_job_part(job, first * spec->distances, most * spec->distances,
+                           gf_shape_frame_bytes(&spec->wave.shape), 0);
+  part.out = gf_span_at(job->out, first * gf_propagate_output_bytes(&spec->wave));
+  part.tables_are_stale &= first == 0;
+  return part;
 }
 
 void gf_retrieving_run(const GfJob *job) {
   const GfRetrieveSpec *spec = job->plan->spec;
-  int most = ((const GfRetrieving *)job->plan->state)->chunk * spec->distances;
+  int most = ((const GfRetrieving *)job->plan->state)->chunk;
   gboolean has_last = ((const GfRetrieveParameters *)job->parameters)->follows_last;
-  for (int first = 0; first < job->frames; first += most) {
-    GfJob part = gf_job_part(job, first, most, gf_shape_frame_bytes(&spec->wave.shape), 0);
-    part.out =
-        gf_span_at(job->out, first / spec->distances * gf_propagate_output_bytes(&spec->wave));
-    part.tables_are_stale &= first == 0;
+  for (int first = 0; first < results_of(job); first += most) {
+    GfJob part = gf_retrieving_part(job, first, most);
     survey_holograms(&part);
     if (spec->method == GF_RETRIEVAL_CTF) {
-      filter_holograms(&part);
+      invert_contrast_transfer(&part);
+      output_objects(&part);
       continue;
     }
     iterate(&part, spec->starts_warm && (has_last || first > 0) && !part.tables_are_stale);
     output_objects(&part);
-    if (first + most >= job->frames)
+    if (first + most >= results_of(job))
       report_misfit(&part);
   }
 }
@@ -273,13 +271,11 @@ static GfShape padded_shape(const GfRetrieveSpec *spec, int batch) {
 
 static gboolean plan_contrast_transfer(GfPlan *plan, GfRetrieving *state, GError **error) {
   const GfRetrieveSpec *spec = plan->spec;
-  GfGrid table = filter_grid(&spec->wave);
+  GfGrid table = gf_ctf_filter_grid(&spec->wave);
   GfShape padded = padded_shape(spec, state->chunk);
   padded.format = gf_real_format(padded.precision);
   state->filters = gf_reserve_work(plan, gf_format_size(padded.format) * table.width *
                                              table.height * spec->distances);
-  if (state->filter_holograms)
-    return TRUE;
   GfFftSpec forward = gf_fft_spec(&padded, GF_LAYOUT_HALF), inverse = gf_fft_inverse_of(&forward);
   if (!gf_plan_child(plan, &state->forward, &gf_op_fft, &forward, error) ||
       !gf_plan_child(plan, &state->inverse, &gf_op_fft, &inverse, error))
@@ -291,7 +287,7 @@ static gboolean plan_contrast_transfer(GfPlan *plan, GfRetrieving *state, GError
 static int count_fields(const GfRetrieveSpec *spec, const GfRetrieving *state) {
   if (state->rounds == &plain_rounds)
     return (spec->distances > 1 ? FURTHER_RETURNS : TRIALS) + 1;
-  return state->filter_holograms ? 0 : DRAFTS + 1;
+  return DRAFTS + 1;
 }
 
 static void lay_out_work(GfPlan *plan, GfRetrieving *state) {
@@ -304,8 +300,7 @@ static void lay_out_work(GfPlan *plan, GfRetrieving *state) {
   gf_reserve_sums(plan, gf_shape_pixels(&padded), holograms, GF_SURVEY_TERMS);
   gf_reserve_sums(plan, (gsize)points.width * points.height, holograms, GF_SURFACE_SUMS);
   state->holograms = gf_reserve_work(plan, holograms * sizeof(GfHologram));
-  if (!state->filter_holograms)
-    state->intensities = gf_reserve_work(plan, holograms * gf_shape_pixels(shape) * real_bytes);
+  state->intensities = gf_reserve_work(plan, holograms * gf_shape_pixels(shape) * real_bytes);
   if (iterates)
     state->moduli = gf_reserve_work(plan, holograms * gf_shape_pixels(&padded) * real_bytes);
   gsize samples =
@@ -341,6 +336,8 @@ static gboolean plan_propagations(GfPlan *plan, Plain *plain, GError **error) {
 }
 
 static gboolean make_plan(GfPlan *plan, GError **error) {
+  if (((const GfShape *)plan->spec)->gaps == GF_GAPS_AFTER_FLAT_FIELD)
+    return gf_decline(error, "its loads take no flat field");
   gboolean iterates = ((const GfRetrieveSpec *)plan->spec)->method == GF_RETRIEVAL_ITERATIVE;
   Plain *plain = plan->state = g_new0(Plain, 1);
   plain->retrieving.rounds = iterates ? &plain_rounds : NULL;

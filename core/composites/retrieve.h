@@ -1,5 +1,5 @@
 /* Phase retrieval: the survey of the holograms, the fit of their beams, the order of the rounds and
- * the report. A back end that has its own kernels for the rounds or for `ctf` shares those. */
+ * the report. A back end that has its own kernels for the rounds shares those. */
 #pragma once
 
 #include "core/composites/propagate.h"
@@ -23,10 +23,7 @@ enum { GF_MOST_RETRIEVAL_FIELDS = 5 };
 
 /* The start of the plan's state. */
 typedef struct {
-  /* For the candidate to fill in: one of the two, as the method is. */
-  const GfRounds *rounds;
-  /* Reads the job's `in` and writes its `out`. `k` has only the `holograms` and the `filters`. */
-  void (*filter_holograms)(const GfJob *job, const GfCtf *k);
+  const GfRounds *rounds; /* for the candidate to fill in; NULL for `ctf` */
 
   int chunk; /* the most results at once */
 
@@ -39,6 +36,14 @@ typedef struct {
 gboolean gf_retrieving_plan(GfPlan *plan, GError **error);
 void gf_retrieving_run(const GfJob *job);
 
+/* So many of the job's results at most, from the `first` on. */
+GfJob gf_retrieving_part(const GfJob *job, int first, int most);
+
+/* Of tabulate_ctf. */
+GfGrid gf_ctf_filter_grid(const GfPropagateSpec *wave);
+
+/* The steps that fit a surface to a frame alone, where it gets one. */
+int gf_first_beam_steps(GfNormalize normalize);
 /* Where the fit of a beam reads the waves: at the gf_spread_points of these counts. */
 GfGrid gf_beam_grid(const GfShape *shape, int frames);
 /* From the `waves` that have reached that distance. It makes that distance's `moduli` anew. */

@@ -212,8 +212,8 @@ void gf_task_join(GfTask *task, int raw_format, const GfOperation *operation, co
   g_autofree GfShape *wanted = g_memdup2(spec, gf_spec_size(operation, spec));
   wanted->gaps = ((const GfShape *)unjoined->spec)->gaps;
   gboolean ends_otherwise = !gf_plan_matches(unjoined, operation, wanted);
-  gboolean takes_raw = raw_format != GF_UNSTATED && fills && wanted->format == GF_FLOAT32 &&
-                       wanted->precision == GF_SINGLE;
+  gboolean takes_raw = raw_format != GF_UNSTATED && unjoined->fills_gaps &&
+                       wanted->format == GF_FLOAT32 && wanted->precision == GF_SINGLE;
   if (takes_raw) {
     wanted->format = raw_format;
     wanted->gaps = GF_GAPS_AFTER_FLAT_FIELD;

@@ -1,184 +1,493 @@
-/* The contrast transfer function's inverse in three passes: transform_contrasts along the rows of
- * every hologram, filter_columns, which sums over the distances, and transform_to_output along the
- * rows. Everything is real, so two rows go as the parts of one line, and half of the columns do. */
+/* The contrast transfer function's inverse in three passes: along the rows of every hologram, along
+ * the columns, which sums over the distances, and back along the rows. Everything is real, so two
+ * rows go as the parts of one line, and half of the columns do.
+ *
+ * The first pass surveys the holograms on its loads, and meanwhile takes them as they are. Where
+ * the survey says otherwise, redo_rows makes those spectra again. */
 #pragma once
 
-#include "core/formulas/optics.h"
 #include "core/formulas/retrieve.h"
-#include "cuda/fused/cache.cuh"
 #include "cuda/fused/chains.cuh"
-#include "cuda/fused/retrieval-arguments.h"
+#include "cuda/fused/ctf-hologram.cuh"
 
-template <const GfRetrieveSpec &SPEC, const LineLayout &LAYOUT> class CtfPass {
-  using Rows = Chain<LAYOUT, false>;
-  using Samples = typename Rows::Samples;
+#ifndef CTF_X
+#define CTF_X 3
+#endif
 
-public:
-  DEVICE explicit CtfPass(const CtfArguments &arguments)
-      : given(arguments), first((int)blockIdx.x * LAYOUT.lines) {}
-
-  /* A block's y index is its hologram. A pair's first row between the passes takes the frequencies
-   * from zero up, and its second those from zero down. */
-  DEVICE void transform_contrasts() const {
-    Rows(given.twiddles).forward_to_inner_stage([&](int line, int place, Samples &v) {
-      load_contrasts(line, place, v);
-    });
-    Rows::template for_butterflies<Rows::SPACING, LAYOUT.lines>([&](int line, int i) {
-      GfComplex v[Rows::INNER];
-      Rows::inner_forward(line, i, v);
-      if (first + line >= PAIRS)
-        return;
-      __builtin_assume(i >= 0 && i < Rows::SPACING);
-      GfComplex *up = between(blockIdx.y, 2 * (first + line)), *down = up + PITCH;
-      UNROLLED for (int k = 0; k < Rows::INNER; k++) {
-        int step = k * Rows::SPACING;
-        if (2 * (i + step) <= PADDED_WIDTH)
-          (up + i)[step] = v[k];
-        if (2 * (i + step) >= PADDED_WIDTH)
-          (down - i)[PADDED_WIDTH - step] = v[k];
-      }
-      if (i == 0)
-        down[0] = v[0];
-    });
-  }
-
-  /* A block's y index is its result, whose rows replace those of its first hologram. */
-  DEVICE void filter_columns() const {
-    constexpr int TABLE = COLUMNS * (PADDED_HEIGHT / 2 + 1), TOP = (PADDED_HEIGHT - HEIGHT) / 2;
-    const Chain<LAYOUT, true> columns(given.twiddles);
-    auto column = [&](int line) { return min(first + line, COLUMNS - 1); };
-    columns.template gather<DISTANCES>(
-        [&](int j, int line, Spot<int> p) {
-          return load_row_spectrum(blockIdx.y * DISTANCES + j, column(line), p);
-        },
-        [&](int j, int line, int ky, GfComplex z) {
-          const float *filter = given.filters + (size_t)j * TABLE + column(line);
-          return gf_scale(z, __ldg(filter + (unsigned)(min(ky, PADDED_HEIGHT - ky) * COLUMNS)));
-        });
-    columns.end_inverse([&](int line, int p, GfComplex z) {
-      if (first + line < COLUMNS && (unsigned)(p - TOP) < HEIGHT)
-        between(blockIdx.y * DISTANCES, p - TOP)[first + line] = z;
-    });
-  }
-
-  /* A block's y index is its result. */
-  DEVICE void transform_to_output() const {
-    constexpr int LEFT = (PADDED_WIDTH - WIDTH) / 2;
-    /* That of the transforms, and of load_row_spectrum. */
-    float scale = gf_any_is_blank(given.holograms + (size_t)blockIdx.y * DISTANCES, DISTANCES)
-                      ? gf_no_data().re
-                      : (float)(0.5 / PADDED_WIDTH / PADDED_HEIGHT);
-    Rows(given.twiddles)
-        .inverse(
-            [&](int line, int k) {
-              int kx = min(k, PADDED_WIDTH - k);
-              GfComplex upper = between(blockIdx.y * DISTANCES, row(line, 0))[kx];
-              GfComplex lower = between(blockIdx.y * DISTANCES, row(line, 1))[kx];
-              float sign = 2 * k > PADDED_WIDTH ? -1 : 1;
-              return gf_complex(upper.re - sign * lower.im, sign * upper.im + lower.re);
-            },
-            [&](int line, int p, GfComplex phases) {
-              store_output(2 * (first + line), p - LEFT, scale * phases.re);
-              store_output(2 * (first + line) + 1, p - LEFT, scale * phases.im);
-            });
-  }
-
-private:
-  static constexpr GfFormat FORMAT = SPEC.wave.shape.format;
+/* What all three share. The rows' spectra lie in TILES, within which the two rows of a pair lie
+ * side by side. */
+template <const GfRetrieveSpec &SPEC, const Between &TILES> class CtfPass {
+protected:
   static constexpr GfPadding PADDING = SPEC.wave.padding;
   static constexpr bool PADS_WITH_CONSTANT =
       PADDING == GF_PADDING_MEAN || PADDING == GF_PADDING_ZERO;
   static constexpr int WIDTH = SPEC.wave.shape.width, HEIGHT = SPEC.wave.shape.height;
-  static constexpr size_t PIXELS = (size_t)WIDTH * HEIGHT;
   static constexpr int PADDED_WIDTH = SPEC.wave.padded_width;
   static constexpr int PADDED_HEIGHT = SPEC.wave.padded_height;
+  static constexpr int LEFT = (PADDED_WIDTH - WIDTH) / 2, TOP = (PADDED_HEIGHT - HEIGHT) / 2;
   static constexpr int DISTANCES = SPEC.distances, PAIRS = ctf_row_pairs(SPEC.wave);
-  static constexpr int COLUMNS = ctf_columns(SPEC.wave), PITCH = between_pitch(COLUMNS);
+  static constexpr int COLUMNS = ctf_columns(SPEC.wave);
+  static constexpr int TILE_WIDTH = TILES.tile_width, TILE_HEIGHT = TILES.tile_height;
+  static constexpr bool IN_STRIPS = TILE_HEIGHT >= HEIGHT;
 
   const CtfArguments &given;
-  int first; /* of the block's lines */
 
-  /* Past the frame's end, its last row again. */
-  DEVICE int row(int line, int of_the_pair) const {
-    return min(2 * (first + line) + of_the_pair, HEIGHT - 1);
+  DEVICE explicit CtfPass(const CtfArguments &arguments) : given(arguments) {}
+
+  /* A block's y index is its result. */
+  DEVICE static unsigned hologram_at(unsigned distance) {
+    return blockIdx.y * DISTANCES + distance;
   }
 
-  DEVICE GfComplex *between(unsigned hologram, int y) const {
-    constexpr size_t FRAME = ctf_between_samples(SPEC.wave);
-    return given.between + hologram * FRAME + (unsigned)(y * PITCH);
+  DEVICE GfComplex *spectra_at(unsigned distance) const {
+    constexpr size_t FRAME = ctf_between_samples(SPEC.wave, TILES);
+    return given.between + hologram_at(distance) * FRAME;
   }
 
-  DEVICE const void *frame() const {
-    return (const char *)given.in + blockIdx.y * PIXELS * gf_format_size(FORMAT);
+  DEVICE static unsigned across(unsigned kx) {
+    return kx / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + kx % TILE_WIDTH * 2;
   }
 
-  DEVICE float load_intensity(int x, int y) const {
-    return gf_load_data(FORMAT, frame(), (unsigned)(y * WIDTH + x), &given.limit).re;
-  }
-
-  /* `x` is -1 in a constant margin. */
-  DEVICE float contrast_of(float intensity, int x, int y) const {
-    constexpr GfShape SHAPE = SPEC.wave.shape;
-    const GfHologram *hologram = given.holograms + blockIdx.y;
-    if (x < 0)
-      return gf_padding_contrast(hologram, PADDING);
-    if (gf_is_gap(gf_complex(intensity, 0)))
-      intensity = gf_mean_round_gap(&SHAPE, frame(), y * WIDTH + x, &given.limit).re;
-    return gf_contrast_at(hologram, intensity, x, y);
-  }
-
-  /* All the loads go first. Only a thread that has a gap, a beam or a constant margin to see to
-   * then goes through its samples in turn, for which it borrows their places in the line. */
-  DEVICE void load_contrasts(int line, int place, Samples &v) const {
-    auto source = [&](int k) {
-      return gf_padding_source(PADDING, place + k * Rows::RUN, WIDTH, PADDED_WIDTH);
-    };
-    GfComplex sum = gf_complex(0, 0);
-    UNROLLED for (int k = 0; k < Rows::OUTER; k++) {
-      int x = max(source(k), 0);
-      v[k] = gf_complex(load_intensity(x, row(line, 0)), load_intensity(x, row(line, 1)));
-      sum = gf_add(sum, v[k]);
-    }
-    if (!PADS_WITH_CONSTANT && !gf_is_gap(sum) &&
-        given.holograms[blockIdx.y].normalize == GF_NORMALIZE_NONE) {
-      UNROLLED for (int k = 0; k < Rows::OUTER; k++) v[k] = gf_subtract(v[k], gf_complex(1, 1));
-      return;
-    }
-    UNROLLED for (int k = 0; k < Rows::OUTER; k++) Rows::at(line, k, place) = v[k];
-#pragma unroll 1
-    for (int k = 0; k < Rows::OUTER; k++) {
-      GfComplex &both = Rows::at(line, k, place);
-      both = gf_complex(contrast_of(both.re, source(k), row(line, 0)),
-                        contrast_of(both.im, source(k), row(line, 1)));
-    }
-    UNROLLED for (int k = 0; k < Rows::OUTER; k++) v[k] = Rows::at(line, k, place);
-  }
-
-  /* Twice the spectrum of padded row `p`, at `kx`. A constant row's is all at zero frequency. */
-  DEVICE GfComplex load_row_spectrum(unsigned hologram, int kx, int p) const {
-    int source = gf_padding_source(PADDING, afresh(p), HEIGHT, PADDED_HEIGHT), y = max(source, 0);
-    const GfComplex *pair = between(hologram, y & ~1) + kx;
-    GfComplex up = pair[0], down = pair[PITCH];
-    if (PADS_WITH_CONSTANT && source < 0) {
-      float contrast = gf_padding_contrast(given.holograms + hologram, PADDING);
-      return gf_complex(kx == 0 ? 2 * PADDED_WIDTH * contrast : 0, 0);
-    }
-    return y % 2 == 0 ? gf_complex(up.re + down.re, up.im - down.im)
-                      : gf_complex(up.im + down.im, down.re - up.re);
-  }
-
-  DEVICE void store_output(int y, int x, float phase) const {
-    constexpr GfPart PART = SPEC.wave.output;
-    if (y < HEIGHT && (unsigned)x < WIDTH)
-      gf_store(PART == GF_PART_ALL ? GF_COMPLEX64 : GF_FLOAT32, given.out,
-               blockIdx.y * PIXELS + (unsigned)(y * WIDTH + x),
-               gf_part_of_phase(PART, given.absorption, phase));
+  DEVICE static unsigned down(unsigned y) {
+    constexpr unsigned BAND = TILE_HEIGHT * between_pitch(COLUMNS);
+    if (IN_STRIPS)
+      return y / 2 * 2 * TILE_WIDTH + y % 2;
+    return y / TILE_HEIGHT * BAND + y % TILE_HEIGHT / 2 * 2 * TILE_WIDTH + y % 2;
   }
 };
 
-#define DEFINE_CTF_PASS(kernel, step, spec, layout)                                                \
+/* A block takes a group of LAYOUT.lines pairs of rows. */
+template <const GfRetrieveSpec &SPEC, bool RAW, const Between &TILES, const LineLayout &LAYOUT>
+class CtfRows : CtfPass<SPEC, TILES> {
+  using Base = CtfPass<SPEC, TILES>;
+  using Base::given, Base::hologram_at, Base::spectra_at, Base::across, Base::down;
+  using Base::PADDING, Base::PADS_WITH_CONSTANT, Base::DISTANCES, Base::PAIRS, Base::TILE_WIDTH;
+  using Base::WIDTH, Base::HEIGHT, Base::PADDED_WIDTH, Base::LEFT;
+  using Rows = Lines<LAYOUT, false, int>;
+  static constexpr int OUTER = Rows::OUTER, INNER = Rows::INNER, LINES = Rows::LINES;
+  static constexpr int RUN = Rows::RUN, SPACING = Rows::SPACING;
+  static constexpr int GROUPS = line_blocks(LAYOUT, PAIRS), WARPS = LAYOUT.threads / CTF_WARP;
+  using Samples = GfComplex[OUTER];
+
+public:
+  DEVICE explicit CtfRows(const CtfArguments &arguments)
+      : Base(arguments), rows{arguments.twiddles} {}
+
+  /* Neighbouring blocks take the distances in turn, and so share one reading of a flat field. */
+  DEVICE void transform_rows() const {
+    unsigned distance = blockIdx.x % DISTANCES, group = blockIdx.x / DISTANCES;
+    CtfFinding found = {};
+    Rows::template for_butterflies<RUN, LINES>([&](int line, int place) {
+      const Stretch stretch(given, distance, group * LINES + line, place);
+      Samples v;
+      stretch.load_and_survey(line, v, found);
+      if (only_surveys())
+        return;
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = gf_subtract(v[k], gf_complex(1, 1));
+      outer_forward(line, place, v);
+    });
+    report(found, findings_of(distance, group));
+    if (!only_surveys())
+      end_forward(distance, group);
+  }
+
+  DEVICE void redo_rows() const {
+    unsigned distance = blockIdx.x % DISTANCES, first = blockIdx.x / DISTANCES * CTF_GROUPS_A_REDO;
+    unsigned end = min(first + CTF_GROUPS_A_REDO, (unsigned)GROUPS);
+    const GfHologram *hologram = given.holograms + hologram_at(distance);
+    bool is_due = only_surveys() || hologram->normalize != GF_NORMALIZE_NONE;
+    if (threadIdx.x < (end - first) * WARPS)
+      is_due |= findings_of(distance, first)[threadIdx.x].has_wide_gap != 0;
+    if (!__syncthreads_or(is_due))
+      return;
+#pragma unroll 1
+    for (unsigned group = first; group < end; group++) {
+      Rows::template for_butterflies<RUN, LINES>([&](int line, int place) {
+        Samples v;
+        Stretch(given, distance, group * LINES + line, afresh(place))
+            .load_contrasts(line, *hologram, v);
+        outer_forward(line, place, v);
+      });
+      end_forward(distance, group);
+      __syncthreads();
+    }
+  }
+
+  DEVICE void transform_to_output() const {
+    /* That of the transforms, and of end_forward. */
+    float scale = gf_any_is_blank(given.holograms + hologram_at(0), DISTANCES)
+                      ? gf_no_data().re
+                      : (float)(0.5 / PADDED_WIDTH / Base::PADDED_HEIGHT);
+    unsigned first = blockIdx.x * LINES;
+    for_mirrored_butterflies([&](int line, int i) {
+      const GfComplex *spectra = spectra_at(DISTANCES - 1) + down(2 * min(first + line, PAIRS - 1U));
+      GfComplex own[INNER], mirrored[INNER];
+      UNROLLED for (int k = 0; k < INNER; k++) {
+        float4 both = __ldcs((const float4 *)at_frequency(spectra, i, k));
+        GfComplex up = gf_complex(both.x - both.w, both.y + both.z);
+        GfComplex back = gf_complex(both.x + both.w, both.z - both.y);
+        own[k] = 2 * k < INNER ? up : back;
+        mirrored[INNER - 1 - k] = 2 * k < INNER ? back : up;
+      }
+      Rows::inner_back(line, i, own);
+      if (i > 0)
+        Rows::inner_back(line, SPACING - i, mirrored);
+    });
+    rows.finish_inverse([&](int line, Spot<int> p, GfComplex phases) {
+      store_output(2 * (first + line), p, scale * phases.re);
+      store_output(2 * (first + line) + 1, p, scale * phases.im);
+    });
+    if constexpr ((CTF_X & 16) && Base::IN_STRIPS && LINES * TILE_WIDTH % 8 == 0 && PAIRS % LINES == 0) {
+      constexpr int EACH = LINES * TILE_WIDTH / 8;
+      for (int i = threadIdx.x; i < (Base::COLUMNS + TILE_WIDTH - 1) / TILE_WIDTH * EACH; i += LAYOUT.threads)
+        discard_cache_line(spectra_at(DISTANCES - 1) + down(2 * first) + across(i / EACH * TILE_WIDTH) + i % EACH * 16);
+    }
+  }
+
+private:
+  Rows rows;
+
+  /* A thread's samples of a pair of rows: the k-th lies at `place + k * RUN` of the padded row. */
+  class Stretch {
+  public:
+    DEVICE Stretch(const CtfArguments &arguments, unsigned distance, int pair, int place)
+        : frame(arguments, hologram_at(distance)), pair(pair), place(place),
+          counts_bright((int)arguments.normalize == GF_UNSTATED) {}
+
+    /* A wide gap gets the empty beam, until the mean is known. */
+    DEVICE void load_and_survey(int line, Samples &v, CtfFinding &found) const {
+      load(v);
+      GfComplex sums = sum_within(v, [](float intensity) { return intensity; }), of_all = sums;
+      UNROLLED for (int k = 0; k < OUTER; k++) of_all =
+          is_all_within(k) ? of_all : gf_add(of_all, v[k]);
+      if (gf_is_gap(of_all)) {
+        fill_gaps(line, v, [&](int k, int part, float near) {
+          found.has_wide_gap |= isnan(near);
+          near = isnan(near) ? 1 : near;
+          if (is_within(k) && exists(part)) {
+            found.count--;
+            found.sum -= near;
+            found.bright -= counts_bright && is_bright(near);
+          }
+          return near;
+        });
+        sums = sum_within(v, [](float intensity) { return intensity; });
+      }
+      found.sum += of_both_rows(sums);
+      found.count += (int)of_both_rows(sum_within(v, [](float /*intensity*/) { return 1.0F; }));
+      if (counts_bright)
+        found.bright += (int)of_both_rows(
+            sum_within(v, [](float intensity) { return is_bright(intensity) ? 1.0F : 0.0F; }));
+    }
+
+    DEVICE void load_contrasts(int line, const GfHologram &hologram, Samples &v) const {
+      load(v);
+      GfComplex sum = gf_complex(0, 0);
+      UNROLLED for (int k = 0; k < OUTER; k++) sum = gf_add(sum, v[k]);
+      if (gf_is_gap(sum))
+        fill_gaps(line, v, [](int /*k*/, int /*part*/, float near) { return near; });
+      const GfHologram known = hologram;
+      UNROLLED for (int k = 0; k < OUTER; k++) {
+        auto contrast = [&](float intensity, int part) {
+          return PADS_WITH_CONSTANT && !is_within(k)
+                     ? gf_padding_contrast(&known, PADDING)
+                     : gf_contrast_at(&known, intensity, column(k), row(part));
+        };
+        v[k] = gf_complex(contrast(v[k].re, 0), contrast(v[k].im, 1));
+      }
+    }
+
+  private:
+    CtfFrame<SPEC, RAW> frame;
+    int pair, place;
+    bool counts_bright;
+
+    /* As survey_hologram_add has it. */
+    DEVICE static bool is_bright(float intensity) {
+      return intensity > 0.8F;
+    }
+
+    DEVICE static bool is_all_within(int k) {
+      return k * RUN >= LEFT && (k + 1) * RUN <= LEFT + WIDTH;
+    }
+
+    DEVICE bool is_within(int k) const {
+      return is_all_within(k) || (unsigned)(place + k * RUN - LEFT) < WIDTH;
+    }
+
+    DEVICE bool exists(int part) const {
+      return HEIGHT % (2 * LINES) == 0 || 2 * pair + part < HEIGHT;
+    }
+
+    /* Past the frame's end, its last row again. */
+    DEVICE int row(int part) const {
+      return exists(part) ? 2 * pair + part : HEIGHT - 1;
+    }
+
+    DEVICE int column(int k) const {
+      return is_all_within(k)
+                 ? place + k * RUN - LEFT
+                 : max(gf_padding_source(PADDING, place + k * RUN, WIDTH, PADDED_WIDTH), 0);
+    }
+
+    DEVICE void load(Samples &v) const {
+      frame.load(
+          [&](int k, int part) {
+            long long start = (long long)row(part) * WIDTH;
+            return is_all_within(k) ? start + place + (k * RUN - LEFT) : start + column(k);
+          },
+          v);
+    }
+
+    template <typename Term> DEVICE GfComplex sum_within(const Samples &v, Term term) const {
+      GfComplex sums = gf_complex(0, 0);
+      UNROLLED for (int k = 0; k < OUTER; k++) sums =
+          is_within(k) ? gf_add(sums, gf_complex(term(v[k].re), term(v[k].im))) : sums;
+      return sums;
+    }
+
+    DEVICE float of_both_rows(GfComplex sums) const {
+      return (exists(0) ? sums.re : 0) + (exists(1) ? sums.im : 0);
+    }
+
+    /* Each gap becomes `fill(k, part, mean of its neighbours)`. Registers cannot be indexed, so the
+     * samples borrow their places in the line meanwhile. */
+    template <typename Fill> DEVICE void fill_gaps(int line, Samples &v, Fill fill) const {
+      unsigned long long gaps = 0;
+      UNROLLED for (int k = 0; k < OUTER; k++) {
+        Rows::at(line, k, place) = v[k];
+        gaps |= (isfinite(v[k].re) ? 0 : 1ULL << 2 * k) | (isfinite(v[k].im) ? 0 : 2ULL << 2 * k);
+      }
+      for (; gaps != 0; gaps &= gaps - 1) {
+        int gap = __ffsll((long long)gaps) - 1, k = gap / 2, part = gap % 2;
+        GfComplex &both = Rows::at(line, k, place);
+        (part == 0 ? both.re : both.im) = fill(k, part, frame.intensity_round(column(k), row(part)));
+      }
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] = Rows::at(line, k, place);
+    }
+  };
+
+  DEVICE bool only_surveys() const {
+    return PADS_WITH_CONSTANT || given.only_surveys;
+  }
+
+  DEVICE CtfFinding *findings_of(unsigned distance, unsigned group) const {
+    return given.findings + ((size_t)hologram_at(distance) * GROUPS + group) * WARPS;
+  }
+
+  DEVICE static void report(CtfFinding found, CtfFinding *of_warps) {
+    /* A warp has too few samples for either count to take more than half of a word. */
+    int counts = found.count << 16 | found.bright;
+    UNROLLED for (int distance = CTF_WARP / 2; distance > 0; distance /= 2) {
+      found.sum += __shfl_down_sync(~0U, found.sum, distance);
+      counts += __shfl_down_sync(~0U, counts, distance);
+    }
+    int has_wide_gap = __any_sync(~0U, found.has_wide_gap);
+    if (threadIdx.x % CTF_WARP == 0)
+      of_warps[threadIdx.x / CTF_WARP] = {found.sum, counts >> 16, counts & 0xffff, has_wide_gap};
+  }
+
+  DEVICE void outer_forward(int line, int place, Samples &v) const {
+    Rows::template step_forward<RUN>(v, rows.twiddles + place);
+    UNROLLED for (int k = 0; k < OUTER; k++) Rows::at(line, k, place) = v[k];
+  }
+
+  /* A thread takes the inner butterflies i and SPACING - i, whose frequencies are each other's
+   * negatives. So it can part the two rows of a line, or join them, in its registers. */
+  template <typename Body> DEVICE static void for_mirrored_butterflies(Body body) {
+    Rows::template for_butterflies<SPACING / 2 + 1, LINES>(body);
+  }
+
+  /* Of butterfly i's k-th frequency, or of its negative if that is the one in the half spectrum. */
+  template <typename Sample> DEVICE static Sample *at_frequency(Sample *spectra, int i, int k) {
+    int first = 2 * k < INNER ? i : SPACING - i;
+    int offset = (2 * k < INNER ? k : INNER - 1 - k) * SPACING;
+    return SPACING % TILE_WIDTH == 0 ? as_one_value(spectra + across(first)) + across(offset)
+                                     : spectra + across(first + offset);
+  }
+
+  /* Stores twice the spectrum of each row. */
+  DEVICE void end_forward(unsigned distance, unsigned group) const {
+    rows.template middle_stage<true, LINES>();
+    for_mirrored_butterflies([&](int line, int i) {
+      unsigned pair = group * LINES + line;
+      if (PAIRS % LINES != 0 && pair >= PAIRS)
+        return;
+      GfComplex own[INNER], mirrored[INNER];
+      Rows::inner_forward(line, i, own);
+      Rows::inner_forward(line, i == 0 ? 0 : SPACING - i, mirrored);
+      GfComplex *spectra = spectra_at(distance) + down(2 * pair);
+      UNROLLED for (int k = 0; k < INNER; k++) {
+        GfComplex negative = i == 0 ? own[(INNER - k) % INNER] : mirrored[INNER - 1 - k];
+        GfComplex up = 2 * k < INNER ? own[k] : negative, back = 2 * k < INNER ? negative : own[k];
+        *(float4 *)at_frequency(spectra, i, k) = {up.re + back.re, up.im - back.im, up.im + back.im,
+                                                  back.re - up.re};
+      }
+    });
+  }
+
+  DEVICE void store_output(unsigned y, Spot<int> p, float phase) const {
+    constexpr GfPart PART = SPEC.wave.output;
+    bool is_all_within = p.offset >= LEFT && p.offset + RUN <= LEFT + WIDTH;
+    if ((HEIGHT % (2 * LINES) != 0 && y >= HEIGHT) ||
+        !(is_all_within || (unsigned)(p - LEFT) < WIDTH))
+      return;
+    long long place = ((long long)blockIdx.y * HEIGHT + y) * WIDTH + p.first + (p.offset - LEFT);
+    GfComplex u = gf_part_of_phase(PART, given.absorption, phase);
+    if constexpr (PART == GF_PART_ALL)
+      __stcs((float2 *)given.out + place, float2{u.re, u.im});
+    else
+      __stcs((float *)given.out + place, u.re);
+  }
+};
+
+/* A block takes LAYOUT.lines columns, of which the last block's may lie in the rows' spare end. Its
+ * result replaces the spectra of the last distance. */
+template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LAYOUT>
+class CtfColumns : CtfPass<SPEC, TILES> {
+  using Base = CtfPass<SPEC, TILES>;
+  using Base::given, Base::hologram_at, Base::spectra_at, Base::across, Base::down;
+  using Base::HEIGHT, Base::PADDED_HEIGHT, Base::TOP, Base::COLUMNS, Base::TILE_HEIGHT;
+  using Base::PADDING, Base::PADS_WITH_CONSTANT, Base::DISTANCES;
+  using Columns = Lines<LAYOUT, true, int>;
+  static constexpr int OUTER = Columns::OUTER, INNER = Columns::INNER, LINES = Columns::LINES;
+  static constexpr int RUN = Columns::RUN, SPACING = Columns::SPACING;
+  static constexpr int FOLDED_HEIGHT = PADDED_HEIGHT / 2 + 1;
+
+public:
+  DEVICE explicit CtfColumns(const CtfArguments &arguments)
+      : Base(arguments), first(blockIdx.x * LINES) {}
+
+  DEVICE void filter_columns() const {
+    GfComplex sums[turns(SPACING)][INNER] = {};
+#pragma unroll 1
+    for (int distance = 0; distance < DISTANCES; distance++) {
+      const Columns columns{given.twiddles + hidden_zero(distance)};
+      if (CTF_X & 1)
+        prefetch_after(distance);
+      if constexpr (CTF_X & 4) {
+        GfComplex v[turns(RUN)][OUTER];
+        in_turns<RUN>([&](int turn, int line, int place) {
+          UNROLLED for (int k = 0; k < OUTER; k++) v[turn][k] = load(distance, line, {place, k * RUN});
+          Columns::template step_forward<RUN>(v[turn], columns.twiddles + place);
+        });
+        __syncthreads();
+        in_turns<RUN>([&](int turn, int line, int place) {
+          UNROLLED for (int k = 0; k < OUTER; k++) Columns::at(line, k, place) = v[turn][k];
+        });
+      } else {
+        __syncthreads();
+        in_turns<RUN>([&](int turn, int line, int place) {
+          GfComplex v[OUTER];
+          UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(distance, line, {place, k * RUN});
+          Columns::template step_forward<RUN>(v, columns.twiddles + place);
+          UNROLLED for (int k = 0; k < OUTER; k++) Columns::at(line, k, place) = v[k];
+        });
+      }
+      float filters[turns(SPACING)][INNER];
+      if constexpr (CTF_X & 8)
+        in_turns<SPACING>([&](int turn, int line, int i) {
+          UNROLLED for (int k = 0; k < INNER; k++) filters[turn][k] = load_filter(distance, line, {i, k * SPACING});
+        });
+      columns.template middle_stage<true, LINES>();
+      if ((CTF_X & 2) && distance + 1 < DISTANCES)
+        discard(distance);
+      in_turns<SPACING>([&](int turn, int line, int i) {
+        GfComplex v[INNER];
+        Columns::inner_forward(line, i, v);
+        UNROLLED for (int k = 0; k < INNER; k++) sums[turn][k] =
+            add_scaled(sums[turn][k], v[k], CTF_X & 8 ? filters[turn][k] : load_filter(distance, line, {i, k * SPACING}));
+      });
+    }
+    in_turns<SPACING>([&](int turn, int line, int i) { Columns::inner_back(line, i, sums[turn]); });
+    Columns{given.twiddles}.finish_inverse([&](int line, Spot<int> p, GfComplex z) {
+      if (is_within(p))
+        *within(DISTANCES - 1, line, p) = z;
+    });
+  }
+
+private:
+  unsigned first; /* of the block's columns */
+
+  __device__ static constexpr int turns(int butterflies) {
+    return (butterflies * LINES + LAYOUT.threads - 1) / LAYOUT.threads;
+  }
+
+  template <int COUNT, typename Body> DEVICE static void in_turns(Body body) {
+    int turn = 0; /* a constant, once the loop is unrolled */
+    Columns::template for_butterflies<COUNT, LINES>([&](int line, int i) { body(turn++, line, i); });
+  }
+
+  DEVICE static bool is_all_within(Spot<int> p) {
+    return p.offset >= TOP && p.offset + RUN <= TOP + HEIGHT;
+  }
+
+  DEVICE static bool is_within(Spot<int> p) {
+    return is_all_within(p) || (unsigned)(p - TOP) < HEIGHT;
+  }
+
+  DEVICE GfComplex *column(int distance, int line) const {
+    return spectra_at(distance) + across(first + line);
+  }
+
+  /* Where it can, a thread works out one address, and the others are constant offsets from it. */
+  DEVICE GfComplex *within(int distance, int line, Spot<int> p) const {
+    constexpr int STEP = Base::IN_STRIPS ? 2 : TILE_HEIGHT, ODD = (STEP - TOP % STEP) % STEP;
+    constexpr long long A_ROW = Base::IN_STRIPS ? Base::TILE_WIDTH : between_pitch(COLUMNS);
+    if (RUN % STEP != 0)
+      return column(distance, line) + down(p - TOP);
+    return as_one_value(column(distance, line) + down(p.first + ODD)) +
+           (p.offset - TOP - ODD) * A_ROW;
+  }
+
+  /* A constant row's spectrum is all at zero frequency. */
+  DEVICE GfComplex load(int distance, int line, Spot<int> p) const {
+    if (is_all_within(p))
+      return *within(distance, line, p);
+    int y = gf_padding_source(PADDING, afresh(p), HEIGHT, PADDED_HEIGHT);
+    GfComplex z = column(distance, line)[down(max(y, 0))];
+    if (!PADS_WITH_CONSTANT || y >= 0)
+      return z;
+    float contrast = gf_padding_contrast(given.holograms + hologram_at(distance), PADDING);
+    return gf_complex(first + line == 0 ? 2 * Base::PADDED_WIDTH * contrast : 0, 0);
+  }
+
+  DEVICE const float *filter_of(int distance, unsigned kx) const {
+    return given.filters + (size_t)(distance * COLUMNS + min(kx, COLUMNS - 1U)) * FOLDED_HEIGHT;
+  }
+
+  DEVICE float load_filter(int distance, int line, Spot<int> ky) const {
+    const float *filter = filter_of(distance, first + line);
+    if (2 * (ky.offset + SPACING) <= PADDED_HEIGHT)
+      return __ldg(as_one_value(filter + ky.first) + ky.offset);
+    if (2 * ky.offset >= PADDED_HEIGHT)
+      return __ldg(as_one_value(filter - ky.first) + (PADDED_HEIGHT - ky.offset));
+    return __ldg(filter + min((int)ky, PADDED_HEIGHT - ky));
+  }
+
+  DEVICE GfComplex *share_of(int distance) const {
+    return spectra_at(distance) + (size_t)first * TILE_HEIGHT;
+  }
+
+  DEVICE void prefetch_after(int distance) const {
+    const float *filter = filter_of(distance, first);
+    prefetch_for_the_block(filter, sizeof(float) * FOLDED_HEIGHT * min(COLUMNS - first, (unsigned)LINES));
+    if (Base::IN_STRIPS && distance + 1 < DISTANCES)
+      prefetch_for_the_block(share_of(distance + 1), sizeof(GfComplex) * LINES * TILE_HEIGHT);
+  }
+
+  /* All the block's loads lie before a barrier that it has passed. */
+  DEVICE void discard(int distance) const {
+    if constexpr (Base::IN_STRIPS && LINES % Base::TILE_WIDTH == 0)
+      for (int i = (int)threadIdx.x * CACHE_LINE_SAMPLES; i < LINES * TILE_HEIGHT;
+           i += LAYOUT.threads * CACHE_LINE_SAMPLES)
+        discard_cache_line(share_of(distance) + i);
+  }
+};
+
+#define DEFINE_CTF_PASS(kernel, step, layout, ...)                                                 \
   extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
       kernel(const __grid_constant__ CtfArguments arguments) {                                     \
     await_the_kernel_before();                                                                     \
-    CtfPass<spec, layout>(arguments).step();                                                       \
+    (__VA_ARGS__(arguments)).step();                                                               \
   }

@@ -1,4 +1,4 @@
-/* What the kernels of round-passes.cuh and ctf-passes.cuh are given. */
+/* What the kernels of round-passes.cuh are given. */
 #pragma once
 
 #include "core/formulas/hologram.h"
@@ -33,29 +33,4 @@ GF_INLINE GF_CONSTEXPR int first_measured_column(GfPropagateSpec spec, int lines
 GF_INLINE GF_CONSTEXPR int measured_columns(GfPropagateSpec spec, int lines) {
   int end = (spec.padded_width + spec.shape.width) / 2;
   return (end + lines - 1) / lines * lines - first_measured_column(spec, lines);
-}
-
-typedef struct {
-  const void *in;
-  GfComplex64 *between; /* see ctf_between_samples */
-  void *out;
-  const GfComplex64 *twiddles; /* of the pass's lines */
-  const GfHologram *holograms;
-  const float *filters; /* see GfCtfTables */
-  GfLimit limit;
-  float absorption;
-} CtfArguments;
-
-/* Two real rows go as one line. */
-GF_INLINE GF_CONSTEXPR int ctf_row_pairs(GfPropagateSpec spec) {
-  return (spec.shape.height + 1) / 2;
-}
-
-GF_INLINE GF_CONSTEXPR int ctf_columns(GfPropagateSpec spec) {
-  return spec.padded_width / 2 + 1;
-}
-
-/* For each hologram: half of a spectrum for each of its own rows. */
-GF_INLINE GF_CONSTEXPR size_t ctf_between_samples(GfPropagateSpec spec) {
-  return (size_t)2 * ctf_row_pairs(spec) * between_pitch(ctf_columns(spec));
 }

@@ -43,7 +43,7 @@ gboolean retrieval_schedule(const GfRetrieveSpec *spec, int shared_bytes,
   return TRUE;
 }
 
-static char *spec_source(const GfRetrieveSpec *spec) {
+char *retrieval_spec_source(const GfRetrieveSpec *spec) {
   g_autofree char *wave = fused_spec_source(&spec->wave, FALSE);
   return g_strdup_printf(
       "%sconstexpr GfRetrieveSpec RETRIEVAL = {SPEC, GfRetrieval(%d), GfObject(%d), %d};\n", wave,
@@ -52,17 +52,10 @@ static char *spec_source(const GfRetrieveSpec *spec) {
 
 char *round_pass_source(const GfRetrieveSpec *spec, Between tiles, gboolean columns,
                         const char *step) {
-  g_autofree char *constants = spec_source(spec);
+  g_autofree char *constants = retrieval_spec_source(spec);
   return g_strdup_printf("#include \"cuda/fused/round-passes.cuh\"\n%s"
                          "constexpr Between TILES = {%d, %d};\n"
                          "DEFINE_ROUND_PASS(KERNEL, %s, %s, RETRIEVAL, TILES, LAYOUT)\n",
                          constants, tiles.tile_width, tiles.tile_height,
                          columns ? "DetectorPass" : "ObjectPass", step);
-}
-
-char *ctf_pass_source(const GfRetrieveSpec *spec, const char *step) {
-  g_autofree char *constants = spec_source(spec);
-  return g_strdup_printf("#include \"cuda/fused/ctf-passes.cuh\"\n%s"
-                         "DEFINE_CTF_PASS(KERNEL, %s, RETRIEVAL, LAYOUT)\n",
-                         constants, step);
 }

@@ -20,5 +20,5 @@ gboolean retrieval_schedule(const GfRetrieveSpec *spec, int shared_bytes,
  * ObjectPass. */
 char *round_pass_source(const GfRetrieveSpec *spec, Between tiles, gboolean columns,
                         const char *step);
-/* The same for a member of CtfPass. */
-char *ctf_pass_source(const GfRetrieveSpec *spec, const char *step);
+/* Defines the constant RETRIEVAL. */
+char *retrieval_spec_source(const GfRetrieveSpec *spec);

@@ -26,6 +26,7 @@ library_sources = files(
   'open-pipeline.c',
   'deferred-job.c',
   'joining.c',
+  'scaled-frames.c',
   'packed-frames.c',
   'per-device.c',
   'placement.c',

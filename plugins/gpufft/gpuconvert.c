@@ -3,8 +3,9 @@
  *
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpuconvert roi=0,0,512,512 binning=2 ! fakesink
  */
+#include "core/operations/flat-field.h"
 #include "core/operations/unwrap.h"
-#include "gst/gpufft/joining.h"
+#include "gst/gpufft/scaled-frames.h"
 #include "plugins/gpufft/elements.h"
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct {
   GfElement parent;
   GfFrameInfo out;
   GfConvertParameters parameters;
+  gboolean defers; /* the next element would scale the frames as it loads them */
 } GstGpuConvert;
 typedef GfElementClass GstGpuConvertClass;
 GF_DEFINE_ELEMENT(gpuconvert, GstGpuConvert, gst_gpu_convert, GF_TYPE_ELEMENT)
@@ -192,6 +194,14 @@ static gboolean accepts(GfElement *element, const GstStructure *term) {
   return answer != NULL;
 }
 
+static gboolean only_scales(const Settings *settings, const GfFrameInfo *in,
+                            const GfConvertSpec *spec) {
+  return settings->scale != 1 && gf_flat_field_takes(in->format) && !gf_frame_is_spectrum(in) &&
+         spec->output_format == GF_FLOAT32 && spec->shape.precision == GF_SINGLE &&
+         spec->part == GF_PART_ALL && spec->binning == 1 && !gf_is_set(settings->roi) &&
+         settings->offset == 0 && settings->masked == GF_UNSTATED;
+}
+
 static GstCaps *configure(GfElement *element, GError **error) {
   const Settings *settings = element->settings;
   GfConvertSpec spec = {.shape = gf_element_shape(element, settings->precision),
@@ -207,6 +217,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
                        &spec, error))
     return NULL;
   ((GstGpuConvert *)element)->parameters = settle_values(settings, &element->in.frame, out);
+  ((GstGpuConvert *)element)->defers = gf_element_offer_frames_to_scale(
+      element, only_scales(settings, &element->in.frame, &spec) ? (int)spec.shape.format : GF_UNSTATED);
   return gf_frame_info_to_caps(out);
 }
 
@@ -221,6 +233,13 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
   const GfFrameInfo *in = &element->in.frame;
   int frames = input->packing.frames;
   gsize bytes = gf_frame_bytes(&self->out);
+  if (self->defers)
+    return gf_element_transform_later(element, input, bytes,
+                                      (GfOrder){.operation = &gf_op_convert,
+                                                .spec = spec,
+                                                .job.parameters = &self->parameters,
+                                                .parameter_bytes = sizeof self->parameters},
+                                      error);
   /* Downstream may have asked for another format. */
   gboolean keeps_precision = self->out.format == gf_real_format(gf_format_precision(in->format));
   GstBuffer *buffer = keeps_precision

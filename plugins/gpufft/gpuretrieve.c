@@ -4,6 +4,8 @@
  *     ! gpuretrieve wavelength=532e-9 distance=10e-3 output=amplitude \
  *     ! gpurender ! pngenc ! filesink location=retrieved.png
  */
+#include "core/operations/raw-retrieve.h"
+#include "gst/gpufft/scaled-frames.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/retrieve/groups.h"
 #include "plugins/gpufft/retrieve/settings.h"
@@ -34,6 +36,14 @@ GF_DEFINE_ELEMENT(gpuretrieve, GstGpuRetrieve, gst_gpu_retrieve, GF_TYPE_ELEMENT
 
 static gboolean check(GfElement *element, GError **error) {
   return retrieve_check_settings(element->settings, error);
+}
+
+/* The rounds read a frame too seldom to gain. */
+static gboolean accepts(GfElement *element, const GstStructure *term) {
+  GST_OBJECT_LOCK(element);
+  int method = ((const RetrieveSettings *)gf_element_requested_settings(element))->method;
+  GST_OBJECT_UNLOCK(element);
+  return method == GF_RETRIEVAL_CTF && gf_element_accepts_frames_to_scale(element, term);
 }
 
 static Reports *reports_here(GstGpuRetrieve *self) {
@@ -107,28 +117,47 @@ static GstCaps *configure(GfElement *element, GError **error) {
       !gf_task_prepare(&element->task, element->device, &gf_op_retrieve, &spec, error) ||
       !open_reports(self, error))
     return NULL;
+  /* A group that comes in parts is gathered as it is. */
+  if (element->in.frame.frames_per_buffer % spec.distances == 0)
+    gf_element_plan_joined(element, &gf_op_retrieve, &spec);
+  else
+    gf_task_part(&element->task);
   return gf_frame_info_to_caps(&out);
 }
 
-/* Gives `label` the results as its memory, and pushes it. */
-static gboolean retrieve(GstGpuRetrieve *self, GfSpan frames, int count, GstBuffer *label,
-                         GError **error) {
+/* Those of `input` from `first` on, unless they have been `gathered`. */
+typedef struct {
+  GfInput *input;
+  int first, count;
+  GfSpan gathered;
+} Frames;
+
+static gboolean run(GstGpuRetrieve *self, Frames frames, GfJob job, GError **error) {
   GfElement *element = &self->parent;
-  gsize bytes = count / self->spec.distances * gf_propagate_output_bytes(&self->spec.wave);
+  GfRawRetrieveParameters parameters = {self->parameters, 1};
+  job.parameters = &parameters;
+  job.frames = frames.count;
+  job.in = frames.gathered;
+  return job.in.block ? gf_task_run(&element->task, element->stream, job, error)
+                      : gf_element_run_scaling(element, frames.input, frames.first, job,
+                                               &parameters.scale, error);
+}
+
+/* Gives `label` the results as its memory, and pushes it. */
+static gboolean retrieve(GstGpuRetrieve *self, Frames frames, GstBuffer *label, GError **error) {
+  GfElement *element = &self->parent;
+  gsize bytes = frames.count / self->spec.distances * gf_propagate_output_bytes(&self->spec.wave);
   g_autoptr(GfBlock) block = gf_element_take_output(element, bytes, error);
   if (!block)
     return FALSE;
   Reports *reports = reports_here(self);
   reports->turn = (reports->turn + 1) % REPORTS_A_DEVICE;
   self->latest = reports->blocks[reports->turn];
-  GfJob job = {.in = frames,
-               .out = gf_span(block, 0),
-               .extra = {[GF_RETRIEVE_REPORT] = gf_span(self->latest, 0)},
-               .frames = count,
-               .parameters = &self->parameters};
+  GfJob job = {.out = gf_span(block, 0),
+               .extra = {[GF_RETRIEVE_REPORT] = gf_span(self->latest, 0)}};
   if (!gf_table_locate(&self->support.table, element->stream, &job.extra[GF_RETRIEVE_SUPPORT],
                        error) ||
-      !gf_task_run(&element->task, element->stream, job, error))
+      !run(self, frames, job, error))
     return FALSE;
   self->parameters.follows_last = TRUE;
   GstBuffer *buffer = gf_element_wrap_output(element, g_steal_pointer(&block), bytes, error);
@@ -141,17 +170,16 @@ static gboolean retrieve(GstGpuRetrieve *self, GfSpan frames, int count, GstBuff
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuRetrieve *self = (GstGpuRetrieve *)element;
   int count = input->packing.frames;
-  GfSpan frames;
   if (self->spec.distances == 1) {
     g_autoptr(GstBuffer) label = gst_buffer_new();
     gf_stamp(label, input, &element->in.frame, 0, count);
-    return gf_intake_fetch(element->intake, input, 0, count, &frames, error) &&
-           retrieve(self, frames, count, label, error);
+    return retrieve(self, (Frames){.input = input, .count = count}, label, error);
   }
   for (int done = 0; done < count;) {
     g_autoptr(GstBuffer) label = NULL;
-    if (!groups_take(&self->groups, element, input, &done, &frames, &label, error) ||
-        (label && !retrieve(self, frames, self->spec.distances, label, error)))
+    Frames group = {.input = input, .first = done, .count = self->spec.distances};
+    if (!groups_take(&self->groups, element, input, &done, &group.gathered, &label, error) ||
+        (label && !retrieve(self, group, label, error)))
       return FALSE;
   }
   return TRUE;
@@ -210,6 +238,7 @@ static void gst_gpu_retrieve_class_init(GstGpuRetrieveClass *klass) {
       .settings_size = sizeof(RetrieveSettings)};
   gf_element_class_describe(klass, &details);
   klass->check = check;
+  klass->accepts = accepts;
   klass->configure = configure;
   klass->process = process;
   klass->drain = drain;

@@ -1,6 +1,7 @@
 /* What the CUDA back end compiles at run time, which needs no GPU: fused passes and callbacks. */
 #include "cuda/callbacks/compile.h"
 #include "cuda/fused/compile.h"
+#include "cuda/fused/ctf-schedule.h"
 #include "cuda/fused/forward.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/relay-schedule.h"
@@ -195,10 +196,7 @@ static const struct {
 } retrieval_steps[] = {{"send_first_trials", GF_RETRIEVAL_ITERATIVE, FALSE},
                        {"constrain", GF_RETRIEVAL_ITERATIVE, FALSE},
                        {"impose_moduli", GF_RETRIEVAL_ITERATIVE, TRUE},
-                       {"make_waves", GF_RETRIEVAL_ITERATIVE, TRUE},
-                       {"transform_contrasts", GF_RETRIEVAL_CTF, FALSE},
-                       {"filter_columns", GF_RETRIEVAL_CTF, TRUE},
-                       {"transform_to_output", GF_RETRIEVAL_CTF, FALSE}};
+                       {"make_waves", GF_RETRIEVAL_ITERATIVE, TRUE}};
 
 static void compiles_every_retrieval_pass(int row) {
   const char *step = retrieval_steps[row].step;
@@ -207,10 +205,17 @@ static void compiles_every_retrieval_pass(int row) {
                          GF_OBJECT_PHASE, 2, FALSE};
   RetrievalSchedule schedule;
   fail_unless(retrieval_schedule(&spec, shared_sizes[0], &schedule));
-  assert_compiles(spec.method == GF_RETRIEVAL_CTF
-                      ? ctf_pass_source(&spec, step)
-                      : round_pass_source(&spec, schedule.tiles, columns, step),
+  assert_compiles(round_pass_source(&spec, schedule.tiles, columns, step),
                   columns ? schedule.columns : schedule.rows);
+}
+
+static void compiles_every_ctf_kernel(int kernel) {
+  GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), GF_RETRIEVAL_CTF,
+                         GF_OBJECT_PHASE, 2, FALSE};
+  spec.wave.shape.gaps = GF_GAPS_AFTER_FLAT_FIELD;
+  CtfSchedule schedule;
+  fail_unless(ctf_schedule(&spec, shared_sizes[0], &schedule));
+  assert_compiles(ctf_kernel_source(&spec, schedule.tiles, kernel), schedule.layouts[kernel]);
 }
 
 #define LOAD(type, offset)                                                                         \
@@ -261,4 +266,5 @@ TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASES(compiles_both_forward_passes, forward_formats),
           CASES(covers_the_rounds_of_every_camera_side, shared_sizes),
           CASES(compiles_every_retrieval_pass, retrieval_steps),
+          FIRST_CASES(compiles_every_ctf_kernel, CTF_KERNELS),
           CASES(compiles_every_sideband_pass, sideband_steps))

@@ -80,8 +80,7 @@ gboolean groups_take(Groups *groups, GfElement *element, GfInput *input, int *do
     drop(groups, element, count, number);
     return TRUE;
   }
-  if (count == groups->size ? !gf_intake_fetch(element->intake, input, first, count, frames, error)
-                            : !append(groups, element, input, first, count, error))
+  if (count < groups->size && !append(groups, element, input, first, count, error))
     return FALSE;
   if (place == 0) {
     groups->label = gst_buffer_new();

@@ -16,8 +16,8 @@ typedef struct {
 } Groups;
 
 /* Takes the input's frames from `*done` on, up to the end of a group, and advances `*done`. Where
- * that completes the group, `frames` is where it lies until the next call, and `label` is an empty
- * buffer that is stamped for its result. */
+ * that completes the group, `label` is an empty buffer that is stamped for its result. If the group
+ * came in parts, `frames` is where it lies until the next call. A whole one stays in the input. */
 gboolean groups_take(Groups *groups, GfElement *element, GfInput *input, int *done, GfSpan *frames,
                      GstBuffer **label, GError **error);
 
