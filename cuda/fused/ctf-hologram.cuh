@@ -9,6 +9,10 @@
 #endif
 #include "core/kernels/holograms.h"
 
+#ifndef CTF_X
+#define CTF_X 7
+#endif
+
 /* Frames that are RAW go through a flat field, or else a scale. */
 template <const GfRetrieveSpec &SPEC, bool RAW> class CtfFrame {
 public:
@@ -20,6 +24,8 @@ public:
    * asked once for all of them, so that their loads are in flight together. */
   template <int COUNT, typename Pixel> DEVICE void load(Pixel pixel, GfComplex (&v)[COUNT]) const {
     change_each(pixel, v, [&](float /*none*/, long long at) {
+      if constexpr (CTF_X & 64)
+        return (float)(unsigned)__ldcs((const unsigned short *)samples + at);
       return FITS_A_FLOAT ? gf_load(FORMAT, samples, at).re
                           : gf_load_data(FORMAT, samples, at, &given.limit).re;
     });

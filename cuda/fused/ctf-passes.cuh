@@ -10,10 +10,6 @@
 #include "cuda/fused/chains.cuh"
 #include "cuda/fused/ctf-hologram.cuh"
 
-#ifndef CTF_X
-#define CTF_X 3
-#endif
-
 /* What all three share. The rows' spectra lie in TILES, within which the two rows of a pair lie
  * side by side. */
 template <const GfRetrieveSpec &SPEC, const Between &TILES> class CtfPass {
@@ -77,6 +73,12 @@ public:
   DEVICE void transform_rows() const {
     unsigned distance = blockIdx.x % DISTANCES, group = blockIdx.x / DISTANCES;
     CtfFinding found = {};
+    if constexpr (CTF_X & 32) {
+      constexpr size_t ROW = WIDTH * gf_format_size(SPEC.wave.shape.format);
+      unsigned y = (group + 132 * LAYOUT.blocks / DISTANCES) * 2 * LINES;
+      if (y + 2 * LINES <= HEIGHT)
+        prefetch_for_the_block((const char *)given.in + ((size_t)hologram_at(distance) * HEIGHT + y) * ROW, 2 * LINES * ROW);
+    }
     Rows::template for_butterflies<RUN, LINES>([&](int line, int place) {
       const Stretch stretch(given, distance, group * LINES + line, place);
       Samples v;
@@ -443,7 +445,7 @@ private:
   /* A constant row's spectrum is all at zero frequency. */
   DEVICE GfComplex load(int distance, int line, Spot<int> p) const {
     if (is_all_within(p))
-      return *within(distance, line, p);
+      return CTF_X & 128 ? load_for_the_last_time(within(distance, line, p)) : *within(distance, line, p);
     int y = gf_padding_source(PADDING, afresh(p), HEIGHT, PADDED_HEIGHT);
     GfComplex z = column(distance, line)[down(max(y, 0))];
     if (!PADS_WITH_CONSTANT || y >= 0)

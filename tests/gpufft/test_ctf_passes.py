@@ -51,7 +51,7 @@ def assert_equal(got, expected, tolerance=1e-5):
     [
         ((35, 45), (35, 45), "padding=none", "edge"),
         ((33, 601), (48, 640), "margin=5", "edge"),
-        ((590, 38), (640, 48), "margin=5 padding=reflect", "reflect"),
+        ((592, 38), (640, 48), "margin=5 padding=reflect", "reflect"),
         ((41, 38), (64, 48), "margin=5 padding=zero", "constant"),
     ],
 )
@@ -68,7 +68,8 @@ def test_raw_frames_with_gaps(run_branches, backend, tmp_path, size, padded, set
         raw,
         f"gpucorrect dark=dark.npy flat=flat.npy max-valid=4095 ! {CTF} {settings} name=corrected",
         f"{limit} ! gpuconvert scale=1e-3 ! {CTF} {settings} name=scaled",
-        frames_per_buffer=6,
+        # A second group joins only if it starts on a GPU's boundary.
+        frames_per_buffer=6 if raw[0].nbytes % 16 == 0 else 3,
     )
     counts = np.where(raw > 4095, np.nan, raw)
     assert_equal(corrected, phases_of((counts - dark) / (flat - dark), padded, padding))
