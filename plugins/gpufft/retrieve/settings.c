@@ -195,6 +195,9 @@ gboolean retrieve_describe(const GfElement *element, GfRetrieveSpec *spec,
                            .method = settings->method,
                            .object = object_of(settings),
                            .starts_warm = settings->warm_start};
+  /* It fills them by itself, and so may take raw frames. */
+  if (spec->method == GF_RETRIEVAL_CTF)
+    spec->wave.shape.gaps = GF_GAPS_OVER_LIMIT_TOO;
   *parameters = (GfRetrieveParameters){.limit = gf_limit(in->max_valid),
                                        .iterations = settings->iterations,
                                        .normalize = settings->normalize};
