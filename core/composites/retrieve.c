@@ -94,8 +94,9 @@ static GfCtf ctf_with_its_tables(const GfJob *job) {
              .filters_span = gf_work(job, state->filters),
              .spec = *spec};
   if (job->tables_are_stale)
-    GF_LAUNCH(job, tabulate_ctf, .filters_span = k.filters_span, .grid = gf_ctf_filter_grid(&spec->wave),
-              .spec = *spec, .geometry = ((const GfRetrieveParameters *)job->parameters)->geometry);
+    GF_LAUNCH(job, tabulate_ctf, .filters_span = k.filters_span,
+              .grid = gf_ctf_filter_grid(&spec->wave), .spec = *spec,
+              .geometry = ((const GfRetrieveParameters *)job->parameters)->geometry);
   return k;
 }
 

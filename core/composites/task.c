@@ -213,7 +213,8 @@ void gf_task_join(GfTask *task, int raw_format, const GfOperation *operation, co
   wanted->gaps = ((const GfShape *)unjoined->spec)->gaps;
   gboolean ends_otherwise = !gf_plan_matches(unjoined, operation, wanted);
   gboolean takes_raw = raw_format != GF_UNSTATED && unjoined->fills_gaps &&
-                       wanted->gaps != GF_GAPS_NONE && wanted->format == GF_FLOAT32 && wanted->precision == GF_SINGLE;
+                       wanted->gaps != GF_GAPS_NONE && wanted->format == GF_FLOAT32 &&
+                       wanted->precision == GF_SINGLE;
   if (takes_raw) {
     wanted->format = raw_format;
     wanted->gaps = GF_GAPS_AFTER_FLAT_FIELD;

@@ -38,11 +38,14 @@ GF_INLINE GfReal gf_beam_at(GF_GLOBAL const GfHologram *hologram, int x, int y) 
              : GF_MATH(exp)((GfReal)gf_surface_at(&log_beam, x, y));
 }
 
+#define GF_LEAST_LIT_SHARE 0.01 /* of a frame's mean */
+
 /* NaN also where there is hardly any beam, since dividing by it leaves only noise. */
 GF_INLINE GfReal gf_over_beam(GF_GLOBAL const GfHologram *hologram, GfReal intensity, int x,
                               int y) {
   GfReal beam = gf_beam_at(hologram, x, y);
-  bool is_unlit = hologram->normalize == GF_NORMALIZE_SURFACE && !(beam > 0.01 * hologram->mean);
+  bool is_unlit =
+      hologram->normalize == GF_NORMALIZE_SURFACE && !(beam > GF_LEAST_LIT_SHARE * hologram->mean);
   return hologram->is_blank || is_unlit ? gf_no_data().re : intensity / beam;
 }
 

@@ -7,7 +7,7 @@
 /* Item `at.frame` stands for the hologram `first + at.frame * step`. */
 typedef struct {
   GF_ARRAY(const void, in);
-  GF_ARRAY(GfReal, intensities); /* NaN where there is no data. `ctf` may have none */
+  GF_ARRAY(GfReal, intensities); /* NaN where there is no data */
   GF_ARRAY(GfReal, moduli);      /* the roots of those over the beam, padded with NaN */
   GF_ARRAY(GfHologram, holograms);
   GF_ARRAY(const GfComplex,
@@ -60,13 +60,16 @@ GF_INLINE GfComplex survey_hologram_read(const GfHolograms *k, GfAt at) {
              : sample;
 }
 
+GF_INLINE bool gf_is_bright(GfReal intensity) {
+  return intensity > (GfReal)0.8;
+}
+
 GF_INLINE void survey_hologram_add(const GfHolograms *k, GfAt at, GfComplex sample, double *sums) {
-  if (k->intensities)
-    k->intensities[gf_item(&k->grid, at)] = sample.re;
+  k->intensities[gf_item(&k->grid, at)] = sample.re;
   bool has_data = !isnan(sample.re);
   sums[0] += has_data ? 1.0 : 0.0;
   sums[1] += has_data ? sample.re : 0.0;
-  sums[2] += sample.re > (GfReal)0.8 ? 1.0 : 0.0;
+  sums[2] += gf_is_bright(sample.re) ? 1.0 : 0.0;
   sums[3] += sample.im;
 }
 
@@ -124,9 +127,7 @@ GF_INLINE GfBeamPoint fit_beam_read(const GfHolograms *k, GfAt at) {
   if (hologram->normalize != GF_NORMALIZE_SURFACE &&
       (hologram->normalize == GF_NORMALIZE_NONE || !k->waves))
     return point;
-  size_t place = gf_frame_place(&spec->shape, index, point.x, point.y);
-  point.measured = k->intensities ? k->intensities[place]
-                                  : gf_load_data(spec->shape.format, k->in, place, &k->limit).re;
+  point.measured = k->intensities[gf_frame_place(&spec->shape, index, point.x, point.y)];
   point.expected = gf_beam_at(hologram, point.x, point.y);
   if (k->waves)
     point.expected *=

@@ -6,6 +6,7 @@
 
 enum {
   CTF_WARP = 32,
+  CTF_STRIP_WIDTH = 4,
   CTF_GROUPS_A_REDO = 4, /* a block that redoes rows takes those of so many blocks */
   CTF_SURVEY_THREADS = 256,
   CTF_MOST_FITTERS = 16 /* blocks that share the fit of one beam */
@@ -55,7 +56,12 @@ GF_INLINE GF_CONSTEXPR int ctf_columns(GfPropagateSpec spec) {
   return spec.padded_width / 2 + 1;
 }
 
-/* For each hologram: half of a spectrum for each of its own rows. */
-GF_INLINE GF_CONSTEXPR size_t ctf_between_samples(GfPropagateSpec spec, Between tiles) {
-  return between_samples(tiles, ctf_columns(spec), spec.shape.height);
+/* A hologram has half of a spectrum for each of its own rows. They lie in strips of columns, within
+ * which the two rows of a pair lie side by side. A strip starts on a cache line. */
+GF_INLINE GF_CONSTEXPR int ctf_strip_samples(GfPropagateSpec spec) {
+  return between_pitch(2 * ctf_row_pairs(spec) * CTF_STRIP_WIDTH);
+}
+
+GF_INLINE GF_CONSTEXPR size_t ctf_between_samples(GfPropagateSpec spec) {
+  return (size_t)between_pitch(ctf_columns(spec)) / CTF_STRIP_WIDTH * ctf_strip_samples(spec);
 }

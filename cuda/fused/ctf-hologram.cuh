@@ -9,10 +9,6 @@
 #endif
 #include "core/kernels/holograms.h"
 
-#ifndef CTF_X
-#define CTF_X 7
-#endif
-
 /* Frames that are RAW go through a flat field, or else a scale. */
 template <const GfRetrieveSpec &SPEC, bool RAW> class CtfFrame {
 public:
@@ -24,8 +20,6 @@ public:
    * asked once for all of them, so that their loads are in flight together. */
   template <int COUNT, typename Pixel> DEVICE void load(Pixel pixel, GfComplex (&v)[COUNT]) const {
     change_each(pixel, v, [&](float /*none*/, long long at) {
-      if constexpr (CTF_X & 64)
-        return (float)(unsigned)__ldcs((const unsigned short *)samples + at);
       return FITS_A_FLOAT ? gf_load(FORMAT, samples, at).re
                           : gf_load_data(FORMAT, samples, at, &given.limit).re;
     });
@@ -77,6 +71,37 @@ private:
   }
 };
 
+/* gf_contrast_at along one row, with no doubles and no division for each sample. A float does for
+ * the beam's exponent once that is taken from the row's middle, and from the frame's mean. */
+class CtfRowBeam {
+public:
+  DEVICE CtfRowBeam(const GfHologram &hologram, int width, int y)
+      : middle(width / 2), of_the_mean(gf_mean_contrast(&hologram)) {
+    const GfSurface surface = hologram.log_beam;
+    const double *f = surface.factors;
+    float log_level = hologram.normalize == GF_NORMALIZE_NONE ? 0 : logf((float)hologram.mean);
+    per_level = hologram.is_blank ? gf_no_data().re : expf(-log_level);
+    at_middle = (float)(LOG2_E * (gf_surface_at(&surface, middle, y) - log_level));
+    slope = (float)(LOG2_E * (f[1] + y * f[4] + 2 * middle * f[3]));
+    bend = (float)(LOG2_E * f[3]);
+    unlit = hologram.normalize == GF_NORMALIZE_SURFACE ? log2f(GF_LEAST_LIT_SHARE) : -INFINITY;
+  }
+
+  DEVICE float contrast(float intensity, int x) const {
+    auto along = (float)(x - middle);
+    float exponent = at_middle + along * (slope + along * bend);
+    float contrast = intensity * per_level * exp2f(-exponent) - 1;
+    return exponent > unlit && !isnan(contrast) ? contrast : of_the_mean;
+  }
+
+private:
+  static constexpr double LOG2_E = 1.4426950408889634;
+
+  int middle;
+  float of_the_mean, per_level;
+  float at_middle, slope, bend, unlit; /* in powers of 2 */
+};
+
 /* Settles a hologram from the findings of its rows, and fits its beam if it needs one. That is one
  * launch, since only the device knows which do. A block's y index is its hologram. The blocks of a
  * hologram share the fit's points out, and each works all else out for itself. */
@@ -115,6 +140,7 @@ public:
 private:
   static constexpr int WIDTH = SPEC.wave.shape.width, HEIGHT = SPEC.wave.shape.height;
   static constexpr int THREADS = CTF_SURVEY_THREADS;
+  static constexpr int AT_ONCE = 4; /* of a thread's points, whose loads are in flight together */
 
   const CtfArguments &given;
 
@@ -154,11 +180,19 @@ private:
     constexpr int DOWN = HEIGHT < GF_MOST_BEAM_POINTS ? HEIGHT : GF_MOST_BEAM_POINTS;
     const CtfFrame<SPEC, RAW> frame(given, blockIdx.y);
     double own[GF_SURFACE_SUMS] = {};
-    for (unsigned i = blockIdx.x * THREADS + threadIdx.x; i < ACROSS * DOWN;
-         i += gridDim.x * THREADS) {
-      int x = gf_spread_point((int)(i % ACROSS), ACROSS, WIDTH);
-      int y = gf_spread_point((int)(i / ACROSS), DOWN, HEIGHT);
-      fit_beam_add(&k, {}, {x, y, frame.intensity_at(x, y), gf_beam_at(k.holograms, x, y)}, own);
+    for (unsigned first = blockIdx.x * AT_ONCE * THREADS + threadIdx.x; first < ACROSS * DOWN;
+         first += gridDim.x * AT_ONCE * THREADS) {
+      GfBeamPoint points[AT_ONCE];
+      UNROLLED for (unsigned j = 0; j < AT_ONCE; j++) {
+        unsigned i = min(first + j * THREADS, ACROSS * DOWN - 1U);
+        int x = gf_spread_point((int)(i % ACROSS), ACROSS, WIDTH);
+        int y = gf_spread_point((int)(i / ACROSS), DOWN, HEIGHT);
+        points[j] = {x, y, frame.intensity_at(x, y), gf_beam_at(k.holograms, x, y)};
+      }
+      UNROLLED for (unsigned j = 0; j < AT_ONCE; j++) {
+        if (first + j * THREADS < ACROSS * DOWN)
+          fit_beam_add(&k, {}, points[j], own);
+      }
     }
     sum_over_threads(own, totals);
   }

@@ -10,9 +10,8 @@
 #include "cuda/fused/chains.cuh"
 #include "cuda/fused/ctf-hologram.cuh"
 
-/* What all three share. The rows' spectra lie in TILES, within which the two rows of a pair lie
- * side by side. */
-template <const GfRetrieveSpec &SPEC, const Between &TILES> class CtfPass {
+/* What all three share. */
+template <const GfRetrieveSpec &SPEC> class CtfPass {
 protected:
   static constexpr GfPadding PADDING = SPEC.wave.padding;
   static constexpr bool PADS_WITH_CONSTANT =
@@ -23,8 +22,6 @@ protected:
   static constexpr int LEFT = (PADDED_WIDTH - WIDTH) / 2, TOP = (PADDED_HEIGHT - HEIGHT) / 2;
   static constexpr int DISTANCES = SPEC.distances, PAIRS = ctf_row_pairs(SPEC.wave);
   static constexpr int COLUMNS = ctf_columns(SPEC.wave);
-  static constexpr int TILE_WIDTH = TILES.tile_width, TILE_HEIGHT = TILES.tile_height;
-  static constexpr bool IN_STRIPS = TILE_HEIGHT >= HEIGHT;
 
   const CtfArguments &given;
 
@@ -36,28 +33,27 @@ protected:
   }
 
   DEVICE GfComplex *spectra_at(unsigned distance) const {
-    constexpr size_t FRAME = ctf_between_samples(SPEC.wave, TILES);
+    constexpr size_t FRAME = ctf_between_samples(SPEC.wave);
     return given.between + hologram_at(distance) * FRAME;
   }
 
+  /* A sample's place among those is the sum of these two. */
   DEVICE static unsigned across(unsigned kx) {
-    return kx / TILE_WIDTH * TILE_WIDTH * TILE_HEIGHT + kx % TILE_WIDTH * 2;
+    constexpr unsigned STRIP = ctf_strip_samples(SPEC.wave);
+    return kx / CTF_STRIP_WIDTH * STRIP + kx % CTF_STRIP_WIDTH * 2;
   }
 
   DEVICE static unsigned down(unsigned y) {
-    constexpr unsigned BAND = TILE_HEIGHT * between_pitch(COLUMNS);
-    if (IN_STRIPS)
-      return y / 2 * 2 * TILE_WIDTH + y % 2;
-    return y / TILE_HEIGHT * BAND + y % TILE_HEIGHT / 2 * 2 * TILE_WIDTH + y % 2;
+    return y / 2 * 2 * CTF_STRIP_WIDTH + y % 2;
   }
 };
 
 /* A block takes a group of LAYOUT.lines pairs of rows. */
-template <const GfRetrieveSpec &SPEC, bool RAW, const Between &TILES, const LineLayout &LAYOUT>
-class CtfRows : CtfPass<SPEC, TILES> {
-  using Base = CtfPass<SPEC, TILES>;
+template <const GfRetrieveSpec &SPEC, bool RAW, const LineLayout &LAYOUT>
+class CtfRows : CtfPass<SPEC> {
+  using Base = CtfPass<SPEC>;
   using Base::given, Base::hologram_at, Base::spectra_at, Base::across, Base::down;
-  using Base::PADDING, Base::PADS_WITH_CONSTANT, Base::DISTANCES, Base::PAIRS, Base::TILE_WIDTH;
+  using Base::PADDING, Base::PADS_WITH_CONSTANT, Base::DISTANCES, Base::PAIRS;
   using Base::WIDTH, Base::HEIGHT, Base::PADDED_WIDTH, Base::LEFT;
   using Rows = Lines<LAYOUT, false, int>;
   static constexpr int OUTER = Rows::OUTER, INNER = Rows::INNER, LINES = Rows::LINES;
@@ -73,12 +69,6 @@ public:
   DEVICE void transform_rows() const {
     unsigned distance = blockIdx.x % DISTANCES, group = blockIdx.x / DISTANCES;
     CtfFinding found = {};
-    if constexpr (CTF_X & 32) {
-      constexpr size_t ROW = WIDTH * gf_format_size(SPEC.wave.shape.format);
-      unsigned y = (group + 132 * LAYOUT.blocks / DISTANCES) * 2 * LINES;
-      if (y + 2 * LINES <= HEIGHT)
-        prefetch_for_the_block((const char *)given.in + ((size_t)hologram_at(distance) * HEIGHT + y) * ROW, 2 * LINES * ROW);
-    }
     Rows::template for_butterflies<RUN, LINES>([&](int line, int place) {
       const Stretch stretch(given, distance, group * LINES + line, place);
       Samples v;
@@ -115,6 +105,7 @@ public:
     }
   }
 
+  /* Where the height is odd, the last pair's second row is a leftover, and is not stored. */
   DEVICE void transform_to_output() const {
     /* That of the transforms, and of end_forward. */
     float scale = gf_any_is_blank(given.holograms + hologram_at(0), DISTANCES)
@@ -122,7 +113,8 @@ public:
                       : (float)(0.5 / PADDED_WIDTH / Base::PADDED_HEIGHT);
     unsigned first = blockIdx.x * LINES;
     for_mirrored_butterflies([&](int line, int i) {
-      const GfComplex *spectra = spectra_at(DISTANCES - 1) + down(2 * min(first + line, PAIRS - 1U));
+      const GfComplex *spectra =
+          spectra_at(DISTANCES - 1) + down(2 * min(first + line, PAIRS - 1U));
       GfComplex own[INNER], mirrored[INNER];
       UNROLLED for (int k = 0; k < INNER; k++) {
         float4 both = __ldcs((const float4 *)at_frequency(spectra, i, k));
@@ -139,11 +131,6 @@ public:
       store_output(2 * (first + line), p, scale * phases.re);
       store_output(2 * (first + line) + 1, p, scale * phases.im);
     });
-    if constexpr ((CTF_X & 16) && Base::IN_STRIPS && LINES * TILE_WIDTH % 8 == 0 && PAIRS % LINES == 0) {
-      constexpr int EACH = LINES * TILE_WIDTH / 8;
-      for (int i = threadIdx.x; i < (Base::COLUMNS + TILE_WIDTH - 1) / TILE_WIDTH * EACH; i += LAYOUT.threads)
-        discard_cache_line(spectra_at(DISTANCES - 1) + down(2 * first) + across(i / EACH * TILE_WIDTH) + i % EACH * 16);
-    }
   }
 
 private:
@@ -169,7 +156,7 @@ private:
           if (is_within(k) && exists(part)) {
             found.count--;
             found.sum -= near;
-            found.bright -= counts_bright && is_bright(near);
+            found.bright -= counts_bright && gf_is_bright(near);
           }
           return near;
         });
@@ -179,7 +166,7 @@ private:
       found.count += (int)of_both_rows(sum_within(v, [](float /*intensity*/) { return 1.0F; }));
       if (counts_bright)
         found.bright += (int)of_both_rows(
-            sum_within(v, [](float intensity) { return is_bright(intensity) ? 1.0F : 0.0F; }));
+            sum_within(v, [](float intensity) { return gf_is_bright(intensity) ? 1.0F : 0.0F; }));
     }
 
     DEVICE void load_contrasts(int line, const GfHologram &hologram, Samples &v) const {
@@ -188,26 +175,18 @@ private:
       UNROLLED for (int k = 0; k < OUTER; k++) sum = gf_add(sum, v[k]);
       if (gf_is_gap(sum))
         fill_gaps(line, v, [](int /*k*/, int /*part*/, float near) { return near; });
-      const GfHologram known = hologram;
-      UNROLLED for (int k = 0; k < OUTER; k++) {
-        auto contrast = [&](float intensity, int part) {
-          return PADS_WITH_CONSTANT && !is_within(k)
-                     ? gf_padding_contrast(&known, PADDING)
-                     : gf_contrast_at(&known, intensity, column(k), row(part));
-        };
-        v[k] = gf_complex(contrast(v[k].re, 0), contrast(v[k].im, 1));
-      }
+      const CtfRowBeam upper(hologram, WIDTH, row(0)), lower(hologram, WIDTH, row(1));
+      float outside = gf_padding_contrast(&hologram, PADDING);
+      UNROLLED for (int k = 0; k < OUTER; k++) v[k] =
+          PADS_WITH_CONSTANT && !is_within(k)
+              ? gf_complex(outside, outside)
+              : gf_complex(upper.contrast(v[k].re, column(k)), lower.contrast(v[k].im, column(k)));
     }
 
   private:
     CtfFrame<SPEC, RAW> frame;
     int pair, place;
     bool counts_bright;
-
-    /* As survey_hologram_add has it. */
-    DEVICE static bool is_bright(float intensity) {
-      return intensity > 0.8F;
-    }
 
     DEVICE static bool is_all_within(int k) {
       return k * RUN >= LEFT && (k + 1) * RUN <= LEFT + WIDTH;
@@ -263,7 +242,8 @@ private:
       for (; gaps != 0; gaps &= gaps - 1) {
         int gap = __ffsll((long long)gaps) - 1, k = gap / 2, part = gap % 2;
         GfComplex &both = Rows::at(line, k, place);
-        (part == 0 ? both.re : both.im) = fill(k, part, frame.intensity_round(column(k), row(part)));
+        (part == 0 ? both.re : both.im) =
+            fill(k, part, frame.intensity_round(column(k), row(part)));
       }
       UNROLLED for (int k = 0; k < OUTER; k++) v[k] = Rows::at(line, k, place);
     }
@@ -304,8 +284,8 @@ private:
   template <typename Sample> DEVICE static Sample *at_frequency(Sample *spectra, int i, int k) {
     int first = 2 * k < INNER ? i : SPACING - i;
     int offset = (2 * k < INNER ? k : INNER - 1 - k) * SPACING;
-    return SPACING % TILE_WIDTH == 0 ? as_one_value(spectra + across(first)) + across(offset)
-                                     : spectra + across(first + offset);
+    return SPACING % CTF_STRIP_WIDTH == 0 ? as_one_value(spectra + across(first)) + across(offset)
+                                          : spectra + across(first + offset);
   }
 
   /* Stores twice the spectrum of each row. */
@@ -343,66 +323,29 @@ private:
   }
 };
 
-/* A block takes LAYOUT.lines columns, of which the last block's may lie in the rows' spare end. Its
+/* A block takes LAYOUT.lines columns, of which the last block's may be spare ones. Its
  * result replaces the spectra of the last distance. */
-template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LAYOUT>
-class CtfColumns : CtfPass<SPEC, TILES> {
-  using Base = CtfPass<SPEC, TILES>;
+template <const GfRetrieveSpec &SPEC, const LineLayout &LAYOUT> class CtfColumns : CtfPass<SPEC> {
+  using Base = CtfPass<SPEC>;
   using Base::given, Base::hologram_at, Base::spectra_at, Base::across, Base::down;
-  using Base::HEIGHT, Base::PADDED_HEIGHT, Base::TOP, Base::COLUMNS, Base::TILE_HEIGHT;
+  using Base::HEIGHT, Base::PADDED_HEIGHT, Base::TOP, Base::COLUMNS;
   using Base::PADDING, Base::PADS_WITH_CONSTANT, Base::DISTANCES;
-  using Columns = Lines<LAYOUT, true, int>;
-  static constexpr int OUTER = Columns::OUTER, INNER = Columns::INNER, LINES = Columns::LINES;
+  using Columns = Chain<LAYOUT, true>;
   static constexpr int RUN = Columns::RUN, SPACING = Columns::SPACING;
   static constexpr int FOLDED_HEIGHT = PADDED_HEIGHT / 2 + 1;
 
 public:
   DEVICE explicit CtfColumns(const CtfArguments &arguments)
-      : Base(arguments), first(blockIdx.x * LINES) {}
+      : Base(arguments), first(blockIdx.x * LAYOUT.lines) {}
 
   DEVICE void filter_columns() const {
-    GfComplex sums[turns(SPACING)][INNER] = {};
-#pragma unroll 1
-    for (int distance = 0; distance < DISTANCES; distance++) {
-      const Columns columns{given.twiddles + hidden_zero(distance)};
-      if (CTF_X & 1)
-        prefetch_after(distance);
-      if constexpr (CTF_X & 4) {
-        GfComplex v[turns(RUN)][OUTER];
-        in_turns<RUN>([&](int turn, int line, int place) {
-          UNROLLED for (int k = 0; k < OUTER; k++) v[turn][k] = load(distance, line, {place, k * RUN});
-          Columns::template step_forward<RUN>(v[turn], columns.twiddles + place);
+    const Columns columns(given.twiddles);
+    columns.template gather<DISTANCES>(
+        [&](int distance, int line, Spot<int> p) { return load(distance, line, p); },
+        [&](int distance, int line, Spot<int> ky, GfComplex z) {
+          return gf_scale(z, load_filter(distance, line, ky));
         });
-        __syncthreads();
-        in_turns<RUN>([&](int turn, int line, int place) {
-          UNROLLED for (int k = 0; k < OUTER; k++) Columns::at(line, k, place) = v[turn][k];
-        });
-      } else {
-        __syncthreads();
-        in_turns<RUN>([&](int turn, int line, int place) {
-          GfComplex v[OUTER];
-          UNROLLED for (int k = 0; k < OUTER; k++) v[k] = load(distance, line, {place, k * RUN});
-          Columns::template step_forward<RUN>(v, columns.twiddles + place);
-          UNROLLED for (int k = 0; k < OUTER; k++) Columns::at(line, k, place) = v[k];
-        });
-      }
-      float filters[turns(SPACING)][INNER];
-      if constexpr (CTF_X & 8)
-        in_turns<SPACING>([&](int turn, int line, int i) {
-          UNROLLED for (int k = 0; k < INNER; k++) filters[turn][k] = load_filter(distance, line, {i, k * SPACING});
-        });
-      columns.template middle_stage<true, LINES>();
-      if ((CTF_X & 2) && distance + 1 < DISTANCES)
-        discard(distance);
-      in_turns<SPACING>([&](int turn, int line, int i) {
-        GfComplex v[INNER];
-        Columns::inner_forward(line, i, v);
-        UNROLLED for (int k = 0; k < INNER; k++) sums[turn][k] =
-            add_scaled(sums[turn][k], v[k], CTF_X & 8 ? filters[turn][k] : load_filter(distance, line, {i, k * SPACING}));
-      });
-    }
-    in_turns<SPACING>([&](int turn, int line, int i) { Columns::inner_back(line, i, sums[turn]); });
-    Columns{given.twiddles}.finish_inverse([&](int line, Spot<int> p, GfComplex z) {
+    columns.end_inverse([&](int line, Spot<int> p, GfComplex z) {
       if (is_within(p))
         *within(DISTANCES - 1, line, p) = z;
     });
@@ -410,15 +353,6 @@ public:
 
 private:
   unsigned first; /* of the block's columns */
-
-  __device__ static constexpr int turns(int butterflies) {
-    return (butterflies * LINES + LAYOUT.threads - 1) / LAYOUT.threads;
-  }
-
-  template <int COUNT, typename Body> DEVICE static void in_turns(Body body) {
-    int turn = 0; /* a constant, once the loop is unrolled */
-    Columns::template for_butterflies<COUNT, LINES>([&](int line, int i) { body(turn++, line, i); });
-  }
 
   DEVICE static bool is_all_within(Spot<int> p) {
     return p.offset >= TOP && p.offset + RUN <= TOP + HEIGHT;
@@ -434,18 +368,17 @@ private:
 
   /* Where it can, a thread works out one address, and the others are constant offsets from it. */
   DEVICE GfComplex *within(int distance, int line, Spot<int> p) const {
-    constexpr int STEP = Base::IN_STRIPS ? 2 : TILE_HEIGHT, ODD = (STEP - TOP % STEP) % STEP;
-    constexpr long long A_ROW = Base::IN_STRIPS ? Base::TILE_WIDTH : between_pitch(COLUMNS);
-    if (RUN % STEP != 0)
+    constexpr int ODD = TOP % 2;
+    if (RUN % 2 != 0)
       return column(distance, line) + down(p - TOP);
     return as_one_value(column(distance, line) + down(p.first + ODD)) +
-           (p.offset - TOP - ODD) * A_ROW;
+           (long long)(p.offset - TOP - ODD) * CTF_STRIP_WIDTH;
   }
 
   /* A constant row's spectrum is all at zero frequency. */
   DEVICE GfComplex load(int distance, int line, Spot<int> p) const {
     if (is_all_within(p))
-      return CTF_X & 128 ? load_for_the_last_time(within(distance, line, p)) : *within(distance, line, p);
+      return *within(distance, line, p);
     int y = gf_padding_source(PADDING, afresh(p), HEIGHT, PADDED_HEIGHT);
     GfComplex z = column(distance, line)[down(max(y, 0))];
     if (!PADS_WITH_CONSTANT || y >= 0)
@@ -454,36 +387,14 @@ private:
     return gf_complex(first + line == 0 ? 2 * Base::PADDED_WIDTH * contrast : 0, 0);
   }
 
-  DEVICE const float *filter_of(int distance, unsigned kx) const {
-    return given.filters + (size_t)(distance * COLUMNS + min(kx, COLUMNS - 1U)) * FOLDED_HEIGHT;
-  }
-
   DEVICE float load_filter(int distance, int line, Spot<int> ky) const {
-    const float *filter = filter_of(distance, first + line);
+    unsigned kx = min(first + line, COLUMNS - 1U);
+    const float *filter = given.filters + (size_t)(distance * COLUMNS + kx) * FOLDED_HEIGHT;
     if (2 * (ky.offset + SPACING) <= PADDED_HEIGHT)
       return __ldg(as_one_value(filter + ky.first) + ky.offset);
     if (2 * ky.offset >= PADDED_HEIGHT)
       return __ldg(as_one_value(filter - ky.first) + (PADDED_HEIGHT - ky.offset));
     return __ldg(filter + min((int)ky, PADDED_HEIGHT - ky));
-  }
-
-  DEVICE GfComplex *share_of(int distance) const {
-    return spectra_at(distance) + (size_t)first * TILE_HEIGHT;
-  }
-
-  DEVICE void prefetch_after(int distance) const {
-    const float *filter = filter_of(distance, first);
-    prefetch_for_the_block(filter, sizeof(float) * FOLDED_HEIGHT * min(COLUMNS - first, (unsigned)LINES));
-    if (Base::IN_STRIPS && distance + 1 < DISTANCES)
-      prefetch_for_the_block(share_of(distance + 1), sizeof(GfComplex) * LINES * TILE_HEIGHT);
-  }
-
-  /* All the block's loads lie before a barrier that it has passed. */
-  DEVICE void discard(int distance) const {
-    if constexpr (Base::IN_STRIPS && LINES % Base::TILE_WIDTH == 0)
-      for (int i = (int)threadIdx.x * CACHE_LINE_SAMPLES; i < LINES * TILE_HEIGHT;
-           i += LAYOUT.threads * CACHE_LINE_SAMPLES)
-        discard_cache_line(share_of(distance) + i);
   }
 };
 

@@ -8,14 +8,10 @@
 /* In the order in which they run. */
 enum { CTF_ROWS, CTF_SURVEY, CTF_REDO, CTF_COLUMNS, CTF_ROWS_BACK, CTF_KERNELS };
 
-typedef struct {
-  LineLayout layouts[CTF_KERNELS];
-  Between tiles;
-} CtfSchedule;
-
 /* FALSE where the kernels do not cover the frames. `shared_bytes` is the most that a block can
  * have. */
-gboolean ctf_schedule(const GfRetrieveSpec *spec, int shared_bytes, CtfSchedule *schedule);
+gboolean ctf_schedule(const GfRetrieveSpec *spec, int shared_bytes,
+                      LineLayout layouts[CTF_KERNELS]);
 
 /* For line_kernel_compile. */
-char *ctf_kernel_source(const GfRetrieveSpec *spec, Between tiles, int kernel);
+char *ctf_kernel_source(const GfRetrieveSpec *spec, int kernel);

@@ -37,23 +37,22 @@ static CtfArguments arguments_of(const GfJob *job) {
   gboolean will_normalize = (int)parameters->normalize == GF_UNSTATED
                                 ? !is_raw && gf_format_is_integer(shape->format)
                                 : parameters->normalize != GF_NORMALIZE_NONE;
-  return (CtfArguments){
-      .in = gf_span_address(job->in),
-      .between = gf_work_address(job, fused->between),
-      .out = gf_span_address(job->out),
-      .filters = gf_work_address(job, fused->filters),
-      .flat_field = gf_span_address(job->flat_field),
-      .report = gf_span_address(job->extra[GF_RETRIEVE_REPORT]),
-      .holograms = gf_work_address(job, fused->holograms),
-      .meetings = gf_work_address(job, fused->meetings),
-      .findings = gf_work_address(job, fused->findings),
-      .findings_each = fused->findings_each,
-      .normalize = parameters->normalize,
-      .only_surveys = will_normalize,
-      .beam_steps = gf_first_beam_steps(parameters->normalize),
-      .scale = is_raw ? ((const GfRawRetrieveParameters *)parameters)->scale : 1,
-      .absorption = (float)gf_absorption_of(&parameters->geometry.optics),
-      .limit = is_raw ? job->limit : parameters->limit};
+  return (CtfArguments){.in = gf_span_address(job->in),
+                        .between = gf_work_address(job, fused->between),
+                        .out = gf_span_address(job->out),
+                        .filters = gf_work_address(job, fused->filters),
+                        .flat_field = gf_span_address(job->flat_field),
+                        .report = gf_span_address(job->extra[GF_RETRIEVE_REPORT]),
+                        .holograms = gf_work_address(job, fused->holograms),
+                        .meetings = gf_work_address(job, fused->meetings),
+                        .findings = gf_work_address(job, fused->findings),
+                        .findings_each = fused->findings_each,
+                        .normalize = parameters->normalize,
+                        .only_surveys = will_normalize,
+                        .beam_steps = gf_first_beam_steps(parameters->normalize),
+                        .scale = is_raw ? ((const GfRawRetrieveParameters *)parameters)->scale : 1,
+                        .absorption = (float)gf_absorption_of(&parameters->geometry.optics),
+                        .limit = is_raw ? job->limit : parameters->limit};
 }
 
 static void filter_holograms(const GfJob *job) {
@@ -61,12 +60,12 @@ static void filter_holograms(const GfJob *job) {
   const GfRetrieveSpec *spec = job->plan->spec;
   CtfArguments arguments = arguments_of(job);
   int a_group = fused->kernels[CTF_ROWS].layout.lines * spec->distances;
-  const int lines[CTF_KERNELS] = {
-      [CTF_ROWS] = fused->groups * a_group,
-      [CTF_SURVEY] = arguments.beam_steps > 0 ? fused->fitters : 1,
-      [CTF_REDO] = (int)gf_divide_up(fused->groups, CTF_GROUPS_A_REDO) * a_group,
-      [CTF_COLUMNS] = ctf_columns(spec->wave),
-      [CTF_ROWS_BACK] = ctf_row_pairs(spec->wave)};
+  const int lines[CTF_KERNELS] = {[CTF_ROWS] = fused->groups * a_group,
+                                  [CTF_SURVEY] = arguments.beam_steps > 0 ? fused->fitters : 1,
+                                  [CTF_REDO] =
+                                      (int)gf_divide_up(fused->groups, CTF_GROUPS_A_REDO) * a_group,
+                                  [CTF_COLUMNS] = ctf_columns(spec->wave),
+                                  [CTF_ROWS_BACK] = ctf_row_pairs(spec->wave)};
   for (int i = 0; i < CTF_KERNELS; i++) {
     arguments.twiddles = fused->kernels[i].twiddles;
     (i == CTF_ROWS ? line_kernel_launch : line_kernel_launch_early)(
@@ -88,11 +87,11 @@ static void run(const GfJob *job) {
   }
 }
 
-static void lay_out_work(GfPlan *plan, const CtfSchedule *schedule, FusedCtf *fused) {
+static void lay_out_work(GfPlan *plan, FusedCtf *fused) {
   const GfRetrieveSpec *spec = plan->spec;
-  LineLayout rows = schedule->layouts[CTF_ROWS];
+  LineLayout rows = fused->kernels[CTF_ROWS].layout;
   GfGrid points = gf_beam_grid(&spec->wave.shape, 1), filter = gf_ctf_filter_grid(&spec->wave);
-  gsize between = sizeof(GfComplex64) * ctf_between_samples(spec->wave, schedule->tiles);
+  gsize between = sizeof(GfComplex64) * ctf_between_samples(spec->wave);
   GfShape results = {.batch = spec->wave.shape.batch / spec->distances};
   fused->chunk = gf_chunk_frames(&results, between * spec->distances, gf_chunk_bytes(plan));
   fused->groups = line_blocks(rows, ctf_row_pairs(spec->wave));
@@ -111,17 +110,19 @@ static void lay_out_work(GfPlan *plan, const CtfSchedule *schedule, FusedCtf *fu
 
 static gboolean make_plan(GfPlan *plan, GError **error) {
   const GfRetrieveSpec *spec = plan->spec;
-  CtfSchedule schedule;
+  LineLayout layouts[CTF_KERNELS];
   if (spec->method != GF_RETRIEVAL_CTF)
     return gf_decline(error, "its three passes are for method=ctf");
-  if (!ctf_schedule(spec, line_kernel_shared_limit(), &schedule))
+  if (!ctf_schedule(spec, line_kernel_shared_limit(), layouts))
     return line_kernels_decline(spec->wave.padded_width, spec->wave.padded_height, error);
 
   FusedCtf *fused = plan->state = g_new0(FusedCtf, 1);
   for (int i = 0; i < CTF_KERNELS; i++)
-    fused->kernels[i] = (LineKernel){.source = ctf_kernel_source(spec, schedule.tiles, i),
-                                     .layout = schedule.layouts[i]};
-  lay_out_work(plan, &schedule, fused);
+    fused->kernels[i] =
+        (LineKernel){.source = ctf_kernel_source(spec, i),
+                     .layout = layouts[i],
+                     .is_urgent = (i == CTF_SURVEY || i == CTF_REDO) && g_getenv("CTF_URGENT")};
+  lay_out_work(plan, fused);
   plan->path = "fused, three passes";
   plan->overlaps = TRUE;
   plan->fills_gaps = gf_always;

@@ -68,10 +68,9 @@ DEFINE_ROUND_PASS(constrain_phase, ObjectPass, constrain, AT_TWO, BETWEEN, LAYOU
 DEFINE_ROUND_PASS(impose_moduli, DetectorPass, impose_moduli, AT_TWO, BETWEEN, LAYOUT)
 DEFINE_ROUND_PASS(make_waves, DetectorPass, make_waves, AT_TWO, BETWEEN, LAYOUT)
 
-constexpr Between STRIPS = {4, 64};
-using RawRows = CtfRows<AT_TWO, true, STRIPS, LAYOUT>;
+using RawRows = CtfRows<AT_TWO, true, LAYOUT>;
 DEFINE_CTF_PASS(transform_holograms, transform_rows, LAYOUT, RawRows)
 DEFINE_CTF_PASS(settle_holograms, settle_holograms, LAYOUT, CtfSurvey<AT_TWO, true>)
 DEFINE_CTF_PASS(redo_holograms, redo_rows, LAYOUT, RawRows)
-DEFINE_CTF_PASS(filter_contrasts, filter_columns, LAYOUT, CtfColumns<AT_TWO, STRIPS, LAYOUT>)
+DEFINE_CTF_PASS(filter_contrasts, filter_columns, LAYOUT, CtfColumns<AT_TWO, LAYOUT>)
 DEFINE_CTF_PASS(transform_to_phases, transform_to_output, LAYOUT, RawRows)

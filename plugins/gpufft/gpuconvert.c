@@ -218,7 +218,8 @@ static GstCaps *configure(GfElement *element, GError **error) {
     return NULL;
   ((GstGpuConvert *)element)->parameters = settle_values(settings, &element->in.frame, out);
   ((GstGpuConvert *)element)->defers = gf_element_offer_frames_to_scale(
-      element, only_scales(settings, &element->in.frame, &spec) ? (int)spec.shape.format : GF_UNSTATED);
+      element,
+      only_scales(settings, &element->in.frame, &spec) ? (int)spec.shape.format : GF_UNSTATED);
   return gf_frame_info_to_caps(out);
 }
 

@@ -213,9 +213,9 @@ static void compiles_every_ctf_kernel(int kernel) {
   GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), GF_RETRIEVAL_CTF,
                          GF_OBJECT_PHASE, 2, FALSE};
   spec.wave.shape.gaps = GF_GAPS_AFTER_FLAT_FIELD;
-  CtfSchedule schedule;
-  fail_unless(ctf_schedule(&spec, shared_sizes[0], &schedule));
-  assert_compiles(ctf_kernel_source(&spec, schedule.tiles, kernel), schedule.layouts[kernel]);
+  LineLayout layouts[CTF_KERNELS];
+  fail_unless(ctf_schedule(&spec, shared_sizes[0], layouts));
+  assert_compiles(ctf_kernel_source(&spec, kernel), layouts[kernel]);
 }
 
 #define LOAD(type, offset)                                                                         \

@@ -87,7 +87,8 @@ def over_its_beam(frame):
     for _ in range(20):
         beam = np.exp(known @ factors)
         factors += np.linalg.solve(known.T * beam @ known, known.T @ (frame[has_data] - beam))
-    return filled(frame) / np.exp(terms @ factors)
+    beam = np.exp(terms @ factors)
+    return np.where(beam > 0.01 * frame[has_data].mean(), filled(frame) / beam, 1)
 
 
 def test_each_frame_is_normalized_as_it_needs(run_branches):
@@ -95,9 +96,8 @@ def test_each_frame_is_normalized_as_it_needs(run_branches):
     size = 135, 150
     y, x = np.indices(size)
     frames = np.random.default_rng(1).uniform(0.7, 1.3, (9, *size))
-    beam = np.exp(-(((x - 40) / 200) ** 2) - (y / 250) ** 2)
-    frames[1] *= 3000 * beam
-    frames[5] *= 0.5 * beam
+    frames[1] *= 3000 * np.exp(-(((x - 60) / 55) ** 2) - ((y - 50) / 45) ** 2)  # with a dark corner
+    frames[5] *= 0.5 * np.exp(-(((x - 40) / 200) ** 2) - (y / 250) ** 2 + x * y / 1e5)
     frames[:, 3::11, 4::7], frames[2, 0, 0], frames[3, 50:55, 60:65] = np.nan, np.inf, np.nan
     frames[7] = np.nan
     frames = frames.astype("float32")
