@@ -118,10 +118,7 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
 
   FusedCtf *fused = plan->state = g_new0(FusedCtf, 1);
   for (int i = 0; i < CTF_KERNELS; i++)
-    fused->kernels[i] =
-        (LineKernel){.source = ctf_kernel_source(spec, i),
-                     .layout = layouts[i],
-                     .is_urgent = (i == CTF_SURVEY || i == CTF_REDO) && g_getenv("CTF_URGENT")};
+    fused->kernels[i] = (LineKernel){.source = ctf_kernel_source(spec, i), .layout = layouts[i]};
   lay_out_work(plan, fused);
   plan->path = "fused, three passes";
   plan->overlaps = TRUE;
