@@ -3,6 +3,7 @@
  * All work runs in the device's primary context, which CuPy and PyTorch use too. It is pushed for
  * each call and popped after, because cudaSetDevice would take a neighbour's thread out of its own.
  */
+#include "cuda/integrate.h"
 #include "cuda/time/candidates.h"
 #include "cuda/toolkit/driver.h"
 #include "cuda/toolkit/runtime.h"
@@ -217,6 +218,7 @@ static const GfCandidate *const candidates[] = {&cuda_transform,
                                                 GF_IN_BOTH(cuda_calibrate),
                                                 GF_IN_BOTH(cuda_render),
                                                 &cuda_unpack,
+                                                &cuda_integrate,
                                                 &cuda_short_svd,
                                                 &cuda_short_fft,
                                                 NULL};

@@ -56,7 +56,7 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0
 in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
 kernel_sources = {
   'single': in_both_precisions + ['callbacks/operation.cu', 'time/spectra.cu', 'unpack.cu'],
-  'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
+  'double': in_both_precisions + ['histogram.cu', 'integrate.cu', 'fused/fresnel-tables.cu',
                                   'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
 }
 cuda_objects = []

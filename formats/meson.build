@@ -135,7 +135,7 @@ foreach name, library : {'BLOSC': blosc_dep, 'ZLIB': zlib_dep, 'ZSTD': zstd_dep}
 endforeach
 if lz4_dep.found()
   formats_sources += files('codecs/bslz4-encoder.c', 'codecs/codec.c', 'codecs/libraries.c',
-                           'codecs/unshuffle.c')
+                           'codecs/lz4-walk.c', 'codecs/unshuffle.c')
   formats_arguments += '-DHAVE_LZ4'
 endif
 if json_dep.found()

@@ -77,6 +77,7 @@ const GfOperation gf_op_integrate = {
     .extras = {[GF_INTEGRATE_STRANDS] = {"strands", GF_READ},
                [GF_INTEGRATE_PLACES] = {"places", GF_READ},
                [GF_INTEGRATE_FIRST_SLOTS] = {"first slots", GF_READ},
+               [GF_INTEGRATE_FIRST_STRANDS] = {"first strands", GF_READ},
                [GF_INTEGRATE_WEIGHTS] = {"weights", GF_READ}},
     .is_cheap = TRUE,
     .plan = make_plan,

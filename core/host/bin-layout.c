@@ -4,86 +4,100 @@
 #include "core/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Up to so many strands take a run of places in turn, so that a GPU's neighbouring threads read
- * neighbouring memory. */
-#define MOST_INTERLEAVED 8
-#define LONGEST_STRAND 64
+/* Up to so many strands take a run of pixels in turn. A GPU's neighbouring threads then load
+ * neighbouring chunks, and pick neighbouring samples. */
+#define MOST_INTERLEAVED 32
+#define CHUNK_BYTES (GF_PLACES_A_CHUNK * sizeof(guint16))
+
+/* Its strands count their chunks from its own first. */
+typedef struct {
+  GArray *strands, *chunks;
+} Tile;
 
 typedef struct {
   const GfBinMap *map;
-  int tiles_across;
-  guint16 *places;
   float *weights;
-  GArray **strands; /* of each tile */
+  Tile *tiles;
 } Sorting;
 
 static int copies_at(const GfBinMap *map, int x) {
   return x >= map->twice_from && x < map->twice_until ? 2 : 1;
 }
 
-static int most_copies(const GfBinMap *map) {
-  return map->twice_until > map->twice_from ? 2 : 1;
+static double weight_at(const Sorting *sorting, unsigned corner, unsigned place) {
+  unsigned row = place / GF_BIN_TILE_WIDTH, column = place % GF_BIN_TILE_WIDTH;
+  return sorting->weights ? sorting->weights[corner + row * sorting->map->width + column] : 1;
 }
 
-static double weigh(const Sorting *sorting, const GfStrand *strand) {
-  if (!sorting->weights)
-    return strand->count;
-  double sum = 0;
-  for (unsigned i = 0; i < strand->count; i++) {
-    unsigned place = sorting->places[strand->first + i * strand->stride];
-    sum += sorting->weights[strand->corner + place / GF_BIN_TILE_SIDE * sorting->map->width +
-                            place % GF_BIN_TILE_SIDE];
+/* Deals the places out to strands like `model`, in rounds that fill a chunk of each. Only the last
+ * round leaves padding, and it goes to no more strands than it must. */
+static void add_run(const Sorting *sorting, GfStrand model, const guint16 *places, unsigned count,
+                    Tile *tile) {
+  GfStrand strands[MOST_INTERLEAVED];
+  model.stride = gf_divide_up(count, GF_LONGEST_STRAND);
+  for (unsigned lane = 0; lane < model.stride; lane++) {
+    strands[lane] = model;
+    strands[lane].first = tile->chunks->len + lane;
   }
-  return sum;
-}
-
-/* Covers the places from `strand.first` to `end`. */
-static void add_strands(const Sorting *sorting, GfStrand strand, unsigned end, GArray *strands) {
-  for (unsigned first = strand.first, run; first < end; first += run) {
-    run = MIN(end - first, MOST_INTERLEAVED * LONGEST_STRAND);
-    strand.stride = MIN(gf_divide_up(run, LONGEST_STRAND / 2), MOST_INTERLEAVED);
-    for (unsigned lane = 0; lane < strand.stride; lane++) {
-      strand.first = first + lane;
-      strand.count = gf_divide_up(run - lane, strand.stride);
-      strand.weight = weigh(sorting, &strand);
-      g_array_append_val(strands, strand);
+  g_array_set_size(tile->chunks, tile->chunks->len + gf_divide_up(count, GF_PLACES_A_CHUNK));
+  for (unsigned done = 0; done < count;) {
+    unsigned round = MIN(count - done, model.stride * GF_PLACES_A_CHUNK);
+    unsigned lanes = gf_divide_up(round, GF_PLACES_A_CHUNK);
+    for (unsigned lane = 0, end = done + round; done < end; done++) {
+      GfStrand *strand = &strands[lane];
+      ((guint16 *)tile->chunks->data)[gf_strand_entry(strand, strand->count++)] = places[done];
+      strand->weight += weight_at(sorting, model.corner, places[done]);
+      lane = lane + 1 < lanes ? lane + 1 : 0;
     }
   }
+  g_array_append_vals(tile->strands, strands, model.stride);
 }
 
-/* A counting sort. Each tile has room among the places for all its pixels. */
-static void sort_tile(gpointer data, gsize tile, int worker) {
+/* A counting sort, over the bins from the least in the tile to the greatest. */
+static void sort_tile(gpointer data, gsize index, int worker) {
   const Sorting *sorting = data;
   const GfBinMap *map = sorting->map;
-  int left = (int)tile % sorting->tiles_across * GF_BIN_TILE_SIDE;
-  int top = (int)tile / sorting->tiles_across * GF_BIN_TILE_SIDE;
-  int width = MIN(GF_BIN_TILE_SIDE, map->width - left),
-      height = MIN(GF_BIN_TILE_SIDE, map->height - top);
+  gsize across = gf_divide_up(map->width, GF_BIN_TILE_WIDTH);
+  int left = (int)(index % across) * GF_BIN_TILE_WIDTH;
+  int top = (int)(index / across) * GF_BIN_TILE_HEIGHT;
+  int width = MIN(GF_BIN_TILE_WIDTH, map->width - left);
+  int height = MIN(GF_BIN_TILE_HEIGHT, map->height - top);
   unsigned corner = top * map->width + left;
-  unsigned first = most_copies(map) * (top * map->width + left * height);
-  g_autofree int *bins = g_new(int, (gsize)GF_BIN_TILE_SIDE *height);
-  g_autofree unsigned *next = g_new0(unsigned, map->bins + 1);
-  next[0] = first;
+  int bins[GF_BIN_TILE_HEIGHT][GF_BIN_TILE_WIDTH], least = map->bins, greatest = 0;
   for (int y = 0; y < height; y++) {
-    int *row = bins + (gsize)y * GF_BIN_TILE_SIDE;
-    map->assign(map->data, left, top + y, width, row,
+    map->assign(map->data, left, top + y, width, bins[y],
                 sorting->weights ? sorting->weights + corner + (gsize)y * map->width : NULL);
-    for (int x = 0; x < width; x++)
-      if (row[x] != GF_NO_BIN)
-        next[row[x] + 1] += copies_at(map, left + x);
+    for (int x = 0; x < width; x++) {
+      least = bins[y][x] == GF_NO_BIN ? least : MIN(least, bins[y][x]);
+      greatest = MAX(greatest, bins[y][x]);
+    }
   }
-  for (int bin = 0; bin < map->bins; bin++)
-    next[bin + 1] += next[bin];
-  for (int y = 0; y < height; y++)
-    for (int x = 0, place = y * GF_BIN_TILE_SIDE; x < width; x++, place++)
-      for (int copy = 0; bins[place] != GF_NO_BIN && copy < copies_at(map, left + x); copy++)
-        sorting->places[next[bins[place]]++] = place;
+  Tile *tile = &sorting->tiles[index];
+  *tile = (Tile){g_array_new(FALSE, FALSE, sizeof(GfStrand)), g_array_new(FALSE, TRUE, CHUNK_BYTES)};
+  if (least > greatest)
+    return;
 
-  GArray *strands = sorting->strands[tile] = g_array_new(FALSE, FALSE, sizeof(GfStrand));
-  for (int bin = 0; bin < map->bins; first = next[bin++])
-    add_strands(sorting, (GfStrand){.corner = corner, .first = first, .bin = bin}, next[bin],
-                strands);
+  int span = greatest - least + 1;
+  g_autofree unsigned *next = g_new0(unsigned, span + 1);
+  for (int y = 0; y < height; y++)
+    for (int x = 0; x < width; x++)
+      if (bins[y][x] != GF_NO_BIN)
+        next[bins[y][x] - least + 1] += copies_at(map, left + x);
+  for (int i = 0; i < span; i++)
+    next[i + 1] += next[i];
+  g_autofree guint16 *places = g_new(guint16, next[span]);
+  for (int y = 0; y < height; y++)
+    for (int x = 0; x < width; x++)
+      for (int copy = 0; bins[y][x] != GF_NO_BIN && copy < copies_at(map, left + x); copy++)
+        places[next[bins[y][x] - least]++] = y * GF_BIN_TILE_WIDTH + x;
+
+  for (unsigned first = 0, i = 0; i < (unsigned)span; i++)
+    for (unsigned run; first < next[i]; first += run) {
+      run = MIN(next[i] - first, MOST_INTERLEAVED * GF_LONGEST_STRAND);
+      add_run(sorting, (GfStrand){.corner = corner, .bin = least + i}, places + first, run, tile);
+    }
 }
 
 static gboolean add_table(GfBinLayout *layout, int table, gsize bytes, GError **error) {
@@ -110,37 +124,49 @@ static void give_slots(GfBinLayout *layout, int bins) {
     strands[i].slot += first_slots[strands[i].bin];
 }
 
-static gboolean join_strands(GfBinLayout *layout, GArray **of_tiles, gsize tiles, GError **error) {
-  for (gsize tile = 0; tile < tiles; tile++)
-    layout->strands += (int)of_tiles[tile]->len;
-  gboolean ok = add_table(layout, GF_INTEGRATE_STRANDS, layout->strands * sizeof(GfStrand), error);
-  GfStrand *to = layout->tables[GF_INTEGRATE_STRANDS];
-  for (gsize tile = 0; tile < tiles; tile++) {
-    for (guint i = 0; to && i < of_tiles[tile]->len; i++)
-      *to++ = g_array_index(of_tiles[tile], GfStrand, i);
-    g_array_unref(of_tiles[tile]);
+static gboolean join_tiles(GfBinLayout *layout, const Tile *tiles, gsize count, GError **error) {
+  unsigned *first_strands = layout->tables[GF_INTEGRATE_FIRST_STRANDS];
+  gsize chunks = 0;
+  for (gsize i = 0; i < count; i++) {
+    first_strands[i + 1] = first_strands[i] + tiles[i].strands->len;
+    chunks += tiles[i].chunks->len;
   }
-  return ok;
+  layout->strands = (int)first_strands[count];
+  if (!add_table(layout, GF_INTEGRATE_STRANDS, layout->strands * sizeof(GfStrand), error) ||
+      !add_table(layout, GF_INTEGRATE_PLACES, chunks * CHUNK_BYTES, error))
+    return FALSE;
+  GfStrand *to = layout->tables[GF_INTEGRATE_STRANDS];
+  guint8 *places = layout->tables[GF_INTEGRATE_PLACES];
+  for (gsize i = 0, first = 0; i < count; first += tiles[i++].chunks->len) {
+    if (tiles[i].chunks->len > 0)
+      memcpy(places + first * CHUNK_BYTES, tiles[i].chunks->data,
+             tiles[i].chunks->len * CHUNK_BYTES);
+    for (guint j = 0; j < tiles[i].strands->len; j++, to++) {
+      *to = g_array_index(tiles[i].strands, GfStrand, j);
+      to->first += first;
+    }
+  }
+  return TRUE;
 }
 
 gboolean gf_bin_layout_init(GfBinLayout *layout, const GfBinMap *map, GError **error) {
   *layout = (GfBinLayout){0};
-  gsize pixels = (gsize)map->width * map->height;
-  if (!add_table(layout, GF_INTEGRATE_PLACES, most_copies(map) * pixels * sizeof(guint16), error) ||
-      !add_table(layout, GF_INTEGRATE_WEIGHTS, map->has_weights ? pixels * sizeof(float) : 0,
+  gsize pixels = (gsize)map->width * map->height, count = gf_bin_tiles(map->width, map->height);
+  if (!add_table(layout, GF_INTEGRATE_WEIGHTS, map->has_weights ? pixels * sizeof(float) : 0,
                  error) ||
-      !add_table(layout, GF_INTEGRATE_FIRST_SLOTS, (map->bins + 1) * sizeof(unsigned), error))
+      !add_table(layout, GF_INTEGRATE_FIRST_SLOTS, (map->bins + 1) * sizeof(unsigned), error) ||
+      !add_table(layout, GF_INTEGRATE_FIRST_STRANDS, (count + 1) * sizeof(unsigned), error))
     return FALSE;
-  gsize across = gf_divide_up(map->width, GF_BIN_TILE_SIDE);
-  gsize tiles = across * gf_divide_up(map->height, GF_BIN_TILE_SIDE);
-  g_autofree GArray **strands = g_new(GArray *, tiles);
-  gf_parallel_for(tiles, sort_tile,
-                  &(Sorting){map, (int)across, layout->tables[GF_INTEGRATE_PLACES],
-                             layout->tables[GF_INTEGRATE_WEIGHTS], strands});
-  if (!join_strands(layout, strands, tiles, error))
-    return FALSE;
-  give_slots(layout, map->bins);
-  return TRUE;
+  g_autofree Tile *tiles = g_new(Tile, count);
+  gf_parallel_for(count, sort_tile, &(Sorting){map, layout->tables[GF_INTEGRATE_WEIGHTS], tiles});
+  gboolean ok = join_tiles(layout, tiles, count, error);
+  for (gsize i = 0; i < count; i++) {
+    g_array_unref(tiles[i].strands);
+    g_array_unref(tiles[i].chunks);
+  }
+  if (ok)
+    give_slots(layout, map->bins);
+  return ok;
 }
 
 void gf_bin_layout_clear(GfBinLayout *layout) {

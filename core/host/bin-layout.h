@@ -7,6 +7,12 @@
 
 #define GF_NO_BIN (-1)
 
+enum { GF_BIN_TILE_HEIGHT = 64, GF_LONGEST_STRAND = 64 };
+
+static inline gsize gf_bin_tiles(int width, int height) {
+  return gf_divide_up(width, GF_BIN_TILE_WIDTH) * gf_divide_up(height, GF_BIN_TILE_HEIGHT);
+}
+
 typedef struct {
   int width, height, bins;
   /* Gives the bins of `count` pixels of a row from x on, or GF_NO_BIN, and their weights, which are

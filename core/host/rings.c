@@ -56,9 +56,9 @@ typedef struct {
 
 static void measure_row(gpointer data, gsize row, int worker) {
   const Extents *all = data;
-  double radii[GF_BIN_TILE_SIDE], least = INFINITY, greatest = -INFINITY;
-  for (int left = 0; left < all->rings->width; left += GF_BIN_TILE_SIDE) {
-    int count = MIN(GF_BIN_TILE_SIDE, all->rings->width - left);
+  double radii[GF_BIN_TILE_WIDTH], least = INFINITY, greatest = -INFINITY;
+  for (int left = 0; left < all->rings->width; left += GF_BIN_TILE_WIDTH) {
+    int count = MIN(GF_BIN_TILE_WIDTH, all->rings->width - left);
     find_radii(all->rings, left, (int)row, count, radii);
     for (int i = 0; i < count; i++) {
       least = radii[i] < least ? radii[i] : least;
@@ -98,7 +98,7 @@ static int bin_of(const GfBins *bins, double bins_a_unit, double radius) {
 
 static void assign(gconstpointer data, int left, int row, int count, int *bins, float *weights) {
   const GfRings *rings = data;
-  double radii[GF_BIN_TILE_SIDE],
+  double radii[GF_BIN_TILE_WIDTH],
       bins_a_unit = rings->bins.count / (rings->bins.max - rings->bins.min);
   find_radii(rings, left, row, count, radii);
   for (int i = 0; i < count; i++)

@@ -26,9 +26,13 @@ typedef struct {
   int folds_a_bin;
 } GfIntegration;
 
-GF_INLINE unsigned gf_strand_pixel(const GfIntegration *k, const GfStrand *strand, int i) {
-  unsigned place = k->places[strand->first + i * strand->stride];
-  return strand->corner + place / GF_BIN_TILE_SIDE * k->spec.shape.width + place % GF_BIN_TILE_SIDE;
+GF_INLINE unsigned gf_place_pixel(const GfIntegration *k, const GfStrand *strand, unsigned place) {
+  return strand->corner + place / GF_BIN_TILE_WIDTH * k->spec.shape.width +
+         place % GF_BIN_TILE_WIDTH;
+}
+
+GF_INLINE unsigned gf_strand_pixel(const GfIntegration *k, const GfStrand *strand, unsigned i) {
+  return gf_place_pixel(k, strand, k->places[gf_strand_entry(strand, i)]);
 }
 
 GF_INLINE double gf_strand_sample(const GfIntegration *k, GfAt at, unsigned pixel) {
@@ -49,12 +53,15 @@ GF_INLINE void sum_strand(const GfIntegration *k, GfAt at) {
   GfStrand strand = k->strands[at.x];
   GfBinSums sums = {0, strand.weight};
   int valid = 0;
-  GF_UNROLLED_BY_8
-  for (int i = 0; i < strand.count; i++) {
-    double sample = gf_strand_sample(k, at, gf_strand_pixel(k, &strand, i));
-    bool has_data = gf_is_integrated(k, sample);
-    sums.values += has_data ? sample : 0;
-    valid += has_data;
+  for (int done = 0; done < strand.count; done += GF_PLACES_A_CHUNK) {
+    GF_GLOBAL const unsigned short *chunk = k->places + gf_strand_entry(&strand, done);
+    GF_UNROLLED_BY_8
+    for (int i = 0; i < GF_PLACES_A_CHUNK; i++) {
+      double sample = gf_strand_sample(k, at, gf_place_pixel(k, &strand, chunk[i]));
+      bool has_data = done + i < strand.count && gf_is_integrated(k, sample);
+      sums.values += has_data ? sample : 0;
+      valid += has_data;
+    }
   }
   if (valid < strand.count && (valid == 0 || !k->weights)) {
     sums.weights = valid;
@@ -70,6 +77,11 @@ GF_INLINE void sum_strand(const GfIntegration *k, GfAt at) {
 
 GF_EACH(sum_strand, GfIntegration, GF_FOR(GF_UINT16) | GF_FOR(GF_UINT32) | GF_FOR(GF_FLOAT32))
 
+GF_INLINE void gf_add_square(GfBinSums *sums, double sample, double weight, double mean) {
+  sums->values += (sample - mean * weight) * (sample - mean * weight);
+  sums->weights += weight * weight;
+}
+
 /* A second pass, round the means, loses no digits to a large pedestal. */
 GF_INLINE void sum_strand_squares(const GfIntegration *k, GfAt at) {
   GfStrand strand = k->strands[at.x];
@@ -77,11 +89,9 @@ GF_INLINE void sum_strand_squares(const GfIntegration *k, GfAt at) {
   GfBinSums sums = {0, 0};
   for (int i = 0; i < strand.count; i++) {
     unsigned pixel = gf_strand_pixel(k, &strand, i);
-    double sample = gf_strand_sample(k, at, pixel), weight = gf_pixel_weight(k, pixel);
-    if (gf_is_integrated(k, sample)) {
-      sums.values += (sample - mean * weight) * (sample - mean * weight);
-      sums.weights += weight * weight;
-    }
+    double sample = gf_strand_sample(k, at, pixel);
+    if (gf_is_integrated(k, sample))
+      gf_add_square(&sums, sample, gf_pixel_weight(k, pixel), mean);
   }
   k->slots[(size_t)at.frame * k->spec.strands + strand.slot] = sums;
 }
@@ -108,19 +118,23 @@ GF_INLINE void fold_strands(const GfIntegration *k, GfAt at) {
 
 GF_EACH(fold_strands, GfIntegration, GF_FOR_ANY)
 
-/* `at.format` is the output's. */
-GF_INLINE void finish_bin(const GfIntegration *k, GfAt at) {
-  size_t bin = gf_item(&k->grid, at);
-  GfBinSums sums = gf_add_bin_sums(k->folds, bin * k->folds_a_bin, (bin + 1) * k->folds_a_bin, 1);
+GF_INLINE void gf_store_bin(const GfIntegration *k, GfFormat format, size_t bin, GfBinSums sums) {
   GfBinStatistic statistic = k->parameters.statistic;
   double value = sums.weights == 0          ? NAN
                  : statistic == GF_BIN_SUM  ? sums.values
                  : statistic == GF_BIN_MEAN ? sums.values / sums.weights
                                             : sqrt(sums.values / sums.weights);
-  if (at.format == GF_FLOAT32)
+  if (format == GF_FLOAT32)
     ((GF_GLOBAL float *)k->out)[bin] = (float)value;
   else
     ((GF_GLOBAL double *)k->out)[bin] = value;
+}
+
+/* `at.format` is the output's. */
+GF_INLINE void finish_bin(const GfIntegration *k, GfAt at) {
+  size_t bin = gf_item(&k->grid, at);
+  gf_store_bin(k, at.format, bin,
+               gf_add_bin_sums(k->folds, bin * k->folds_a_bin, (bin + 1) * k->folds_a_bin, 1));
 }
 
 GF_EACH(finish_bin, GfIntegration, GF_FOR_ANY)

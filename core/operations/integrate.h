@@ -29,23 +29,32 @@ typedef struct {
   GfBinStatistic statistic;
 } GfIntegrateParameters;
 
-/* A pixel's place in its tile takes 16 bits: its row times this, plus its column. */
-enum { GF_BIN_TILE_SIDE = 256 };
+/* A pixel's place in its tile takes 16 bits: its row times the width, plus its column. Places come
+ * in chunks, which a GPU's thread loads at once. A strand's last chunk is padded with 0. */
+enum { GF_BIN_TILE_WIDTH = 128, GF_PLACES_A_CHUNK = 8 };
 
 /* Some pixels of one tile and one bin, which one item adds up. */
 typedef struct {
   double weight;   /* of them all */
   unsigned corner; /* the tile's first pixel */
-  unsigned first;  /* in the places */
+  unsigned first;  /* its first chunk of places */
   unsigned slot;   /* for its sums. Those of a bin lie together */
   unsigned short bin;
-  unsigned char count, stride; /* of its places */
+  unsigned char count;  /* of its places */
+  unsigned char stride; /* from one of its chunks to the next */
 } GfStrand;
+
+/* Where its place `i` is among all the places. */
+GF_INLINE size_t gf_strand_entry(const GfStrand *strand, unsigned i) {
+  size_t chunk = strand->first + i / GF_PLACES_A_CHUNK * strand->stride;
+  return chunk * GF_PLACES_A_CHUNK + i % GF_PLACES_A_CHUNK;
+}
 
 enum {
   GF_INTEGRATE_STRANDS,
   GF_INTEGRATE_PLACES,
   GF_INTEGRATE_FIRST_SLOTS, /* an unsigned for each bin, and one for the end */
+  GF_INTEGRATE_FIRST_STRANDS, /* the same for each tile, in row order */
   GF_INTEGRATE_WEIGHTS,     /* a float for each pixel; without them, 1 */
   GF_INTEGRATE_TABLES
 };

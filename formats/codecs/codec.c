@@ -1,10 +1,10 @@
 #include "formats/codecs/codec.h"
 
 #include "core/error.h"
-#include "core/formulas/lz4.h"
 #include "core/operations/unpack.h"
 #include "core/parallel.h"
 #include "formats/codecs/libraries.h"
+#include "formats/codecs/lz4-walk.h"
 #include "formats/codecs/unshuffle.h"
 
 #include <lz4.h>
@@ -20,7 +20,6 @@
 #define ZSTD_GREATEST_RATIO 32768
 /* A thread takes about this much output at a time. */
 #define SHARE_BYTES ((gsize)256 << 10)
-#define BLOCKS_TO_WALK_AT_A_TIME 256
 
 typedef struct {
   const GfEncoded *encoded;
@@ -201,32 +200,36 @@ static gboolean decode_blocks(const GfEncoded *encoded, guint8 *to, gsize bytes,
   return !fault || gf_fail(error, GF_ERROR_INPUT, "%s", fault);
 }
 
-static gboolean is_sound(const guint8 *from, gsize length, gsize bytes) {
-  if (length > GF_LZ4_MOST_BYTES)
-    return FALSE;
-  GfLz4Block block = {from, length, bytes, 0, 0};
-  for (GfLz4Sequence next; gf_lz4_next(&block, &next);)
-    if (next.match == 0)
-      return TRUE;
-  return FALSE;
+typedef struct {
+  const guint8 *chunk;
+  const guint32 *starts;
+  gsize count, block_bytes;
+  atomic_bool is_damaged;
+} Walk;
+
+static void walk_some(gpointer data, gsize index, int worker) {
+  Walk *walk = data;
+  gsize first = index * GF_MOST_WALKED_BLOCKS;
+  if (!gf_lz4_blocks_are_sound(walk->chunk, walk->starts + first,
+                               MIN(walk->count - first, GF_MOST_WALKED_BLOCKS), walk->block_bytes))
+    walk->is_damaged = TRUE;
 }
 
-/* Each block is a share here. */
-static void walk_some(gpointer data, gsize index, int worker) {
-  Blocks *blocks = data;
-  gsize first = index * BLOCKS_TO_WALK_AT_A_TIME;
-  for (gsize i = first; i < MIN(first + BLOCKS_TO_WALK_AT_A_TIME, blocks->shares); i++) {
-    gsize start = blocks->share_starts[i] + LENGTH_BYTES;
-    if (!is_sound(blocks->encoded->data + start, blocks->share_starts[i + 1] - start,
-                  MIN(blocks->block_bytes, blocks->bytes_in_blocks - i * blocks->block_bytes)))
-      blocks->fault = "an LZ4 block is damaged";
-  }
+/* Each block is a share here. The last may be short. */
+static gboolean walk_all(const Blocks *blocks, const guint32 *starts) {
+  Walk walk = {blocks->encoded->data, starts, blocks->bytes_in_blocks / blocks->block_bytes,
+               blocks->block_bytes, FALSE};
+  gf_parallel_for(gf_divide_up(walk.count, GF_MOST_WALKED_BLOCKS), walk_some, &walk);
+  return !walk.is_damaged &&
+         gf_lz4_blocks_are_sound(walk.chunk, starts + walk.count, blocks->shares - walk.count,
+                                 blocks->bytes_in_blocks % blocks->block_bytes);
 }
 
 guint32 *gf_walk_blocks(const GfEncoded *encoded, gsize bytes, gsize *block_bytes) {
   Blocks blocks = {.encoded = encoded};
   gsize element = encoded->element_size;
   if (element > 8 || (element & (element - 1)) != 0 || bytes > GF_UNPACK_LARGEST_FRAME ||
+      encoded->bytes > GF_MOST_WALKED_BYTES ||
       !gf_check_decoded_size(encoded, bytes, NULL) || !size_blocks(&blocks, bytes, NULL) ||
       blocks.block_bytes < GF_UNPACK_LEAST_BLOCK || blocks.block_bytes > GF_UNPACK_LARGEST_BLOCK)
     return NULL;
@@ -234,15 +237,13 @@ guint32 *gf_walk_blocks(const GfEncoded *encoded, gsize bytes, gsize *block_byte
   g_autofree gsize *found = blocks.share_starts;
   if (!is_whole)
     return NULL;
-  gf_parallel_for(gf_divide_up(blocks.shares, BLOCKS_TO_WALK_AT_A_TIME), walk_some, &blocks);
-  if (blocks.fault)
-    return NULL;
-  /* A sound block is hardly longer than what it holds, so these fit. */
-  guint32 *starts = g_new(guint32, blocks.shares + 1);
+  g_autofree guint32 *starts = g_new(guint32, blocks.shares + 1);
   for (gsize i = 0; i <= blocks.shares; i++)
     starts[i] = found[i];
+  if (!walk_all(&blocks, starts))
+    return NULL;
   *block_bytes = blocks.block_bytes;
-  return starts;
+  return g_steal_pointer(&starts);
 }
 
 static gboolean refuse_block(const GfEncoded *encoded, gsize bytes, GError **error) {

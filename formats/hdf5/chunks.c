@@ -100,10 +100,9 @@ static guint8 *refuse_chunk(Worker *worker, const char *cause) {
   return NULL;
 }
 
-/* Offers the chunk that gives the samples at `to`, and tells whether that spares decoding it. If it
- * turns out damaged the read fails, and with it all that the keeper has. */
-static gboolean leave_to_keeper(const Reading *reading, const guint8 *chunk, gsize bytes,
-                                const guint8 *to) {
+/* Offers the chunk in `room` that gives the samples at `to`, and tells whether that spares decoding
+ * it. If it turns out damaged the read fails, and with it all that the keeper has. */
+static gboolean leave_to_keeper(const Reading *reading, Room *room, gsize bytes, const guint8 *to) {
   const GfChunkKeeper *keeper = reading->chunks->keeper;
   const GfHdf5Filters *filters = reading->chunks->filters;
   const GfFilter *filter = &filters->steps[0];
@@ -115,7 +114,8 @@ static gboolean leave_to_keeper(const Reading *reading, const guint8 *chunk, gsi
     return FALSE;
   GfPackedFrame *frame = &keeper->packed->frames[index];
   gf_packed_frame_clear(frame);
-  frame->chunk = g_bytes_new(chunk, bytes);
+  frame->chunk = g_bytes_new_with_free_func(room->data, bytes, free, room->data);
+  *room = (Room){0};
   return gf_packed_frame_walk(keeper->packed, index);
 }
 
@@ -137,7 +137,7 @@ static guint8 *decode(const Reading *reading, const hsize_t *corner, Worker *wor
                      : reserve(&worker->rooms[room], reading->chunk_bytes, &worker->error);
     if (!to)
       return NULL;
-    if (!leave_to_keeper(reading, data, bytes, to) &&
+    if (!leave_to_keeper(reading, &worker->rooms[0], bytes, to) &&
         !gf_hdf5_filter_undo(&filters->steps[step], data, bytes, to, reading->chunk_bytes,
                              &worker->error))
       return refuse_chunk(worker, worker->error->message);
