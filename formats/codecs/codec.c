@@ -20,6 +20,8 @@
 #define ZSTD_GREATEST_RATIO 32768
 /* A thread takes about this much output at a time. */
 #define SHARE_BYTES ((gsize)256 << 10)
+#define LEAST_BYTES_AHEAD 2048
+#define CACHE_LINE 64
 
 typedef struct {
   const GfEncoded *encoded;
@@ -110,6 +112,13 @@ static gboolean size_blocks(Blocks *blocks, gsize bytes, GError **error) {
   return TRUE;
 }
 
+/* Each length would wait for memory, but blocks are mostly as long as their neighbours. */
+static void guess_next_lengths(const GfEncoded *encoded, gsize at, gsize block_length) {
+  gsize guess = at + MAX(3 * block_length, LEAST_BYTES_AHEAD);
+  for (gsize near = guess - CACHE_LINE; near <= guess + CACHE_LINE; near += CACHE_LINE)
+    __builtin_prefetch(encoded->data + MIN(near, encoded->bytes));
+}
+
 /* Checks every length, so that decoding need not. */
 static gboolean follow_lengths(Blocks *blocks) {
   const GfEncoded *encoded = blocks->encoded;
@@ -124,6 +133,7 @@ static gboolean follow_lengths(Blocks *blocks) {
     if (encoded->bytes - at < length)
       return FALSE;
     at += length;
+    guess_next_lengths(encoded, at, LENGTH_BYTES + length);
   }
   blocks->share_starts[blocks->shares] = at;
   return TRUE;

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 
-SHAPE = 270, 300  # four tiles
+SHAPE = 270, 300  # several tiles each way
 POSITION = {"Distance": 0.03, "Poni1": 0.011, "Poni2": 0.009, "Rot1": 0.3, "Rot2": -0.2, "Rot3": 1}
 GRID = {"pixel1": 100e-6, "pixel2": 80e-6, "max_shape": SHAPE}
 
@@ -182,6 +182,57 @@ def test_rings_and_labels(run_branches, tmp_path):
     for (way, name), profile in zip(cases, got, strict=True):
         expected = over_bins(getattr(np, f"nan{name}"), frame, *ways[way])
         np.testing.assert_allclose(profile[0], expected, rtol=1e-12, err_msg=f"{way} {name}")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "width"),
+    [("uint8", 259), ("uint16", 131), ("uint16", 262), ("uint32", 258), ("int32", 132)]
+    + [("float32", 257)],
+)
+def test_dirty_frames_with_rows_of_any_alignment(run_branches, tmp_path, dtype, width):
+    """With rings of many pixels a tile, and with more rings than a tile has threads."""
+    random = np.random.default_rng(0)
+    is_float = dtype == "float32"
+    most = 1000 if is_float else np.iinfo(dtype).max - 5
+    least = -most // 8 if dtype in ("int32", "float32") else 0
+    frames = random.uniform(least, most, (3, 133, width)).astype(dtype)
+    gaps = random.random(frames.shape) < 0.03
+    gaps[1, 60:130] = gaps[0, :, 120:129] = True
+    frames[gaps] = most + 1
+    if is_float:
+        frames[2][gaps[2]] = np.nan
+    y, x = np.indices(frames.shape[1:])
+    radii = np.hypot(x - 20.25, y - 30.125)
+    caps = f"video/x-sciframe,max-valid=(double){most},pixel-size-x=1e-3,distance=0.1"
+    start = f"{caps} ! gpuintegrate center=20.25,30.125 precision=double min=0"
+    ways = {
+        "max=500 bins=2": (radii / 250, 1),
+        "max=100 bins=700": (radii * 7, 1),
+        "unit=two-theta max=60 bins=30": (
+            np.degrees(np.arctan2(radii, 100)) / 2,
+            np.float32((100 / np.hypot(radii, 100)) ** 3),
+        ),
+    }
+    cases = [(way, name) for way in ways for name in ("mean", "sum", "std")]
+    lines = (f"{start} {way} statistic={name}" for way, name in cases)
+    got, _ = run_branches(frames, *lines, frames_per_buffer=2)
+    for (way, name), profiles in zip(cases, got, strict=True):
+        assert len(profiles) == len(frames)
+        for frame, gap, profile in zip(frames, gaps, profiles, strict=True):
+            bins, weights = ways[way]
+            taken = ~gap & (bins < len(profile))
+            weights = np.broadcast_to(weights, gap.shape)[taken].astype(float)
+            expected = weighted(name, frame[taken], weights, bins[taken].astype(int), len(profile))
+            np.testing.assert_allclose(profile, expected, 1e-9, 1e-12 * most, err_msg=way + name)
+
+
+def weighted(statistic, samples, weights, bins, count):
+    def total(values):
+        return np.where(np.bincount(bins, None, count), np.bincount(bins, values, count), np.nan)
+
+    mean = total(samples) / total(weights)
+    std = np.sqrt(total((samples - mean[bins] * weights) ** 2) / total(weights**2))
+    return {"sum": total(samples), "mean": mean, "std": std}[statistic]
 
 
 @pytest.mark.parametrize("shape", [(12, 20), (15, 9)])

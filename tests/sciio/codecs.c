@@ -1,5 +1,6 @@
 /* The decoders, against an encoder written from the formats' descriptions, and real data. */
 #include "formats/codecs/codec.h"
+#include "formats/codecs/lz4-walk.h"
 #include "tests/support/support.h"
 
 #include <lz4.h>
@@ -88,6 +89,48 @@ static void trusts_no_length(int row) {
   fail_if(gf_decode(&whole, out, 1024, NULL));
 }
 
+/* Stretches of noise and of one value, with lengths round those that take another byte. */
+static guint8 *stretches(int bytes) {
+  static const int lengths[] = {1, 3, 5, 6, 14, 15, 16, 19, 20, 21, 40, 269, 270, 274, 275, 1400};
+  g_autoptr(GRand) random = g_rand_new_with_seed(bytes);
+  guint8 *plain = keep(g_malloc0(bytes), g_free);
+  for (int at = 0, is_noise = 0; at < bytes; is_noise ^= 1) {
+    int end = at + lengths[g_rand_int_range(random, 0, G_N_ELEMENTS(lengths))];
+    for (; at < MIN(end, bytes); at++)
+      plain[at] = is_noise ? g_rand_int(random) : 0;
+  }
+  return plain;
+}
+
+/* liblz4 lets a few faults pass, so the walk of one block alone is the stricter judge. */
+static void finds_a_damaged_block_among_many(int row) {
+  enum { BLOCKS = 21, BYTES = 2048, MOST_PACKED = BLOCKS * LZ4_COMPRESSBOUND(BYTES + 4) };
+  const char *plain = (char *)stretches(BLOCKS * BYTES);
+  char *chunk = keep(g_malloc0(MOST_PACKED), g_free), out[BYTES];
+  guint32 starts[BLOCKS + 1] = {0};
+  for (gsize i = 0; i < BLOCKS; i++)
+    starts[i + 1] = starts[i] + 4 +
+                    LZ4_compress_default(plain + i * BYTES, chunk + starts[i] + 4, BYTES,
+                                         LZ4_COMPRESSBOUND(BYTES));
+  fail_unless(gf_lz4_blocks_are_sound((guint8 *)chunk, starts, BLOCKS, BYTES));
+  int refused = 0;
+  for (int i = 0; i < BLOCKS; i++)
+    for (guint32 first = starts[i] + 4, at = first; at < starts[i + 1]; at++) {
+      const char right = chunk[at], wrong[] = {0, (char)255, (char)(right + 1), (char)(right - 16)};
+      for (gsize j = 0; j < sizeof wrong; j++) {
+        chunk[at] = wrong[j];
+        gboolean is_sound = gf_lz4_blocks_are_sound((guint8 *)chunk, starts, BLOCKS, BYTES);
+        int made = LZ4_decompress_safe(chunk + first, out, (int)(starts[i + 1] - first), BYTES);
+        if ((is_sound && made != BYTES) ||
+            is_sound != gf_lz4_blocks_are_sound((guint8 *)chunk, starts + i, 1, BYTES))
+          fail("block %d, with %d at byte %u", i, wrong[j], at - first);
+        refused += !is_sound;
+      }
+      chunk[at] = right;
+    }
+  fail_unless(refused > 1000);
+}
+
 static void decodes_a_real_frame(int row) {
   g_autofree char *data = NULL;
   GfEncoded encoded = {.codec = GF_CODEC_BITSHUFFLE_LZ4, .element_size = 2};
@@ -100,7 +143,10 @@ static void decodes_a_real_frame(int row) {
   for (gsize i = 0; i < count; i++)
     sum += frame[i];
   fail_unless_equals_uint64(sum, 82120214466);
+  gsize block_bytes = 0;
+  g_autofree guint32 *starts = gf_walk_blocks(&encoded, 2 * count, &block_bytes);
+  fail_unless(starts && block_bytes == 8192);
 }
 
 TEST_MAIN(CASES(decodes_every_length, element_sizes), CASES(trusts_no_length, framings),
-          CASE(decodes_a_real_frame))
+          CASE(finds_a_damaged_block_among_many), CASE(decodes_a_real_frame))
