@@ -123,10 +123,11 @@ def pipeline(options: argparse.Namespace, port: int) -> str:
     )
 
 
-def play(options: argparse.Namespace) -> Findings:
-    with detector(options) as port, contextlib.closing(Timer(options.build, options.backend)) as t:
-        print(pipeline(options, port), flush=True)
-        return t.run(
+def run_series(timer: Timer, options: argparse.Namespace, shows_line: bool) -> Findings:
+    with detector(options) as port:
+        if shows_line:
+            print(pipeline(options, port), flush=True)
+        return timer.run(
             pipeline(options, port),
             timeout=120 + 2 * options.seconds,
             rounds=2**31 - 1,  # the series ends the run
@@ -135,6 +136,17 @@ def play(options: argparse.Namespace) -> Findings:
             map=True,
             memory=True,
         )
+
+
+def play(options: argparse.Namespace) -> Findings:
+    """A short series goes first, since compiling kernels takes longer than the queue lasts."""
+    short = vars(options) | {"frames": QUEUED_BUFFERS * options.frames_per_buffer}
+    inputs = set(Path().iterdir())
+    with contextlib.closing(Timer(options.build, options.backend)) as timer:
+        run_series(timer, argparse.Namespace(**short), shows_line=False)
+        for output in set(Path().iterdir()) - inputs:
+            output.unlink()
+        return run_series(timer, options, shows_line=True)
 
 
 def soak(options: argparse.Namespace) -> Iterator[Finding]:

@@ -4,12 +4,30 @@
  * A frame whose chunk has been walked is not decoded, which is left to the user. */
 #pragma once
 
-#include "gst/gpufft/packed-frames.h"
+#include "gst/gpufft/allocator.h"
 
-/* The user sets both round a read. {0} keeps nothing. */
+/* Recycled memory that large chunks are read into, and that a GPU uploads them from. */
+typedef struct {
+  GfAllocator *allocator;
+  gsize room; /* of its blocks. Chunks differ in size, and pinning is slow, so it only grows */
+} GfChunkStore;
+
+/* Smaller chunks are copied in less time than an upload of their own takes. */
+#define GF_LEAST_STORED_CHUNK ((gsize)256 << 10)
+
+/* A block that is ready to be written. For one thread at a time. */
+static inline GfBlock *gf_chunk_store_take(GfChunkStore *self, gsize bytes, GError **error) {
+  if (bytes > self->room)
+    self->room = bytes + bytes / 4;
+  g_autoptr(GfBlock) block = gf_allocator_take(self->allocator, self->room, error);
+  return block && gf_block_wait(block, GF_WRITE, error) ? g_steal_pointer(&block) : NULL;
+}
+
+/* The user sets it round a read. {0} keeps nothing. */
 typedef struct {
   const guint8 *frames;
   GfPackedFrames *packed;
+  GfChunkStore *store;
 } GfChunkKeeper;
 
 /* The index for the chunk that gives just the `bytes` at `frame`, or -1 if it is not wanted. */

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
   Room rooms[2]; /* a filter reads one, and writes the other */
+  GfBlock *block; /* holds the last chunk in place of the first room, or is NULL */
   GError *error;
   gboolean has_holes;
 } Worker;
@@ -66,9 +67,14 @@ static guint8 *reserve(Room *room, gsize bytes, GError **error) {
   return room->data;
 }
 
-/* Into the first room. Returns the bytes, or 0. */
-static gsize fetch(const Reading *reading, const hsize_t *corner, Worker *worker,
-                   guint32 *skipped_filters) {
+static guint8 *fetched(const Worker *worker) {
+  return worker->block ? worker->block->data : worker->rooms[0].data;
+}
+
+/* Into a block of the store if there is one and the chunk is large, else into the first room.
+ * Returns the bytes, or 0. */
+static gsize fetch(const Reading *reading, const hsize_t *corner, GfChunkStore *store,
+                   Worker *worker, guint32 *skipped_filters) {
   GF_HDF5_LOCKED;
   hid_t dataset = reading->chunks->dataset;
   hsize_t stored = 0;
@@ -79,9 +85,14 @@ static gsize fetch(const Reading *reading, const hsize_t *corner, Worker *worker
     return 0;
   }
   size_t bytes = stored;
-  guint8 *to = reserve(&worker->rooms[0], bytes, &worker->error);
-  if (!to)
+  g_clear_pointer(&worker->block, gf_block_unref);
+  if (store && bytes >= GF_LEAST_STORED_CHUNK)
+    worker->block = gf_chunk_store_take(store, bytes, &worker->error);
+  else
+    reserve(&worker->rooms[0], bytes, &worker->error);
+  if (worker->error)
     return 0;
+  guint8 *to = fetched(worker);
 #if H5_VERSION_GE(2, 0, 0)
   herr_t status = H5Dread_chunk2(dataset, H5P_DEFAULT, corner, skipped_filters, to, &bytes);
 #else
@@ -100,22 +111,28 @@ static guint8 *refuse_chunk(Worker *worker, const char *cause) {
   return NULL;
 }
 
-/* Offers the chunk in `room` that gives the samples at `to`, and tells whether that spares decoding
- * it. If it turns out damaged the read fails, and with it all that the keeper has. */
-static gboolean leave_to_keeper(const Reading *reading, Room *room, gsize bytes, const guint8 *to) {
-  const GfChunkKeeper *keeper = reading->chunks->keeper;
+/* The keeper's index for the chunk that gives the samples at `to`, or -1 if it is not wanted. */
+static gssize find_in_keeper(const Reading *reading, const guint8 *to) {
   const GfHdf5Filters *filters = reading->chunks->filters;
   const GfFilter *filter = &filters->steps[0];
-  if (filters->count != 1 || filter->kind != GF_FILTER_CODEC ||
+  if (!to || filters->count != 1 || filter->kind != GF_FILTER_CODEC ||
       filter->codec != GF_CODEC_BITSHUFFLE_LZ4)
-    return FALSE;
-  gssize index = gf_chunk_keeper_find(keeper, to, reading->chunk_bytes, filter->element_size);
-  if (index < 0)
-    return FALSE;
+    return -1;
+  return gf_chunk_keeper_find(reading->chunks->keeper, to, reading->chunk_bytes,
+                              filter->element_size);
+}
+
+/* Hands the fetched chunk over, and tells whether that spares decoding it. If it turns out damaged
+ * the read fails, and with it all that the keeper has. */
+static gboolean leave_to_keeper(const GfChunkKeeper *keeper, gsize index, const Worker *worker,
+                                gsize bytes) {
   GfPackedFrame *frame = &keeper->packed->frames[index];
   gf_packed_frame_clear(frame);
-  frame->chunk = g_bytes_new_with_free_func(room->data, bytes, free, room->data);
-  *room = (Room){0};
+  frame->block = worker->block;
+  frame->chunk = frame->block ? g_bytes_new_with_free_func(fetched(worker), bytes,
+                                                           (GDestroyNotify)gf_block_unref,
+                                                           gf_block_ref(frame->block))
+                              : g_bytes_new(fetched(worker), bytes);
   return gf_packed_frame_walk(keeper->packed, index);
 }
 
@@ -124,11 +141,15 @@ static guint8 *decode(const Reading *reading, const hsize_t *corner, Worker *wor
                       guint8 *target) {
   const GfHdf5Filters *filters = reading->chunks->filters;
   guint32 skipped = 0;
-  gsize bytes = fetch(reading, corner, worker, &skipped);
+  const GfChunkKeeper *keeper = reading->chunks->keeper;
+  gssize kept = find_in_keeper(reading, target);
+  gsize bytes = fetch(reading, corner, kept >= 0 ? keeper->store : NULL, worker, &skipped);
   if (bytes == 0)
     return NULL;
-  guint8 *data = worker->rooms[0].data;
+  guint8 *data = fetched(worker);
   guint32 left = ~skipped & ((1u << filters->count) - 1);
+  if (kept >= 0 && left != 0 && leave_to_keeper(keeper, kept, worker, bytes))
+    return target;
   for (int room = 1; left != 0; room ^= 1) {
     int step = g_bit_nth_msf(left, -1);
     left ^= 1u << step;
@@ -137,8 +158,7 @@ static guint8 *decode(const Reading *reading, const hsize_t *corner, Worker *wor
                      : reserve(&worker->rooms[room], reading->chunk_bytes, &worker->error);
     if (!to)
       return NULL;
-    if (!leave_to_keeper(reading, &worker->rooms[0], bytes, to) &&
-        !gf_hdf5_filter_undo(&filters->steps[step], data, bytes, to, reading->chunk_bytes,
+    if (!gf_hdf5_filter_undo(&filters->steps[step], data, bytes, to, reading->chunk_bytes,
                              &worker->error))
       return refuse_chunk(worker, worker->error->message);
     data = to;
@@ -240,6 +260,7 @@ gboolean gf_chunk_decoder_read(GfChunkDecoder *decoder, const GfHdf5Chunks *chun
     Worker *worker = &decoder->workers[i];
     *has_holes |= worker->has_holes;
     worker->has_holes = FALSE;
+    g_clear_pointer(&worker->block, gf_block_unref);
     if (ok && worker->error) {
       ok = FALSE;
       g_propagate_error(error, g_steal_pointer(&worker->error));

@@ -17,6 +17,7 @@ GfPackedFrames *gf_packed_frames_ref(GfPackedFrames *self) {
 
 void gf_packed_frame_clear(GfPackedFrame *frame) {
   g_clear_pointer(&frame->chunk, g_bytes_unref);
+  frame->block = NULL;
   g_clear_pointer(&frame->starts, g_free);
 }
 

@@ -6,12 +6,14 @@
  * all that a recording trusts it by. */
 #pragma once
 
+#include "core/block.h"
 #include "core/device.h"
 
 #include <gst/gst.h>
 
 typedef struct {
   GBytes *chunk; /* NULL for a frame that came in another way */
+  GfBlock *block; /* that the chunk lies at the start of and keeps alive, or NULL */
   /* Where gf_op_unpack's pieces start in it, if it has been walked. Otherwise NULL. */
   guint32 *starts;
   gsize block_bytes;

@@ -57,16 +57,40 @@ static gsize table_bytes(const GfUnpackSpec *spec, int count) {
   return sizeof(guint32) * count * gf_unpack_pieces(spec);
 }
 
-/* Lays out gf_op_unpack's input. */
+static gboolean is_pinned(const GfPackedFrame *frame) {
+  return frame->block && frame->block->kind == GF_MEMORY_PINNED;
+}
+
+/* Lays out gf_op_unpack's input, but for the chunks that are pinned where they are. */
 static void stage(const GfUnpackSpec *spec, const GfPackedFrame *frames, int count, guint8 *to) {
   guint32 *table = (guint32 *)to;
   gsize at = table_bytes(spec, count), pieces = gf_unpack_pieces(spec);
   for (const GfPackedFrame *frame = frames; frame < frames + count; frame++) {
     for (gsize i = 0; i < pieces; i++)
       *table++ = at + frame->starts[i];
-    gf_parallel_copy(to + at, g_bytes_get_data(frame->chunk, NULL), chunk_bytes(spec, frame));
+    if (!is_pinned(frame))
+      gf_parallel_copy(to + at, g_bytes_get_data(frame->chunk, NULL), chunk_bytes(spec, frame));
     at += chunk_bytes(spec, frame);
   }
+}
+
+static gboolean upload(GfUnpacker *self, const GfUnpackSpec *spec, const GfPackedFrame *frames,
+                       int count, GfBlock *staged, GfBlock *to, GError **error) {
+  GfStream *stream = self->upload_stream;
+  gsize sent = 0, at = table_bytes(spec, count);
+  for (int i = 0; i <= count; i++) {
+    gboolean goes_alone = i < count && is_pinned(&frames[i]);
+    if ((goes_alone || i == count) && at > sent &&
+        !gf_stream_copy(stream, gf_span(to, sent), gf_span(staged, sent), at - sent, error))
+      return FALSE;
+    gsize bytes = i < count ? chunk_bytes(spec, &frames[i]) : 0;
+    if (goes_alone &&
+        !gf_stream_copy(stream, gf_span(to, at), gf_span(frames[i].block, 0), bytes, error))
+      return FALSE;
+    at += bytes;
+    sent = goes_alone ? at : sent;
+  }
+  return TRUE;
 }
 
 static gboolean run(GfUnpacker *self, const GfUnpackSpec *spec, const GfPackedFrame *frames,
@@ -83,7 +107,7 @@ static gboolean run(GfUnpacker *self, const GfUnpackSpec *spec, const GfPackedFr
   stage(spec, frames, count, staged->data);
   GfUnpackParameters parameters = {bytes};
   GfJob job = {.in = gf_span(uploaded, 0), .out = to, .frames = count, .parameters = &parameters};
-  return gf_stream_copy(self->upload_stream, job.in, gf_span(staged, 0), bytes, error) &&
+  return upload(self, spec, frames, count, staged, uploaded, error) &&
          gf_task_prepare(&self->task, gf_stream_device(self->stream), &gf_op_unpack, spec, error) &&
          gf_task_run(&self->task, self->stream, job, error);
 }

@@ -65,6 +65,7 @@ void gf_playhead_clear(GfPlayhead *self) {
   gf_read_ahead_clear(&self->ahead);
   g_clear_pointer(&self->reader, gf_reader_free);
   gst_clear_object(&self->allocator);
+  gst_clear_object(&self->chunk_store.allocator);
   g_clear_pointer(&self->read_mask, gf_pixel_mask_unref);
   g_clear_pointer(&self->mask, gf_pixel_mask_unref);
   g_free(self->location);
@@ -210,7 +211,7 @@ static GstBuffer *fill_buffer(GfPlayhead *self, GstBuffer *buffer, guint8 *data,
       gf_chunks_are_wanted(&self->chunk_takers, frames * gf_frame_bytes(info))
           ? gf_packed_frames_new(frames, gf_frame_bytes(info), gf_format_size(info->format))
           : NULL;
-  self->keeper = (GfChunkKeeper){data, packed};
+  self->keeper = (GfChunkKeeper){data, packed, &self->chunk_store};
   gboolean ok = read_frames(self, frames, data, error);
   self->keeper = (GfChunkKeeper){0};
   if (!ok || !packed || !gf_packed_frames_have_a_chunk(packed))

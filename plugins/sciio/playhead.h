@@ -13,6 +13,7 @@ typedef struct {
   char *location, *channel;   /* as they were asked for */
   GfAllocator *allocator;     /* which stacksrc gives it before the first frame */
   GfChunkTakers chunk_takers; /* likewise */
+  GfChunkStore chunk_store;   /* likewise its allocator */
   GfChunkKeeper keeper;
   int step, frames_per_buffer;
   gboolean loops;

@@ -286,6 +286,7 @@ static gboolean take_frames(GstStackSrc *self, GstBuffer **buffer, GError **erro
   GfTakenFrames taken;
   if (!playhead->allocator) {
     playhead->allocator = gf_allocator_new_for_source(GST_BASE_SRC_PAD(self));
+    playhead->chunk_store.allocator = gf_allocator_new_for_source(GST_BASE_SRC_PAD(self));
     playhead->chunk_takers = gf_ask_for_chunk_takers(GST_BASE_SRC_PAD(self));
   }
   if (!gf_playhead_take(playhead, &self->timeline, frames_left(self), &taken, error))

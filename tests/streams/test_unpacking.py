@@ -54,6 +54,22 @@ def test_a_files_chunks_are_what_crosses_the_link(launch, backend, tmp_path):
         assert 0 < uploaded_bytes(output) < sum(frames.nbytes for frames in stacks) / 4
 
 
+def test_large_and_small_chunks_share_a_buffer(launch, tmp_path):
+    """Large ones are uploaded from where they were read, in memory that grows and is used again."""
+    frames = counts(14, height=523, width=509)
+    for index, rows in {0: 280, 2: 300, 3: 400, 5: 523, 7: 290, 8: 523, 12: 310, 13: 270}.items():
+        frames[index, :rows] = np.random.default_rng(index).integers(0, 1 << 16, (rows, 509))
+    write(tmp_path / "in.h5", frames)
+    with h5py.File(tmp_path / "in.h5", "r+") as file:
+        file[DATA].id.write_direct_chunk((13, 0, 0), frames[13].tobytes(), filter_mask=1)
+    line = f"stacksrc location=in.h5 frames-per-buffer=4 ! tee name=t ! {RECORDING}"
+    line += " t. ! framebatch frames=2 ! stacksink location=out.npy"
+    assert ON_THE_HOST not in launch(line.split()).output
+    assert np.array_equal(np.load(tmp_path / "out.npy"), frames)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert np.array_equal(file[DATA], frames)
+
+
 def test_every_branch_gets_the_frames(launch, tmp_path):
     """Only two buffers stay packed: the third has a plain frame, and the last huge blocks."""
     frames = counts(8)
