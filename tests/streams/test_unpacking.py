@@ -54,7 +54,7 @@ def test_a_files_chunks_are_what_crosses_the_link(launch, backend, tmp_path):
         assert 0 < uploaded_bytes(output) < sum(frames.nbytes for frames in stacks) / 4
 
 
-def test_large_and_small_chunks_share_a_buffer(launch, tmp_path):
+def test_large_and_small_chunks_share_a_buffer(launch, backend, tmp_path):
     """Large ones are uploaded from where they were read, in memory that grows and is used again."""
     frames = counts(14, height=523, width=509)
     for index, rows in {0: 280, 2: 300, 3: 400, 5: 523, 7: 290, 8: 523, 12: 310, 13: 270}.items():
@@ -64,7 +64,7 @@ def test_large_and_small_chunks_share_a_buffer(launch, tmp_path):
         file[DATA].id.write_direct_chunk((13, 0, 0), frames[13].tobytes(), filter_mask=1)
     line = f"stacksrc location=in.h5 frames-per-buffer=4 ! tee name=t ! {RECORDING}"
     line += " t. ! framebatch frames=2 ! stacksink location=out.npy"
-    assert ON_THE_HOST not in launch(line.split()).output
+    assert (ON_THE_HOST in launch(line.split()).output) == (backend == "cpu")
     assert np.array_equal(np.load(tmp_path / "out.npy"), frames)
     with h5py.File(tmp_path / "out.h5") as file:
         assert np.array_equal(file[DATA], frames)
