@@ -75,7 +75,8 @@ static void sort_tile(gpointer data, gsize index, int worker) {
     }
   }
   Tile *tile = &sorting->tiles[index];
-  *tile = (Tile){g_array_new(FALSE, FALSE, sizeof(GfStrand)), g_array_new(FALSE, TRUE, CHUNK_BYTES)};
+  *tile =
+      (Tile){g_array_new(FALSE, FALSE, sizeof(GfStrand)), g_array_new(FALSE, TRUE, CHUNK_BYTES)};
   if (least > greatest)
     return;
 
@@ -137,6 +138,8 @@ static gboolean join_tiles(GfBinLayout *layout, const Tile *tiles, gsize count, 
     return FALSE;
   GfStrand *to = layout->tables[GF_INTEGRATE_STRANDS];
   guint8 *places = layout->tables[GF_INTEGRATE_PLACES];
+  if (!to || !places)
+    return TRUE; /* no pixel has a bin */
   for (gsize i = 0, first = 0; i < count; first += tiles[i++].chunks->len) {
     if (tiles[i].chunks->len > 0)
       memcpy(places + first * CHUNK_BYTES, tiles[i].chunks->data,

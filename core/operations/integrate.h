@@ -53,8 +53,8 @@ GF_INLINE size_t gf_strand_entry(const GfStrand *strand, unsigned i) {
 enum {
   GF_INTEGRATE_STRANDS,
   GF_INTEGRATE_PLACES,
-  GF_INTEGRATE_FIRST_SLOTS, /* an unsigned for each bin, and one for the end */
+  GF_INTEGRATE_FIRST_SLOTS,   /* an unsigned for each bin, and one for the end */
   GF_INTEGRATE_FIRST_STRANDS, /* the same for each tile, in row order */
-  GF_INTEGRATE_WEIGHTS,     /* a float for each pixel; without them, 1 */
+  GF_INTEGRATE_WEIGHTS,       /* a float for each pixel; without them, 1 */
   GF_INTEGRATE_TABLES
 };

@@ -239,9 +239,9 @@ guint32 *gf_walk_blocks(const GfEncoded *encoded, gsize bytes, gsize *block_byte
   Blocks blocks = {.encoded = encoded};
   gsize element = encoded->element_size;
   if (element > 8 || (element & (element - 1)) != 0 || bytes > GF_UNPACK_LARGEST_FRAME ||
-      encoded->bytes > GF_MOST_WALKED_BYTES ||
-      !gf_check_decoded_size(encoded, bytes, NULL) || !size_blocks(&blocks, bytes, NULL) ||
-      blocks.block_bytes < GF_UNPACK_LEAST_BLOCK || blocks.block_bytes > GF_UNPACK_LARGEST_BLOCK)
+      encoded->bytes > GF_MOST_WALKED_BYTES || !gf_check_decoded_size(encoded, bytes, NULL) ||
+      !size_blocks(&blocks, bytes, NULL) || blocks.block_bytes < GF_UNPACK_LEAST_BLOCK ||
+      blocks.block_bytes > GF_UNPACK_LARGEST_BLOCK)
     return NULL;
   gboolean is_whole = find_shares(&blocks, 1, bytes, NULL);
   g_autofree gsize *found = blocks.share_starts;

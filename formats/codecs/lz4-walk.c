@@ -48,7 +48,8 @@ typedef struct {
 
 /* Those of the lanes `among` where it holds. */
 #define WHERE(among, a, relation, b)                                                               \
-  _mm512_mask_cmp_epi32_mask(among, (__m512i)(a), (__m512i)((Lanes){0} + (b)), _MM_CMPINT_##relation)
+  _mm512_mask_cmp_epi32_mask(among, (__m512i)(a), (__m512i)((Lanes){0} + (b)),                     \
+                             _MM_CMPINT_##relation)
 
 WIDE GF_INLINE Lanes either(__mmask16 where, Lanes there, Lanes elsewhere) {
   return (Lanes)_mm512_mask_mov_epi32((__m512i)elsewhere, where, (__m512i)there);

@@ -16,7 +16,7 @@ typedef struct {
 } Room;
 
 typedef struct {
-  Room rooms[2]; /* a filter reads one, and writes the other */
+  Room rooms[2];  /* a filter reads one, and writes the other */
   GfBlock *block; /* holds the last chunk in place of the first room, or is NULL */
   GError *error;
   gboolean has_holes;

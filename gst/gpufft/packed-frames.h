@@ -12,7 +12,7 @@
 #include <gst/gst.h>
 
 typedef struct {
-  GBytes *chunk; /* NULL for a frame that came in another way */
+  GBytes *chunk;  /* NULL for a frame that came in another way */
   GfBlock *block; /* that the chunk lies at the start of and keeps alive, or NULL */
   /* Where gf_op_unpack's pieces start in it, if it has been walked. Otherwise NULL. */
   guint32 *starts;

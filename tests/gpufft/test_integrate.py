@@ -186,8 +186,14 @@ def test_rings_and_labels(run_branches, tmp_path):
 
 @pytest.mark.parametrize(
     ("dtype", "width"),
-    [("uint8", 259), ("uint16", 131), ("uint16", 262), ("uint32", 258), ("int32", 132)]
-    + [("float32", 257)],
+    [
+        ("uint8", 259),
+        ("uint16", 131),
+        ("uint16", 262),
+        ("uint32", 258),
+        ("int32", 132),
+        ("float32", 257),
+    ],
 )
 def test_dirty_frames_with_rows_of_any_alignment(run_branches, tmp_path, dtype, width):
     """With rings of many pixels a tile, and with more rings than a tile has threads."""
