@@ -13,7 +13,7 @@
 
 namespace {
 
-constexpr int WARP = 32, TILE_THREADS = 192, MOST_BIN_THREADS = 1024, STRANDS_A_THREAD = 8;
+constexpr int WARP = 32, TILE_THREADS = 160, MOST_BIN_THREADS = 1024, STRANDS_A_THREAD = 8;
 constexpr int TILE_PIXELS = GF_BIN_TILE_WIDTH * GF_BIN_TILE_HEIGHT;
 constexpr int MOST_CHUNKS = GF_LONGEST_STRAND / GF_PLACES_A_CHUNK;
 static_assert(GF_PLACES_A_CHUNK * sizeof(short) == sizeof(uint4), "a chunk is one load");

@@ -126,21 +126,21 @@ static void give_slots(GfBinLayout *layout, int bins) {
 }
 
 static gboolean join_tiles(GfBinLayout *layout, const Tile *tiles, gsize count, GError **error) {
-  unsigned *first_strands = layout->tables[GF_INTEGRATE_FIRST_STRANDS];
   gsize chunks = 0;
   for (gsize i = 0; i < count; i++) {
-    first_strands[i + 1] = first_strands[i] + tiles[i].strands->len;
+    layout->strands += (int)tiles[i].strands->len;
     chunks += tiles[i].chunks->len;
   }
-  layout->strands = (int)first_strands[count];
   if (!add_table(layout, GF_INTEGRATE_STRANDS, layout->strands * sizeof(GfStrand), error) ||
       !add_table(layout, GF_INTEGRATE_PLACES, chunks * CHUNK_BYTES, error))
     return FALSE;
   GfStrand *to = layout->tables[GF_INTEGRATE_STRANDS];
   guint8 *places = layout->tables[GF_INTEGRATE_PLACES];
-  if (!to || !places)
+  unsigned *first_strands = layout->tables[GF_INTEGRATE_FIRST_STRANDS];
+  if (!to || !places || !first_strands)
     return TRUE; /* no pixel has a bin */
   for (gsize i = 0, first = 0; i < count; first += tiles[i++].chunks->len) {
+    first_strands[i + 1] = first_strands[i] + tiles[i].strands->len;
     if (tiles[i].chunks->len > 0)
       memcpy(places + first * CHUNK_BYTES, tiles[i].chunks->data,
              tiles[i].chunks->len * CHUNK_BYTES);
