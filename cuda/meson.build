@@ -58,7 +58,8 @@ kernel_sources = {
   'single': in_both_precisions + ['callbacks/operation.cu', 'fill.cu', 'time/spectra.cu',
                                   'unpack.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
-                                  'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
+                                  'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu',
+                                  'integrate.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources
