@@ -253,6 +253,8 @@ gboolean make_plan(GfPlan *plan, GError **error) {
   Pass squares = pass_for(spec.shape.format, true);
   if (!squares.kernel)
     return gf_decline(error, "it takes only uint8, uint16, uint32, int32 and float32");
+  if (gf_bin_tiles(spec.shape.width, spec.shape.height) > G_MAXUINT16)
+    return gf_decline(error, "a frame has more tiles than a grid has rows");
   gsize slots = spec.strands * sizeof(GfBinSums), means = spec.bins * sizeof(double);
   int frames = MIN(gf_chunk_frames(&spec.shape, slots + means, gf_chunk_bytes(plan)), G_MAXUINT16);
   State *state = g_new(State, 1);
