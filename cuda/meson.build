@@ -58,7 +58,8 @@ kernel_sources = {
   'single': in_both_precisions + ['callbacks/operation.cu', 'fill.cu', 'time/spectra.cu',
                                   'unpack.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
-                                  'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
+                                  'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu',
+                                  'integrate.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources
@@ -85,6 +86,8 @@ fused_headers = files(
   '../core/formulas/sample.h',
   '../core/formulas/sideband.h',
   '../core/formulas/surface.h',
+  '../core/kernel.h',
+  '../core/kernels/holograms.h',
   '../core/no-data.h',
   '../core/operations/planes.h',
   '../core/operations/fft.h',
@@ -120,6 +123,8 @@ fused_headers = files(
   'fused/round-shape.h',
   'fused/retrieval-arguments.h',
   'fused/round-passes.cuh',
+  'fused/ctf-arguments.h',
+  'fused/ctf-hologram.cuh',
   'fused/ctf-passes.cuh',
 )
 custom_target('fused-example',
@@ -134,6 +139,7 @@ fused_compiler_sources = files(
   'callbacks/compile.c',
   'toolkit/compiler.c',
   'fused/compile.c',
+  'fused/ctf-schedule.c',
   'fused/layouts.c',
   'fused/relay-schedule.c',
   'fused/retrieval-schedule.c',
