@@ -142,7 +142,7 @@ fused_compiler_sources = files(
   'fused/ctf-schedule.c',
   'fused/layouts.c',
   'fused/relay-schedule.c',
-  'fused/retrieval-schedule.c',
+  'fused/retrieval-source.c',
   'fused/round-schedule.c',
   'fused/schedule.c',
 ) + custom_target('fused-headers',

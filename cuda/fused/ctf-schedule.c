@@ -1,7 +1,7 @@
 #include "cuda/fused/ctf-schedule.h"
 
 #include "cuda/fused/layouts.h"
-#include "cuda/fused/retrieval-schedule.h"
+#include "cuda/fused/retrieval-source.h"
 
 #define FEWEST_THREADS 96
 #define MOST_COLUMNS 16 /* the spare ones between the passes make room for so many */

@@ -5,7 +5,27 @@
 #include "cuda/fused/round-shape.h"
 
 #define SECTOR_SAMPLES 4
+#define FEWEST_THREADS 64
+#define MOST_THREADS 384           /* of which two blocks fit */
 #define SHARED_BYTES_RESERVED 1024 /* by CUDA, for each block */
+
+/* A frame alone has few lines for a GPU, so blocks take no more than they need. A thread that
+ * `holds_spectra` of several distances may need more registers for them. */
+static gboolean shape_blocks(LineLayout *layout, int fewest_lines, gboolean holds_spectra,
+                             int shared_bytes) {
+  int radix = line_largest_radix(*layout), lines = fewest_lines;
+  while (lines * line_length(*layout) < FEWEST_THREADS * radix)
+    lines *= 2;
+  for (; lines > 0; lines /= 2) {
+    int turns = lines * line_length(*layout) > MOST_THREADS * radix ? 2 : 1;
+    int registers = radix > 20 ? 168 : holds_spectra || turns > 1 ? 112 : 94;
+    if (holds_spectra && (radix > 20 || turns > 1))
+      registers += 3 * radix * turns;
+    if (line_shape_by(layout, lines, turns, registers, shared_bytes))
+      return TRUE;
+  }
+  return FALSE;
+}
 
 /* Two stages spare half of the traffic through shared memory, which bounds three. */
 static gboolean take_two_large_radices(LineLayout *layout) {
@@ -81,10 +101,17 @@ static void shape_rows(const GfRetrieveSpec *spec, RoundSchedule *schedule, int 
 }
 
 gboolean round_schedule(const GfRetrieveSpec *spec, int shared_bytes, RoundSchedule *schedule) {
-  RetrievalSchedule seldom;
-  if (!retrieval_schedule(spec, shared_bytes, &seldom))
+  LineLayout rows = {.precision = GF_SINGLE}, columns = rows;
+  if (!line_choose_length(spec->wave.padded_width, TRUE, &rows) ||
+      !line_choose_length(spec->wave.padded_height, TRUE, &columns))
     return FALSE;
-  *schedule = (RoundSchedule){.seldom = seldom, .rows = seldom.rows, .columns = seldom.columns};
+  line_prefer_small_radices(&columns);
+  /* Two rows are each other's neighbours, and share their tiles. */
+  if (!shape_blocks(&rows, 2, spec->distances > 1, shared_bytes) ||
+      !shape_blocks(&columns, SECTOR_SAMPLES, FALSE, shared_bytes))
+    return FALSE;
+  *schedule = (RoundSchedule){
+      .rows = rows, .columns = columns, .seldom_rows = rows, .seldom_columns = columns};
   shape_columns(&schedule->columns, shared_bytes);
   if (spec->distances == 1)
     shape_rows(spec, schedule, shared_bytes);

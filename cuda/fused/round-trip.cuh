@@ -59,7 +59,7 @@ private:
     const GfComplex *twists, *transfer;
 
     DEVICE Tables anew(int turn) const {
-      return {twists + 2 * hidden_zero(turn), transfer + hidden_zero(turn)};
+      return {twists + hidden_zero(turn), transfer + hidden_zero(turn)};
     }
   };
 

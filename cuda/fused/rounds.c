@@ -139,12 +139,12 @@ static void describe_kernels(const GfRetrieveSpec *spec, const RoundSchedule *sc
   const char *steps[PASSES] = {"send_first_trials",
                                schedule->stages_drafts ? "constrain_staged" : "constrain",
                                "impose_moduli", "make_waves"};
-  kernels[SEND_FIRST_TRIALS].layout = schedule->seldom.rows;
+  kernels[SEND_FIRST_TRIALS].layout = schedule->seldom_rows;
   kernels[CONSTRAIN] = (LineKernel){.layout = schedule->rows,
                                     .takes_twists = spec->distances == 1,
                                     .shared_bytes = schedule->row_shared_bytes};
   kernels[IMPOSE_MODULI] = (LineKernel){.layout = schedule->columns, .takes_twists = TRUE};
-  kernels[MAKE_WAVES].layout = schedule->seldom.columns;
+  kernels[MAKE_WAVES].layout = schedule->seldom_columns;
   for (int i = 0; i < PASSES; i++)
     kernels[i].source = round_pass_source(spec, schedule->tiles, axis_of[i] == COLUMNS, steps[i]);
 }

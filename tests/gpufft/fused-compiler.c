@@ -185,7 +185,7 @@ static void covers_the_rounds_of_every_camera_side(int row) {
     RoundSchedule schedule;
     fail_unless(round_schedule(&spec, shared_sizes[row], &schedule), "%d is not covered", side);
     const LineLayout layouts[][2] = {{schedule.rows, schedule.columns},
-                                     {schedule.seldom.rows, schedule.seldom.columns}};
+                                     {schedule.seldom_rows, schedule.seldom_columns}};
     for (int i = 0; i < 4; i++) {
       LineLayout layout = layouts[i / 2][i % 2];
       assert_can_launch(&(FusedPass){"", i % 2, layout, FALSE}, side + i % 2, shared_sizes[row]);
@@ -221,8 +221,8 @@ static void compiles_every_retrieval_pass(int row) {
   gboolean columns = retrieval_steps[row].columns;
   GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), retrieval_steps[row].method,
                          GF_OBJECT_PHASE, 2, FALSE};
-  RetrievalSchedule schedule;
-  fail_unless(retrieval_schedule(&spec, shared_sizes[0], &schedule));
+  RoundSchedule schedule;
+  fail_unless(round_schedule(&spec, shared_sizes[0], &schedule));
   assert_compiles(round_pass_source(&spec, schedule.tiles, columns, step),
                   columns ? schedule.columns : schedule.rows);
 }
