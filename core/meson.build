@@ -25,6 +25,7 @@ core_sources = files(
   'composites/svd.c',
   'composites/task.c',
   'composites/time-fft.c',
+  'composites/tracking.c',
   'composites/unpack.c',
   'composites/unwrap.c',
   'device-set.c',

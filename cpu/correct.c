@@ -1,5 +1,6 @@
 /* Each step is a loop over a run of pixels, which stays in the cache from the first to the last. */
 #include "core/formulas/correct.h"
+#include "core/composites/tracking.h"
 #include "core/kernel-table.h"
 #include "cpu/pixel-runs.h"
 
@@ -7,6 +8,7 @@ typedef struct {
   const GfCorrectSpec *spec;
   GfCorrectParameters parameters;
   GfCorrectMaps maps;
+  const unsigned *near;
   GfJob job;
 } Correction;
 
@@ -21,14 +23,17 @@ GF_INLINE void calibrate(const GfCorrectParameters parameters, const GfCorrectMa
     values[i] = gf_in_first_gain(&parameters, gf_calibration(dark[i], scales[i], 0), samples[i]);
 }
 
-GF_INLINE void track(const GfCorrectParameters parameters, const GfCorrectMaps *maps, PixelRun run,
-                     const double *samples) {
-  double *dark = maps->dark + run.first;
-  const double *noise = maps->noise + run.first;
+GF_INLINE void track(const Correction *correction, int frame, PixelRun run, const double *samples) {
+  static const unsigned none[RUN_PIXELS];
+  const GfCorrectParameters parameters = correction->parameters;
+  double *dark = correction->maps.dark + run.first;
+  const double *noise = correction->maps.noise + run.first;
+  const unsigned *near = correction->near ? correction->near + run.first : none;
+  unsigned bit = correction->near ? 1U << frame : 0;
   INDEPENDENT
   for (int i = 0; i < run.count; i++)
     dark[i] = gf_tracked(&parameters, gf_calibration(dark[i], 1, parameters.track * noise[i]),
-                         samples[i]);
+                         samples[i], near[i] & bit);
 }
 
 GF_INLINE void calibrate_lower_gains(const Correction *correction, int frame, PixelRun run,
@@ -75,7 +80,7 @@ VECTORISED static void correct_run(gpointer data, gsize index, int worker) {
     load_run(&spec->shape, &correction->job, frame, run, samples);
     calibrate(*parameters, &correction->maps, run, samples, values);
     if (correction->maps.noise)
-      track(*parameters, &correction->maps, run, samples);
+      track(correction, frame, run, samples);
     if (parameters->has_lower_gains)
       calibrate_lower_gains(correction, frame, run, values);
     if (spec->background_frames > 0)
@@ -87,14 +92,19 @@ VECTORISED static void correct_run(gpointer data, gsize index, int worker) {
   }
 }
 
-static void run(const GfJob *job) {
+static void run_part(const GfJob *job, GfSpan near) {
   Correction correction = {.spec = job->plan->spec,
                            .parameters = *(const GfCorrectParameters *)job->parameters,
+                           .near = gf_span_address(near),
                            .job = *job};
   gf_resolve_arrays(memcpy(&correction.maps, job->extra, sizeof correction.maps),
                     sizeof correction.maps / sizeof(GfSpan));
   gf_parallel_for(count_runs(&correction.spec->shape), correct_run, &correction);
 }
 
-const GfCandidate GF_PRECISE(cpu_calibrate) = {&gf_op_calibrate, "runs", GF_PRECISION,
-                                               gf_plan_nothing,  run,    NULL};
+static void run(const GfJob *job) {
+  gf_run_between_photons(job, run_part);
+}
+
+const GfCandidate GF_PRECISE(cpu_calibrate) = {&gf_op_calibrate,        "runs", GF_PRECISION,
+                                               gf_plan_between_photons, run,    NULL};

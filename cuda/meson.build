@@ -53,9 +53,10 @@ foreach architecture : architectures
 endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0])
 
-in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
+in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu', 'tracking.cu']
 kernel_sources = {
-  'single': in_both_precisions + ['callbacks/operation.cu', 'time/spectra.cu', 'unpack.cu'],
+  'single': in_both_precisions + ['callbacks/operation.cu', 'clusters.cu', 'time/spectra.cu',
+                                  'unpack.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
                                   'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu'],
 }

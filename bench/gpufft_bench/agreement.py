@@ -25,7 +25,7 @@ TOLERANCES["doppler"] = 1e-4
 TOLERANCES["retrieve"], TOLERANCES["ctf"] = 1e-3, 1e-5
 # A share of the trusted pixels. Two methods may cut between a pair of residues in different ways.
 TOLERANCES["unwrap"] = 1e-3
-# A share of the seeds. Each side has its own way to track the pedestal.
+# A share of the seeds. aare has its own way to track the pedestal.
 TOLERANCES["clusters"] = 0.02
 # One pixel in 300 may be rounded to the next level, of about 120.
 TOLERANCES["picture"] = 5e-4

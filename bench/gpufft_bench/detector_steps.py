@@ -19,7 +19,7 @@ from .peers.process import Attempt
 from .peers.variant import seconds_a_step
 from .rows import DETECTOR, Faster, Row, Size
 from .timer import PipelineError, Timer
-from .work import PEDESTAL_FRAMES, TRACKED_SIGMAS, Array, Work
+from .work import PEDESTAL_FRAMES, PHOTON_SIGMAS, TRACKED_SIGMAS, Array, Work
 
 CHIP = 256
 LEARNING = f"gpucorrect pedestal-frames={PEDESTAL_FRAMES}"
@@ -61,19 +61,20 @@ def gap_pixels(xp: ModuleType, darks: Array) -> Process:
 
 
 def tracking(xp: ModuleType, darks: Array) -> Process:
-    dark, reach = darks.mean(axis=0), TRACKED_SIGMAS * darks.std(axis=0)
-    was_bright = xp.zeros(dark.shape, bool)
+    dark, noise = darks.mean(axis=0), darks.std(axis=0)
+    reach, rise = TRACKED_SIGMAS * noise, PHOTON_SIGMAS * noise
+    last = xp.full(dark.shape, xp.nan)
     photons = xp.zeros(np.add(dark.shape, 2).tolist(), bool)
 
     def process(frames: Array) -> Array:
         values = xp.empty(frames.shape, "float32")
         for frame, value in zip(frames, values, strict=True):
             value[...] = difference = frame - dark
-            is_bright = difference > reach
-            photons[1:-1, 1:-1] = is_bright & ~was_bright
-            was_bright[...] = is_bright
-            rows = photons[:-2] | photons[1:-1] | photons[2:]
-            is_near = rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
+            photons[1:-1, 1:-1] = frame - last > rise
+            last[...] = frame
+            beside = photons[:-2] | photons[2:]
+            rows = beside | photons[1:-1]
+            is_near = rows[:, :-2] | beside[:, 1:-1] | rows[:, 2:]
             dark[...] += difference * ((xp.abs(difference) <= reach) & ~is_near) / PEDESTAL_FRAMES
         return values
 
@@ -85,7 +86,7 @@ STEPS: dict[str, Peer] = {
     "common-mode=column": common_mode((2,)),
     "common-mode=block": common_mode((2, 4)),
     "geometry=jungfrau": gap_pixels,
-    f"track={TRACKED_SIGMAS} track-skips-neighbors=true": tracking,
+    f"track={TRACKED_SIGMAS}": tracking,
 }
 
 

@@ -28,6 +28,8 @@ NOISE_LEVELS = 4096
 PEDESTAL, PEDESTAL_SPREAD, DARK_NOISE = 4500, 100, 15
 # gpucorrect's settings, and the bins that its output goes in.
 PEDESTAL_FRAMES, TRACKED_SIGMAS, TRACKED_BIN_WIDTH = 32, 3, 4
+# Tracking leaves out the neighbours of a sample that is so many σ over its pixel's last.
+PHOTON_SIGMAS = 5
 
 
 def padded_length(length: int, margin: int) -> int:

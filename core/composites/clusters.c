@@ -2,7 +2,7 @@
 
 #include "core/job.h"
 
-/* Offsets in the work area, which keeps the seeds and their counts between a list's two runs. */
+/* Offsets in the work area. */
 typedef struct {
   gsize flags, seeds, counts;
 } Work;
@@ -27,7 +27,7 @@ static void draw_sums(const GfJob *job, GfClustering k) {
   GF_LAUNCH_WITH(job, place_sums, k);
 }
 
-static void count_seeds(const GfJob *job, GfClustering k, GfUint64 *total) {
+static void make_list(const GfJob *job, GfClustering k, GfUint64 room) {
   flag_pixels(job, k);
   GF_LAUNCH_WITH(job, find_seeds, k);
   GfSpan tier = k.counts_span;
@@ -37,7 +37,9 @@ static void count_seeds(const GfJob *job, GfClustering k, GfUint64 *total) {
               .length = length);
     tier = gf_span_at(tier, length * sizeof(GfUint64));
   }
-  gf_job_download(job, total, tier, sizeof *total);
+  GfUint64 *total = gf_span_address(job->extra[GF_CLUSTERS_COUNT]);
+  if (gf_job_download(job, total, tier, sizeof *total) && *total > 0 && *total <= room)
+    GF_LAUNCH_WITH(job, list_clusters, k);
 }
 
 static void run(const GfJob *job) {
@@ -61,10 +63,8 @@ static void run(const GfJob *job) {
                     .runs = runs_a_frame(shape)};
   if (spec->output == GF_CLUSTERS_AS_FRAMES)
     draw_sums(job, k);
-  else if (parameters->count)
-    count_seeds(job, k, parameters->count);
   else
-    GF_LAUNCH_WITH(job, list_clusters, k);
+    make_list(job, k, parameters->room);
 }
 
 static gsize counts_in_tree(gsize runs) {
@@ -90,7 +90,8 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
 
 const GfOperation gf_op_clusters = {.name = "clusters",
                                     .spec_size = sizeof(GfClustersSpec),
-                                    .extras = {[GF_CLUSTERS_LEVELS] = {"levels", GF_READ}},
+                                    .extras = {[GF_CLUSTERS_LEVELS] = {"levels", GF_READ},
+                                               [GF_CLUSTERS_COUNT] = {"count", GF_WRITE}},
                                     .is_cheap = TRUE,
                                     .plan = make_plan,
                                     .run = run};

@@ -4,15 +4,15 @@
 #include "core/operations/correct-detector.h"
 
 #include "core/formulas/modules.h"
+#include "core/job.h"
 #include "core/kernels/spread.h"
-#include "core/kernels/tracking.h"
 #include "core/operations/common-mode.h"
 #include "core/plan-cache.h"
 
 typedef struct {
   GfChild calibrate, common_mode, finish;
   int chunk;
-  gsize values, finished, places, was_bright, photons[2]; /* in the work area */
+  gsize values, finished, places; /* in the work area */
 } State;
 
 static gsize value_bytes(const GfShape *shape) {
@@ -28,45 +28,14 @@ static GfShape output_shape(const GfCorrectDetectorSpec *spec) {
   return shape;
 }
 
-static void calibrate_between_photons(const GfJob *job, GfJob calibration) {
-  const GfShape *shape = job->plan->spec;
-  const State *state = job->plan->state;
-  GfTracking k = {.next_in_span = job->in,
-                  .dark_span = job->extra[GF_CORRECT_DARK],
-                  .noise_span = job->extra[GF_CORRECT_NOISE],
-                  .was_bright_span = gf_work(job, state->was_bright),
-                  .next_photons_span = gf_work(job, state->photons[0]),
-                  .grid = gf_grid_of(shape, 1),
-                  .parameters = *(const GfCorrectParameters *)calibration.parameters};
-  calibration.extra[GF_CORRECT_NOISE] = gf_span(NULL, 0);
-  GF_LAUNCH_WITH(job, find_photons, k);
-  for (int frame = 0; frame < job->frames; frame++) {
-    GfJob one =
-        gf_job_part(&calibration, frame, 1, gf_shape_frame_bytes(shape), value_bytes(shape));
-    gf_run_child(job, &state->calibrate, one);
-    k.in_span = one.in;
-    k.photons_span = k.next_photons_span;
-    if (frame + 1 == job->frames)
-      break;
-    k.next_in_span = gf_span_at(one.in, gf_shape_frame_bytes(shape));
-    k.next_photons_span = gf_work(job, state->photons[(frame + 1) % 2]);
-    GF_LAUNCH_WITH(job, track_and_find_photons, k);
-  }
-  GF_LAUNCH_WITH(job, track_between_photons, k);
-}
-
 static void calibrate(const GfJob *job, GfSpan values) {
-  const GfCorrectDetectorSpec *spec = job->plan->spec;
   const State *state = job->plan->state;
   GfCorrectParameters parameters = *(const GfCorrectParameters *)job->parameters;
   parameters.threshold = -INFINITY;
   GfJob calibration = *job;
   calibration.out = values;
   calibration.parameters = &parameters;
-  if (spec->skips_neighbors)
-    calibrate_between_photons(job, calibration);
-  else
-    gf_run_child(job, &state->calibrate, calibration);
+  gf_run_child(job, &state->calibrate, calibration);
 }
 
 static void finish(const GfJob *job, GfSpan values, GfSpan finished) {
@@ -147,9 +116,12 @@ static void run(const GfJob *job) {
 static gboolean plan_children(GfPlan *plan, GError **error) {
   const GfCorrectDetectorSpec *spec = plan->spec;
   State *state = plan->state;
-  GfCorrectSpec calibration = {.shape = spec->correct.shape, .masked = GF_MASKED_NAN};
+  GfCorrectSpec calibration = {.shape = spec->correct.shape,
+                               .masked = GF_MASKED_NAN,
+                               .skips_neighbors = spec->correct.skips_neighbors};
   calibration.shape.batch = state->chunk;
   GfCorrectSpec rest = spec->correct;
+  rest.skips_neighbors = FALSE;
   rest.shape.batch = state->chunk;
   rest.shape.format = gf_real_format(rest.shape.precision);
   GfCommonModeSpec common_mode = {rest.shape, spec->group_width, spec->group_height};
@@ -171,11 +143,6 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
     GfShape out = output_shape(spec);
     state->finished = gf_reserve_work(plan, state->chunk * value_bytes(shape));
     state->places = gf_reserve_work(plan, (out.width + out.height) * sizeof(GfSpreadPlace));
-  }
-  if (spec->skips_neighbors) {
-    state->was_bright = gf_reserve_work(plan, gf_shape_pixels(shape));
-    for (int i = 0; i < 2; i++)
-      state->photons[i] = gf_reserve_work(plan, (gsize)(shape->width + 2) * (shape->height + 2));
   }
   return plan_children(plan, error);
 }

@@ -2,6 +2,7 @@
  * both in chunks that the cache holds. */
 #include "core/kernels/correct.h"
 
+#include "core/composites/tracking.h"
 #include "core/operations/fit-background.h"
 #include "core/plan-cache.h"
 
@@ -81,10 +82,11 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
   return gf_plan_child(plan, &state->first_pass, &gf_op_calibrate, spec, error);
 }
 
-static void calibrate(const GfJob *job) {
+static void calibrate_part(const GfJob *job, GfSpan near) {
   const GfCorrectSpec *spec = job->plan->spec;
   GfFirstPass k = {.in_span = job->in,
                    .out_span = job->out,
+                   .near_span = near,
                    .grid = gf_grid_of(&spec->shape, 1),
                    .spec = *spec,
                    .parameters = *(const GfCorrectParameters *)job->parameters,
@@ -93,9 +95,13 @@ static void calibrate(const GfJob *job) {
   GF_LAUNCH_WITH(job, calibrate_pixel, k);
 }
 
+static void calibrate(const GfJob *job) {
+  gf_run_between_photons(job, calibrate_part);
+}
+
 const GfOperation gf_op_calibrate = {.name = "calibrate",
                                      .spec_size = sizeof(GfCorrectSpec),
-                                     .plan = gf_plan_nothing,
+                                     .plan = gf_plan_between_photons,
                                      .run = calibrate};
 
 const GfOperation gf_op_correct = {.name = "correct",

@@ -46,9 +46,10 @@ GF_INLINE GfReal gf_in_first_gain(const GfCorrectParameters *parameters, GfCalib
 
 /* The pedestal after a sample. */
 GF_INLINE double gf_tracked(const GfCorrectParameters *parameters, GfCalibration pixel,
-                            double sample) {
+                            double sample, bool is_near_photon) {
   double difference = sample - pixel.dark;
-  bool is_dark = (fabs(difference) <= pixel.reach) & (sample <= parameters->first_gain_max);
+  bool is_dark =
+      (fabs(difference) <= pixel.reach) & (sample <= parameters->first_gain_max) & !is_near_photon;
   return is_dark ? pixel.dark + difference * parameters->track_rate : pixel.dark;
 }
 

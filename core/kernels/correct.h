@@ -9,6 +9,7 @@
 typedef struct {
   GF_ARRAY(const void, in);
   GF_ARRAY(GfReal, out);
+  GF_ARRAY(const unsigned, near); /* see core/composites/tracking.h */
   GfCorrectMaps maps;
   GfGrid grid;
   GfCorrectSpec spec;
@@ -39,12 +40,13 @@ GF_INLINE void calibrate_pixel(const GfFirstPass *k, GfAt at) {
   GfCalibration own =
       gf_calibration(maps->dark ? maps->dark[pixel] : 0, maps->scales ? maps->scales[pixel] : 1,
                      maps->noise ? parameters->track * maps->noise[pixel] : NAN);
-  for (int frame = 0; frame < k->frames; frame++) {
+  unsigned near = k->near ? k->near[pixel] : 0;
+  for (int frame = 0; frame < k->frames; frame++, near >>= 1) {
     double sample = gf_exact_sample(at.format, k->in, frame * pixels + pixel);
     GfReal value = parameters->has_lower_gains && sample > GF_JUNGFRAU_LARGEST_VALUE
                        ? gf_in_lower_gain(parameters, maps, pixels, pixel, (unsigned)sample)
                        : gf_in_first_gain(parameters, own, sample);
-    own.dark = gf_tracked(parameters, own, sample);
+    own.dark = gf_tracked(parameters, own, sample, near & 1);
     if (k->spec.background_frames > 0)
       value = gf_without_last_frames(k, pixel, frame, value);
     k->out[frame * pixels + pixel] = gf_finished(finish, value);

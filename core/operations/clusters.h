@@ -12,8 +12,12 @@ GF_DECLARE_OPERATION(clusters)
 
 #define GF_LARGEST_CLUSTER 15
 
-/* Each pixel's level, in the working precision. Without it, all have the parameters' `level`. */
-enum { GF_CLUSTERS_LEVELS };
+enum {
+  /* Each pixel's level, in the working precision. Without it, all have the parameters' `level`. */
+  GF_CLUSTERS_LEVELS,
+  /* For a list: a GfUint64 in pinned memory, which gets its length. */
+  GF_CLUSTERS_COUNT
+};
 
 typedef enum {
   GF_CLUSTERS_AS_FRAMES, /* each sum at its seed, and NaN elsewhere */
@@ -40,13 +44,11 @@ GF_INLINE size_t gf_cluster_bytes(int size, GfFormat format) {
 }
 
 #if GF_HAS_HOST
-/* A list takes two runs on the same frames, so that it can have just the memory that it needs.
- * The first has `count` and no `out`, and waits for the device. The second writes the entries. */
 typedef struct {
   double level;
   GfLimit limit;
   GfUint64 first_frame; /* its number */
-  GfUint64 *count;
+  GfUint64 room;        /* for entries in `out`. A longer list is only counted */
 } GfClustersParameters;
 
 /* A level that the samples of a precision exceed just when they exceed `level`. */

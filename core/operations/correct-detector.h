@@ -9,7 +9,6 @@ GF_DECLARE_OPERATION(correct_detector)
 GF_BEGIN_KEYS
 typedef struct {
   GfCorrectSpec correct;
-  int skips_neighbors; /* tracking leaves out those of a photon */
   /* The pixels that share a common mode, within the frame's size; 0 for none. */
   int group_width, group_height;
   int spreads; /* the large pixels between chips: see core/formulas/modules.h */
@@ -22,5 +21,5 @@ typedef struct {
 } GfCorrectDetectorParameters;
 
 GF_INLINE bool gf_has_detector_steps(const GfCorrectDetectorSpec *spec) {
-  return spec->skips_neighbors || spec->group_width > 0 || spec->spreads;
+  return spec->group_width > 0 || spec->spreads;
 }

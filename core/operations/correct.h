@@ -4,7 +4,7 @@
  * caller's, and comes as the job's extras.
  *
  * gf_op_calibrate, with the same spec, parameters and extras, is its first pass: all that needs no
- * other pixel. */
+ * other pixel's value. */
 #pragma once
 
 #include "core/shape.h"
@@ -38,6 +38,7 @@ typedef struct {
   GfMasked masked;
   GfBackground background;
   int background_frames; /* 0 unless the background is a mean of the last frames */
+  int skips_neighbors;   /* it tracks, but not round a photon: see core/formulas/photons.h */
 } GfCorrectSpec;
 GF_END_KEYS
 

@@ -9,7 +9,9 @@
 G_BEGIN_DECLS
 
 GF_DECLARE_BOTH(cuda_calibrate);
+GF_DECLARE_BOTH(cuda_track);
 GF_DECLARE_BOTH(cuda_render);
+extern const GfCandidate cuda_clusters;
 extern const GfCandidate cuda_transform, cuda_fft_callbacks, cuda_histogram, cuda_unpack;
 extern const GfCandidate cuda_fused_fft, cuda_fused_propagate, cuda_fused_drawing,
     cuda_fused_planes, cuda_fused_sideband, cuda_fused_rounds, cuda_fused_ctf;

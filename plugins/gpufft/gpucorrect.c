@@ -48,7 +48,7 @@ static const GfProperty properties[] = {
               .min = 0, .max = G_MAXDOUBLE),
     GF_BOOLEAN("track-skips-neighbors", skips_neighbors,
                "Tracking also leaves out the eight pixels round a photon, which share its charge",
-               .initial = FALSE),
+               .initial = TRUE),
     GF_CHOICE("common-mode", detector.common_mode,
               "Subtract the median of each row, column or whole of a block",
               .names = gf_common_mode_names),
@@ -225,10 +225,10 @@ static GstCaps *configure(GfElement *element, GError **error) {
       gf_element_shape(element, settings->precision),
       settings->masked == GF_UNSTATED ? GF_MASKED_NAN : (GfMasked)settings->masked,
       settings->background,
-      settings->background == GF_BACKGROUND_NONE ? 0 : settings->background_frames};
+      settings->background == GF_BACKGROUND_NONE ? 0 : settings->background_frames,
+      settings->skips_neighbors && settings->track > 0};
   GfFrameInfo out = gf_frame_info_revalued(in, gf_real_format(spec.shape.precision));
-  GfCorrectDetectorSpec whole = {
-      .correct = spec, .skips_neighbors = settings->skips_neighbors && settings->track > 0};
+  GfCorrectDetectorSpec whole = {.correct = spec};
   self->caps_max_valid = in->max_valid;
   element->remembers_frames = settings->pedestal_frames > 0;
   if (settings->track > 0 || spec.background_frames > 0)

@@ -31,10 +31,17 @@ static const GfProperty properties[] = {
     GF_PRECISION_PROPERTY,
     {0}};
 
+/* Where a device leaves the length of a list. */
+typedef struct {
+  GfDevice *device;
+  GfBlock *block;
+} Count;
+
 typedef struct {
   GfElement parent;
   GfClustersSpec spec;
   Levels levels;
+  GList *counts;
   guint64 listed;
 } GstPixelClusters;
 typedef GfElementClass GstPixelClustersClass;
@@ -76,30 +83,49 @@ static GstCaps *configure(GfElement *element, GError **error) {
   return gf_frame_info_to_caps(&out);
 }
 
-/* Frames with no cluster give an empty buffer, which still tells that they have been seen. */
+static GfBlock *count_block(GstPixelClusters *self, GError **error) {
+  Count *count = gf_per_device(&self->counts, self->parent.device, sizeof(Count));
+  if (!count->block)
+    count->block = gf_block_new(count->device, GF_MEMORY_PINNED, sizeof(GfUint64), error);
+  return count->block;
+}
+
+static void free_count(gpointer count) {
+  g_clear_pointer(&((Count *)count)->block, gf_block_unref);
+  g_free(count);
+}
+
+/* A list goes into a block as large as the longest so far, and is made again if it outgrows that.
+ * Frames with no cluster give an empty buffer, which still tells that they have been seen. */
 static GstBuffer *make_list(GstPixelClusters *self, GfInput *input, GfJob job,
                             GfClustersParameters *parameters, GError **error) {
   GfElement *element = &self->parent;
-  GfUint64 count = 0;
+  GfBlock *counted = count_block(self, error);
   job.frames = input->packing.frames;
-  parameters->count = &count;
-  gboolean is_counted = gf_intake_fetch(element->intake, input, 0, job.frames, &job.in, error) &&
-                        gf_task_run(&element->task, element->stream, job, error);
-  parameters->count = NULL;
-  if (!is_counted)
+  job.extra[GF_CLUSTERS_COUNT] = gf_span(counted, 0);
+  if (!counted || !gf_intake_fetch(element->intake, input, 0, job.frames, &job.in, error))
     return NULL;
-  if (count == 0)
-    return gst_buffer_new();
-  gsize bytes =
-      count * gf_cluster_bytes(self->spec.size, gf_real_format(self->spec.shape.precision));
-  /* A power of two, or each longer list would end the recycling of the blocks before it. */
-  g_autoptr(GfBlock) block =
-      gf_element_take_output(element, (gsize)1 << g_bit_storage(bytes - 1), error);
-  job.out = gf_span(block, 0);
-  if (!block || !gf_task_run(&element->task, element->stream, job, error))
-    return NULL;
+  gsize entry_bytes = gf_cluster_bytes(self->spec.size, gf_real_format(self->spec.shape.precision));
+  g_autoptr(GfBlock) block = NULL;
+  GfUint64 count = 1;
+  do {
+    g_clear_pointer(&block, gf_block_unref);
+    /* A power of two, or each longer list would end the recycling of the blocks before it. */
+    block =
+        gf_element_take_output(element, (gsize)1 << g_bit_storage(count * entry_bytes - 1), error);
+    if (!block)
+      return NULL;
+    job.out = gf_span(block, 0);
+    parameters->room = block->size / entry_bytes;
+    if (!gf_task_run(&element->task, element->stream, job, error) ||
+        !gf_block_wait(counted, GF_READ, error))
+      return NULL;
+    count = *(const GfUint64 *)counted->data;
+  } while (count > parameters->room);
   self->listed += count;
-  return gf_element_wrap_output(element, g_steal_pointer(&block), bytes, error);
+  return count == 0
+             ? gst_buffer_new()
+             : gf_element_wrap_output(element, g_steal_pointer(&block), count * entry_bytes, error);
 }
 
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
@@ -125,7 +151,9 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
 }
 
 static void release(GfElement *element) {
-  gf_table_clear(&((GstPixelClusters *)element)->levels.table);
+  GstPixelClusters *self = (GstPixelClusters *)element;
+  gf_table_clear(&self->levels.table);
+  g_clear_list(&self->counts, free_count);
 }
 
 /* The file may have been written anew since the last run. */

@@ -99,7 +99,7 @@ def test_tracked_counts_equal_aares(run_branches, aare, frames, sigmas):
     theirs.update_mean()
     for frame in frames[1000:]:
         theirs.fill_async(frame)
-    line = f"gpucorrect pedestal-frames=1000 track={sigmas}"
+    line = f"gpucorrect pedestal-frames=1000 track={sigmas} track-skips-neighbors=false"
     counting = f"{line} ! pixelhist bins=256 min=-128 max=896"
     (values, ours), _ = run_branches(frames, line, counting, frames_per_buffer=100)
     # aare rounds the pedestal to float32, by up to 1.3e-4: a sample that near an edge may cross it.

@@ -34,7 +34,10 @@ def test_the_rule_on_a_frame_that_can_be_checked_by_eye(run_branches):
     assert result.stats("pixelclusters0")["listed"] == "4"
 
 
-@pytest.mark.parametrize(("shape", "batch"), [((7, 90, 131), 6), ((3, 1, 5), 1), ((3, 70, 1), 2)])
+# CUDA's own kernel takes frames whose pixels are a multiple of 4. Its blocks count in groups.
+@pytest.mark.parametrize(
+    ("shape", "batch"), [((7, 92, 131), 6), ((3, 1, 5), 1), ((3, 70, 1), 2), ((900, 2, 6), 600)]
+)
 def test_lists_and_frames_equal_the_rule(run_branches, tmp_path, shape, batch):
     frames = dirty_frames(shape)
     noise = np.random.default_rng(1).uniform(0, 0.2, shape[1:])
@@ -55,6 +58,16 @@ def test_lists_and_frames_equal_the_rule(run_branches, tmp_path, shape, batch):
         assert len(expected) > 0
         assert_same_list(found, expected)
         np.testing.assert_array_equal(sums, drawn(expected, shape), strict=True)
+
+
+def test_lists_that_grow_and_shrink(run_branches):
+    """From none to a seed in every other row and column, with samples over `max-valid`."""
+    frames = np.random.default_rng(0).random((6, 100, 204), "float32")
+    frames *= np.float32([0.5, 0.501, 0.51, 0, 1.1, 0.51])[:, None, None]
+    frames[4, ::2, ::2] = 1
+    line = f"video/x-sciframe,max-valid=1.0 ! {LIST} threshold=0.5"
+    (found,), _ = run_branches(frames, line, frames_per_buffer=1)
+    assert_same_list(found, listed(np.where(frames > 1, np.nan, frames), 0.5))
 
 
 def test_masks_and_max_valid_reach_the_list(launch, tmp_path):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from tracking_rule import tracked
 from scipy.ndimage import convolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -34,18 +35,6 @@ def expect(run_branches):
         return outputs, result
 
     return run
-
-
-def tracked(frames, count, sigmas, valid=None):
-    """The differences from a pedestal that is learned and then followed."""
-    frames = np.where(True if valid is None else valid, frames, np.nan)
-    dark, noise = np.nanmean(frames[:count], axis=0), np.nanstd(frames[:count], axis=0)
-    differences = []
-    for frame in frames[count:]:
-        differences.append(frame - dark)
-        near = np.abs(differences[-1]) <= sigmas * noise
-        dark = np.where(near, dark + differences[-1] / count, dark)
-    return np.array(differences)
 
 
 def running_mean(values, count):
@@ -254,10 +243,33 @@ def test_learning_and_tracking(expect, save, random, shape):
     expected = {
         line: frames[20:] - dark,
         f"{line} track=2.9": followed,
+        f"{line} track=2.9 track-skips-neighbors=false": tracked(frames, 20, 2.9, valid, False),
         f"{line} track=2.9 flat=flat.npy": followed / (flat - dark),
     }
     _, result = expect(frames, expected, frames_per_buffer=13, atol=1e-3)
     assert result.stats("gpucorrect0")["learned"] == "20"
+
+
+# Each width has a kernel of its own on CUDA, and each frame has several of its tiles both ways.
+@pytest.mark.parametrize(("width", "batch"), [(268, 43), (134, 21), (67, 1)])
+def test_photons_are_heeded_across_tiles_and_buffers(expect, save, random, width, batch):
+    shape = (27, width)
+    frames = drifting(random, 90, shape).astype("uint16")
+    frames[20:][random.random((70, *shape)) < 0.002] += 0x4000
+    frames[:, 3, 5], frames[40, 9], frames[50, :, 1] = 0xFFFF, 0xFFFF, 0
+    save(dark=np.full((3, *shape), 1000.0))
+    is_first_gain = frames < 0x4000
+    followed = tracked(frames, 20, 2.9, is_first_gain)
+    lower = np.where(frames[20:] == 0xFFFF, np.nan, frames[20:] - (0x4000 + 1000.0))
+    line = "gpucorrect pedestal-frames=20 track=2.9"
+    expected = {
+        f"{line} encoding=jungfrau dark=dark.npy": np.where(is_first_gain[20:], followed, lower),
+        f"gpuconvert format=float32 ! {line} max-valid=16383": followed,
+        f"{line} max-valid=16383 threshold=10.01 masked=zero": np.where(
+            followed > 10.01, followed, 0
+        ),
+    }
+    expect(frames, expected, frames_per_buffer=batch, atol=1e-3)
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "float32"])

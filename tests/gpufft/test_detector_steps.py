@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation
+from tracking_rule import tracked
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -181,20 +182,6 @@ def test_refusals(launch, tmp_path, settings, cause):
     )
 
 
-def tracked_between_photons(frames, count, sigmas):
-    dark, reach = frames[:count].mean(axis=0), sigmas * frames[:count].std(axis=0)
-    was_bright, differences = np.zeros(dark.shape, bool), []
-    for frame in frames[count:]:
-        differences.append(frame - dark)
-        is_bright = differences[-1] > reach
-        is_near = binary_dilation(is_bright & ~was_bright, np.ones((3, 3)))
-        dark = np.where(
-            (abs(frame - dark) <= reach) & ~is_near, dark + (frame - dark) / count, dark
-        )
-        was_bright = is_bright
-    return np.array(differences)
-
-
 def test_tracking_leaves_out_a_photons_neighbors(run_branches, random):
     """Each photon leaves 1.5 sigma in its neighbours, and one pixel turns hot as the rest drift."""
     photons = random.random((1100, 13, 19)) < 0.03
@@ -204,11 +191,12 @@ def test_tracking_leaves_out_a_photons_neighbors(run_branches, random):
     charge[100:, 6, 9] += 900
     frames = np.rint(random.normal(3000 + drift + charge, 10)).astype("uint16")
     line = "gpucorrect pedestal-frames=100 track=4 precision=double"
-    skipping = f"{line} track-skips-neighbors=true"
-    lines = [line, skipping, f"framebatch frames=1 ! {skipping}"]
-    (alone, got, singly), _ = run_branches(frames, *lines, frames_per_buffer=64)
-    np.testing.assert_allclose(got, tracked_between_photons(frames, 100, 4), atol=1e-9)
+    lines = [f"{line} track-skips-neighbors=false", line, f"framebatch frames=1 ! {line}"]
+    lines += [f"{line} common-mode=row"]
+    (alone, got, singly, levelled), _ = run_branches(frames, *lines, frames_per_buffer=64)
+    np.testing.assert_allclose(got, tracked(frames, 100, 4), atol=1e-9)
     assert np.array_equal(got, singly)
+    np.testing.assert_allclose(levelled, got - np.median(got, axis=2, keepdims=True), atol=1e-9)
     assert np.mean((alone - charge[100:])[-50:]) < -2
     assert abs(np.mean((got - charge[100:])[-50:])) < 0.5
     round_hot = np.delete((got - charge[100:])[-50:, 5:8, 8:11].reshape(50, 9), 4, axis=1)

@@ -37,7 +37,7 @@ LINES = [
     "gpucorrect pedestal-frames=2 track=2",
     "gpucorrect flat=in.npy threshold=0.9",
     "gpucorrect pedestal-frames=1 common-mode=row common-mode-block=5,5",
-    "framebatch frames=4 ! gpucorrect pedestal-frames=2 track=2 track-skips-neighbors=true",
+    "framebatch frames=4 ! gpucorrect pedestal-frames=2 track=2",
     "pixelhist bins=5 min=900 max=1300 device=0,0",
     "pixelstats statistic=std device=0,0",
     "gpuintegrate bins=5 statistic=std device=0,0",

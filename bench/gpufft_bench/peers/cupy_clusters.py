@@ -10,18 +10,28 @@ from cupyx.scipy import ndimage
 from .. import photons
 from ..work import PEDESTAL_FRAMES, TRACKED_SIGMAS, Array, Work
 from .cuda_tools import wait
+from .cupy_photons import FRAMES_A_WORD, Neighbors
 from .variant import Variant, Variants
 
-# An item is a pixel, through all the frames of a batch. It heeds no neighbour, which is less work.
+# An item is a pixel, through all the frames of a batch.
 TRACK = cp.ElementwiseKernel(
-    "raw uint16 samples, float64 reach, int32 frames",
+    "raw uint16 samples, raw uint32 near, float64 reach, int32 frames",
     "float64 dark, raw float32 values",
     f"""
-    for (long long f = 0, at = i; f < frames; f++, at += _ind.size()) {{
-      double difference = samples[at] - dark;
-      if (fabs(difference) <= reach) dark += difference / {PEDESTAL_FRAMES};
-      values[at] = difference;
-    }}""",
+    long long pixels = _ind.size();
+    double pedestal = dark;
+    for (int first = 0; first < frames; first += {FRAMES_A_WORD}) {{
+      unsigned skips = near[first / {FRAMES_A_WORD} * pixels + i];
+      _Pragma("unroll 8")
+      for (int f = 0; f < min({FRAMES_A_WORD}, frames - first); f++) {{
+        long long at = (first + f) * pixels + i;
+        double difference = __ldg(&samples[at]) - pedestal;
+        if (fabs(difference) <= reach && !(skips >> f & 1))
+          pedestal += difference / {PEDESTAL_FRAMES};
+        values[at] = difference;
+      }}
+    }}
+    dark = pedestal;""",
     "track_batch",
 )
 IS_SEED = cp.ElementwiseKernel(
@@ -67,16 +77,19 @@ def by_kernel(values: Array) -> Array:
 
 
 class Finder:
-    def __init__(self, darks: Array, mark_seeds: Callable[[Array], Array]) -> None:
+    def __init__(self, darks: Array, batch: int, mark_seeds: Callable[[Array], Array]) -> None:
         self.dark = darks.mean(axis=0, dtype=cp.float64)
-        self.reach = TRACKED_SIGMAS * darks.astype(cp.float64).std(axis=0)
+        noise = darks.astype(cp.float64).std(axis=0)
+        self.reach = TRACKED_SIGMAS * noise
+        self.neighbors = Neighbors(noise.shape[0], noise.shape[1], batch)
+        self.neighbors.start(noise)
         self.mark_seeds = mark_seeds
 
     def find(self, frames: Array) -> tuple[Array, Array, Array]:
         """The seeds' indices in the flattened frames, their sums and their samples."""
         count, height, width = frames.shape
         values = cp.empty(frames.shape, cp.float32)
-        TRACK(frames, self.reach, count, self.dark, values)
+        TRACK(frames, self.neighbors.find(frames), self.reach, count, self.dark, values)
         seeds = cp.flatnonzero(self.mark_seeds(values))
         sums, samples = cp.empty(len(seeds), cp.float32), cp.empty((len(seeds), 9), cp.float32)
         GATHER(seeds, values, width, height, sums, samples)
@@ -90,10 +103,11 @@ def variants(work: Work) -> Variants:
     def variant(mark_seeds: Callable[[Array], Array]) -> Variant:
         def compute(frames: Array) -> Array:
             frames = cp.asarray(frames)
-            seeds = Finder(frames[:PEDESTAL_FRAMES], mark_seeds).find(frames[PEDESTAL_FRAMES:])[0]
+            fresh = Finder(frames[:PEDESTAL_FRAMES], len(frames), mark_seeds)
+            seeds = fresh.find(frames[PEDESTAL_FRAMES:])[0]
             return seeds.get() + PEDESTAL_FRAMES * work.pixels
 
-        finder = Finder(inputs[:PEDESTAL_FRAMES], mark_seeds)
+        finder = Finder(inputs[:PEDESTAL_FRAMES], work.batch, mark_seeds)
         return Variant(lambda i: finder.find(batches[i % len(batches)]), work.batch, wait, compute)
 
     return {"plain": lambda: variant(by_filter), "elementwise": lambda: variant(by_kernel)}
