@@ -7,17 +7,11 @@
 #include "core/operations/clusters.h"
 #include "cuda/toolkit/runtime.h"
 
-#include <type_traits>
-
 namespace {
 
-constexpr int WARP = 32, PIXELS_A_LOAD = 4;
-
-template <int THREADS_, int LOADS_, int BLOCKS_> struct Layout {
-  static constexpr int THREADS = THREADS_, LOADS = LOADS_, BLOCKS = BLOCKS_;
-  static constexpr int PIXELS = THREADS * LOADS * PIXELS_A_LOAD;
-  using Flags = std::conditional_t<LOADS == 8, GfUint64, unsigned>;
-};
+constexpr int WARP = 32, THREADS = 256, BLOCKS_AT_ONCE = 5; /* on a multiprocessor */
+constexpr int PIXELS_A_LOAD = 4, LOADS = sizeof(GfUint64),
+              STRETCH = THREADS * LOADS * PIXELS_A_LOAD;
 
 struct Search {
   const float *in, *levels;
@@ -28,6 +22,7 @@ struct Search {
   GfUint64 *count;
   /* See Tally. */
   volatile GfUint64 *runs, *of_blocks, *of_groups;
+  int ahead; /* the blocks from one to that which it prefetches for, or 0 */
 };
 
 template <int SIZE> struct Entry {
@@ -35,23 +30,23 @@ template <int SIZE> struct Entry {
   float sum, samples[SIZE * SIZE];
 };
 
-template <typename T> struct Sums {
-  T before, total;
+struct Sums {
+  int before, total;
 };
 
 /* Over the block's threads, which must all call it. */
-template <int THREADS, typename T> __device__ Sums<T> add_up(T own) {
-  __shared__ T of_warps[THREADS / WARP];
+__device__ Sums add_up(int own) {
+  __shared__ int of_warps[THREADS / WARP];
   int lane = (int)threadIdx.x % WARP, warp = (int)threadIdx.x / WARP;
-  T so_far = own;
+  int so_far = own;
 #pragma unroll
   for (int distance = 1; distance < WARP; distance *= 2)
-    if (T more = __shfl_up_sync(~0U, so_far, distance); lane >= distance)
+    if (int more = __shfl_up_sync(~0U, so_far, distance); lane >= distance)
       so_far += more;
   if (lane == WARP - 1)
     of_warps[warp] = so_far;
   __syncthreads();
-  Sums<T> sums = {so_far - own, 0};
+  Sums sums = {so_far - own, 0};
 #pragma unroll
   for (int other = 0; other < THREADS / WARP; other++) {
     sums.before += other < warp ? of_warps[other] : 0;
@@ -62,10 +57,10 @@ template <int THREADS, typename T> __device__ Sums<T> add_up(T own) {
 }
 
 /* The flagged pixels of a stretch, in shared memory. */
-template <typename L> struct Candidates {
+struct Candidates {
   /* A byte for each load, with a bit for each of its pixels. */
-  typename L::Flags flags[L::THREADS];
-  int before[L::THREADS];
+  GfUint64 flags[THREADS];
+  int before[THREADS];
 
   __device__ void flag(int load, float4 samples, float4 levels) {
     ((unsigned char *)flags)[load] = (samples.x > levels.x) | (samples.y > levels.y) << 1 |
@@ -75,7 +70,7 @@ template <typename L> struct Candidates {
   /* Once all are flagged. */
   __device__ int count() {
     __syncthreads();
-    Sums<int> sums = add_up<L::THREADS>(__popcll(flags[threadIdx.x]));
+    Sums sums = add_up(__popcll(flags[threadIdx.x]));
     before[threadIdx.x] = sums.before;
     __syncthreads();
     return sums.total;
@@ -85,54 +80,66 @@ template <typename L> struct Candidates {
   __device__ int operator[](int index) const {
     int word = 0;
 #pragma unroll
-    for (int step = L::THREADS / 2; step > 0; step /= 2)
+    for (int step = THREADS / 2; step > 0; step /= 2)
       word += before[word + step] <= index ? step : 0;
     auto left = flags[word];
+#pragma unroll 1
     for (int skipped = before[word]; skipped < index; skipped++)
       left &= left - 1;
     int bit = __ffsll((long long)left) - 1;
-    return (word * L::LOADS + bit / 8) * PIXELS_A_LOAD + bit % 8;
+    return (word * LOADS + bit / 8) * PIXELS_A_LOAD + bit % 8;
   }
 };
 
-template <typename L> struct Stretch {
+struct Stretch {
   const Search &search;
-  Candidates<L> &candidates;
+  Candidates &candidates;
   int frame, first_pixel, loads;
   size_t frame_start;
 
-  __device__ Stretch(const Search &of, Candidates<L> &shared)
+  __device__ Stretch(const Search &of, Candidates &shared)
       : search(of), candidates(shared), frame((int)(blockIdx.x / of.stretches)),
-        first_pixel((int)(blockIdx.x % of.stretches) * L::PIXELS),
+        first_pixel((int)(blockIdx.x % of.stretches) * STRETCH),
         loads((of.width * of.height - first_pixel) / PIXELS_A_LOAD),
         frame_start((size_t)frame * of.width * of.height) {}
 
   static __device__ int own_load(int i) {
-    return i * L::THREADS + (int)threadIdx.x;
+    return i * THREADS + (int)threadIdx.x;
   }
 
   __device__ void flag() const {
     const auto *in = (const float4 *)(search.in + frame_start + first_pixel);
-    float4 samples[L::LOADS];
+    float4 samples[LOADS];
 #pragma unroll
-    for (int i = 0; i < L::LOADS; i++)
+    for (int i = 0; i < LOADS; i++)
       samples[i] = own_load(i) < loads ? __ldg(in + own_load(i)) : all(NAN);
     if (!search.levels) {
 #pragma unroll
-      for (int i = 0; i < L::LOADS; i++)
+      for (int i = 0; i < LOADS; i++)
         candidates.flag(own_load(i), samples[i], all(search.level));
       return;
     }
     const auto *levels = (const float4 *)(search.levels + first_pixel);
 #pragma unroll
-    for (int i = 0; i < L::LOADS; i++)
+    for (int i = 0; i < LOADS; i++)
       candidates.flag(own_load(i), samples[i], __ldg(levels + min(own_load(i), loads - 1)));
+  }
+
+  /* For a later block, while this one waits. */
+  __device__ void prefetch() const {
+    constexpr int A_LINE = STRETCH / THREADS;
+    static_assert(A_LINE * sizeof(float) == 128);
+    size_t pixel =
+        frame_start + first_pixel + (size_t)search.ahead * STRETCH + threadIdx.x * A_LINE;
+    if (search.ahead &&
+        pixel < (size_t)(gridDim.x / search.stretches) * search.width * search.height)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(search.in + pixel));
   }
 
   __device__ void blank() const {
     auto *out = (float4 *)((float *)search.out + frame_start + first_pixel);
 #pragma unroll
-    for (int i = 0; i < L::LOADS; i++)
+    for (int i = 0; i < LOADS; i++)
       if (own_load(i) < loads)
         out[own_load(i)] = all(gf_no_data().re);
   }
@@ -144,15 +151,18 @@ template <typename L> struct Stretch {
   /* Tells whether the candidate is a seed. */
   template <int SIZE> __device__ bool examine(int candidate, Entry<SIZE> &entry) const {
     constexpr int REACH = SIZE / 2, MIDDLE = SIZE * SIZE / 2;
-    unsigned pixel = first_pixel + candidates[candidate], width = search.width;
+    unsigned pixel = first_pixel + candidates[candidate], width = search.width,
+             height = search.height;
     int x = (int)(pixel % width), y = (int)(pixel / width);
-    const float *own = search.in + frame_start + pixel;
+    const float *samples = search.in + frame_start;
+    auto column = [&](int i) { return (unsigned)(x + i % SIZE - REACH); };
+    auto row = [&](int i) { return (unsigned)(y + i / SIZE - REACH); };
 #pragma unroll
-    for (int i = 0; i < SIZE * SIZE; i++) {
-      int dx = i % SIZE - REACH, dy = i / SIZE - REACH;
-      bool is_inside = (unsigned)(x + dx) < width && (unsigned)(y + dy) < (unsigned)search.height;
-      entry.samples[i] = is_inside ? __ldg(own + (dy * search.width + dx)) : NAN;
-    }
+    for (int i = 0; i < SIZE * SIZE; i++)
+      entry.samples[i] =
+          samples[(row(i) < height ? row(i) : y) * width + (column(i) < width ? column(i) : x)];
+    /* Or the compiler puts some loads off until others have come. */
+    __syncwarp(__activemask());
     entry.place = {search.first_frame + frame, x, y};
     entry.sum = 0;
     float largest = entry.samples[MIDDLE];
@@ -160,7 +170,7 @@ template <typename L> struct Stretch {
 #pragma unroll
     for (int i = 0; i < SIZE * SIZE; i++) {
       float sample = entry.samples[i];
-      bool counts = takes_part(sample);
+      bool counts = takes_part(sample) & (row(i) < height) & (column(i) < width);
       is_seed &= !(counts & (i < MIDDLE ? sample >= largest : sample > largest));
       entry.sum += counts ? sample : 0;
       entry.samples[i] = counts ? sample : gf_no_data().re;
@@ -173,49 +183,72 @@ template <typename L> struct Stretch {
   }
 };
 
-template <typename L, int SIZE>
-__global__ void __launch_bounds__(L::THREADS, SIZE <= 3 ? L::BLOCKS : 1)
+template <int SIZE>
+__global__ void __launch_bounds__(THREADS, SIZE <= 3 ? BLOCKS_AT_ONCE : 1)
     draw_clusters(const __grid_constant__ Search search) {
-  __shared__ Candidates<L> candidates;
-  Stretch<L> stretch(search, candidates);
+  __shared__ Candidates candidates;
+  Stretch stretch(search, candidates);
   stretch.flag();
   stretch.blank();
-  for (int count = candidates.count(), i = (int)threadIdx.x; i < count; i += L::THREADS)
+  for (int count = candidates.count(), i = (int)threadIdx.x; i < count; i += THREADS)
     if (Entry<SIZE> entry; stretch.examine(i, entry))
       ((float *)search.out)[stretch.frame_start + entry.place.y * search.width + entry.place.x] =
           entry.sum;
 }
 
-/* Each block posts its count of seeds, and the last of each group of THREADS blocks the group's. So
- * no block waits on a chain of others. A post has the run's number above the count, and nothing
- * needs clearing between runs. */
-template <int THREADS> struct Tally {
-  static constexpr int COUNT_BITS = 24;
+/* Each block posts its count of seeds, and the last of each group of blocks the group's. So no
+ * block waits on a chain of others. A post has the run's number above the count, and nothing needs
+ * clearing between runs. One warp does all this. */
+struct Tally {
+  static constexpr int GROUP = 256, COUNT_BITS = 24, PAUSE_NANOSECONDS = 100;
   const Search &search;
   GfUint64 run;
+  unsigned group = blockIdx.x / GROUP, place = blockIdx.x % GROUP;
 
-  __device__ void post(volatile GfUint64 *place, GfUint64 count) const {
+  __device__ void post(volatile GfUint64 *at, GfUint64 count) const {
     if (threadIdx.x == 0)
-      *place = run << COUNT_BITS | count;
+      *at = run << COUNT_BITS | count;
   }
 
-  __device__ GfUint64 await(const volatile GfUint64 *place) const {
-    GfUint64 posted = *place;
-    while ((posted ^ run << COUNT_BITS) >> COUNT_BITS != 0)
-      posted = *place;
-    return posted % (1U << COUNT_BITS);
+  /* Of the group's earlier blocks, and of the first `groups` groups. It waits for their posts. */
+  __device__ GfUint64 sum(unsigned groups) const {
+    constexpr int OF_BLOCKS = GROUP / WARP;
+    const volatile GfUint64 *blocks = search.of_blocks + group * GROUP + threadIdx.x;
+    GfUint64 none = run << COUNT_BITS, total = 0;
+    /* The first turn has all its loads in flight together, and later ones are for long buffers. */
+    int blocks_left = (int)place - (int)threadIdx.x;
+    for (unsigned first = 0; first == 0 || first < groups;) {
+      GfUint64 posts[OF_BLOCKS + 1];
+#pragma unroll
+      for (int i = 0; i < OF_BLOCKS; i++)
+        posts[i] = i * WARP < blocks_left ? blocks[i * WARP] : none;
+      posts[OF_BLOCKS] =
+          first + threadIdx.x < groups ? search.of_groups[first + threadIdx.x] : none;
+      GfUint64 differences = 0;
+      unsigned counts = 0;
+#pragma unroll
+      for (GfUint64 posted : posts) {
+        differences |= posted ^ none;
+        counts += (unsigned)(posted ^ none);
+      }
+      if (__all_sync(~0U, differences >> COUNT_BITS == 0)) {
+        total += counts;
+        blocks_left = 0;
+        first += WARP;
+      } else {
+        __nanosleep(PAUSE_NANOSECONDS);
+      }
+    }
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+      total += __shfl_xor_sync(~0U, total, distance);
+    return total;
   }
 
   __device__ GfUint64 seeds_before(int own) const {
-    unsigned group = blockIdx.x / THREADS, place = blockIdx.x % THREADS;
     post(search.of_blocks + blockIdx.x, own);
-    GfUint64 part =
-        threadIdx.x < place ? await(search.of_blocks + group * THREADS + threadIdx.x) : 0;
-    if (place == THREADS - 1)
-      post(search.of_groups + group, add_up<THREADS>((int)part).total + own);
-    for (unsigned earlier = threadIdx.x; earlier < group; earlier += THREADS)
-      part += await(search.of_groups + earlier);
-    GfUint64 before = add_up<THREADS>(part).total;
+    if (place == GROUP - 1)
+      post(search.of_groups + group, sum(0) + own);
+    GfUint64 before = sum(group);
     /* All the others have posted, and so have read the run's number. */
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) {
       *search.count = before + own;
@@ -226,17 +259,17 @@ template <int THREADS> struct Tally {
 };
 
 /* Entries pass through shared memory, so that the stores are whole lines. */
-template <typename L, int SIZE>
-__global__ void __launch_bounds__(L::THREADS, SIZE <= 3 ? L::BLOCKS : 1)
+template <int SIZE>
+__global__ void __launch_bounds__(THREADS, SIZE <= 3 ? BLOCKS_AT_ONCE : 1)
     list_clusters(const __grid_constant__ Search search) {
-  constexpr int WORDS = sizeof(Entry<SIZE>) / sizeof(GfUint64);
-  static_assert(L::THREADS * L::PIXELS < 1 << Tally<L::THREADS>::COUNT_BITS);
-  __shared__ Candidates<L> candidates;
-  __shared__ Entry<SIZE> staged[L::THREADS];
-  __shared__ GfUint64 run;
+  static_assert(Tally::GROUP * STRETCH < 1 << Tally::COUNT_BITS);
+  __shared__ Candidates candidates;
+  __shared__ Entry<SIZE> staged[THREADS];
+  __shared__ GfUint64 run, seeds_before;
   GfUint64 runs_before = threadIdx.x == 0 ? *search.runs : 0;
-  Stretch<L> stretch(search, candidates);
+  Stretch stretch(search, candidates);
   stretch.flag();
+  stretch.prefetch();
   if (threadIdx.x == 0)
     run = runs_before + 1;
   int count = candidates.count();
@@ -247,47 +280,60 @@ __global__ void __launch_bounds__(L::THREADS, SIZE <= 3 ? L::BLOCKS : 1)
   auto stage = [&](int first) {
     Entry<SIZE> entry;
     bool is_listed = is_seed(first, entry);
-    Sums<int> seeds = add_up<L::THREADS>((int)is_listed);
+    Sums seeds = add_up((int)is_listed);
     if (is_listed)
       staged[seeds.before] = entry;
+    __syncthreads();
     return seeds.total;
   };
-  int waiting = stage(0), seeds = waiting;
-  for (int first = L::THREADS; first < count; first += L::THREADS) {
+  auto store = [&](GfUint64 first, int entries, int threads) {
+    constexpr int WORDS = sizeof(Entry<SIZE>) / sizeof(GfUint64);
+    if (first + entries <= search.room)
+#pragma unroll 4
+      for (int i = (int)threadIdx.x; i < entries * WORDS; i += threads)
+        ((GfUint64 *)search.out + first * WORDS)[i] = ((const GfUint64 *)staged)[i];
+  };
+
+  int entries = stage(0);
+  /* One warp is enough to wait, and the others make way for the next block. */
+  if (count <= THREADS) {
+    if (threadIdx.x < WARP)
+      store(Tally{search, run}.seeds_before(entries), entries, WARP);
+    return;
+  }
+
+  int seeds = entries;
+  for (int first = THREADS; first < count; first += THREADS) {
     Entry<SIZE> unused;
     seeds += __syncthreads_count(is_seed(first, unused));
   }
-  GfUint64 before = Tally<L::THREADS>{search, run}.seeds_before(seeds);
-  if (before + seeds > search.room)
-    return;
-
-  GfUint64 *out = (GfUint64 *)search.out + before * WORDS;
-  for (int next = L::THREADS;; next += L::THREADS) {
-    for (int i = (int)threadIdx.x; i < waiting * WORDS; i += L::THREADS)
-      out[i] = ((const GfUint64 *)staged)[i];
+  if (threadIdx.x < WARP)
+    if (GfUint64 before = Tally{search, run}.seeds_before(seeds); threadIdx.x == 0)
+      seeds_before = before;
+  __syncthreads();
+  GfUint64 stored = seeds_before;
+  for (int next = THREADS;; next += THREADS) {
+    store(stored, entries, THREADS);
     if (next >= count)
       return;
-    out += waiting * WORDS;
-    waiting = stage(next);
-    __syncthreads();
+    stored += entries;
+    entries = stage(next);
   }
 }
 
-#ifndef SWEEP
-using Chosen = Layout<256, 8, 5>;
 using Kernel = void (*)(Search);
 
 template <int SIZE> Kernel kernel_of(GfClustersOutput output) {
-  return output == GF_CLUSTERS_AS_LIST ? list_clusters<Chosen, SIZE> : draw_clusters<Chosen, SIZE>;
+  return output == GF_CLUSTERS_AS_LIST ? list_clusters<SIZE> : draw_clusters<SIZE>;
 }
 
-/* Offsets in the work area. */
-struct Work {
-  gsize runs, of_blocks, of_groups;
+struct State {
+  gsize runs, of_blocks, of_groups; /* in the work area */
+  int multiprocessors;
 };
 
 int stretches_a_frame(const GfShape &shape) {
-  return (int)gf_divide_up(gf_shape_pixels(&shape), Chosen::PIXELS);
+  return (int)gf_divide_up(gf_shape_pixels(&shape), STRETCH);
 }
 
 gboolean make_plan(GfPlan *plan, GError **error) {
@@ -297,21 +343,24 @@ gboolean make_plan(GfPlan *plan, GError **error) {
   if (spec.size > 5)
     return gf_decline(error, "its clusters have a side of up to 5");
   gsize blocks = (gsize)stretches_a_frame(spec.shape) * spec.shape.batch;
-  Work *work = g_new0(Work, 1);
-  plan->state = work;
+  State *state = g_new0(State, 1);
+  plan->state = state;
   plan->path = "one pass";
   plan->overlaps = spec.output == GF_CLUSTERS_AS_FRAMES;
   if (spec.output == GF_CLUSTERS_AS_LIST)
-    *work = {gf_reserve_work(plan, sizeof(GfUint64)),
-             gf_reserve_work(plan, blocks * sizeof(GfUint64)),
-             gf_reserve_work(plan, blocks / Chosen::THREADS * sizeof(GfUint64))};
+    *state = {gf_reserve_work(plan, sizeof(GfUint64)),
+              gf_reserve_work(plan, blocks * sizeof(GfUint64)),
+              gf_reserve_work(plan, blocks / Tally::GROUP * sizeof(GfUint64)),
+              cuda_attribute(cudaDevAttrMultiProcessorCount)};
   return TRUE;
 }
 
 void run(const GfJob *job) {
   const auto &spec = *(const GfClustersSpec *)job->plan->spec;
   const auto &parameters = *(const GfClustersParameters *)job->parameters;
-  const auto &work = *(const Work *)job->plan->state;
+  const auto &state = *(const State *)job->plan->state;
+  int stretches = stretches_a_frame(spec.shape), blocks = stretches * job->frames;
+  bool has_later_blocks = blocks > state.multiprocessors * BLOCKS_AT_ONCE;
   Search search = {(const float *)gf_span_address(job->in),
                    (const float *)gf_span_address(job->extra[GF_CLUSTERS_LEVELS]),
                    gf_span_address(job->out),
@@ -319,25 +368,22 @@ void run(const GfJob *job) {
                    parameters.limit.as_float,
                    spec.shape.width,
                    spec.shape.height,
-                   stretches_a_frame(spec.shape),
+                   stretches,
                    parameters.first_frame,
                    parameters.room,
                    (GfUint64 *)gf_span_address(job->extra[GF_CLUSTERS_COUNT]),
-                   (GfUint64 *)gf_work_address(job, work.runs),
-                   (GfUint64 *)gf_work_address(job, work.of_blocks),
-                   (GfUint64 *)gf_work_address(job, work.of_groups)};
+                   (GfUint64 *)gf_work_address(job, state.runs),
+                   (GfUint64 *)gf_work_address(job, state.of_blocks),
+                   (GfUint64 *)gf_work_address(job, state.of_groups),
+                   has_later_blocks ? state.multiprocessors * 3 / 2 : 0};
   Kernel kernel = spec.size == 1   ? kernel_of<1>(spec.output)
                   : spec.size == 3 ? kernel_of<3>(spec.output)
                                    : kernel_of<5>(spec.output);
-  unsigned blocks = (unsigned)search.stretches * job->frames;
-  kernel<<<blocks, Chosen::THREADS, 0, (cudaStream_t)job->stream>>>(search);
+  kernel<<<blocks, THREADS, 0, (cudaStream_t)job->stream>>>(search);
   cuda_check_launch("the clusters' kernel", job->error);
 }
-#endif
 
 } // namespace
 
-#ifndef SWEEP
 const GfCandidate cuda_clusters = {&gf_op_clusters, "stretches", GF_SINGLE,
                                    make_plan,       run,         nullptr};
-#endif

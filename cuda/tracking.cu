@@ -4,14 +4,15 @@
 #include "core/formulas/photons.h"
 #include "cuda/correct.cuh"
 
-#include <algorithm>
 #include <type_traits>
 
 namespace {
 
+constexpr int MOST_THREADS = 384;
+
 /* Readers. Counts stay packed until they are used, so that their loads stay in flight. */
-template <int N, int FRAMES_, int THREADS_> struct Counts {
-  static constexpr int PIXELS = N, FRAMES = FRAMES_, THREADS = THREADS_;
+template <int N, int FRAMES_> struct Counts {
+  static constexpr int PIXELS = N, FRAMES = FRAMES_;
   using Held = Group<unsigned, N / 2>;
   using Rise = int;
 
@@ -43,7 +44,7 @@ template <int N, int FRAMES_, int THREADS_> struct Counts {
 };
 
 struct AnySamples : OneOfAny {
-  static constexpr int FRAMES = 8, THREADS = 512;
+  static constexpr int FRAMES = 8;
   using Held = Samples;
   using Rise = double;
 
@@ -160,11 +161,11 @@ __device__ void correct_lower_gains(const FirstPass &pass, size_t pixel, int fir
 }
 
 template <typename Reader, bool HAS_HISTORY>
-__global__ void __launch_bounds__(Reader::THREADS, 1)
+__global__ void __launch_bounds__(MOST_THREADS, 2)
     track_between_photons(const __grid_constant__ Tracking tracking) {
   constexpr int N = Reader::PIXELS, FRAMES = Reader::FRAMES;
   using Held = typename Reader::Held;
-  __shared__ Photons<Reader> told[2][Reader::THREADS];
+  __shared__ Photons<Reader> told[2][MOST_THREADS];
   const FirstPass &pass = tracking.pass;
   const GfShape &shape = pass.spec.shape;
   const Tile tile = tracking.tile;
@@ -233,15 +234,14 @@ __global__ void __launch_bounds__(Reader::THREADS, 1)
   }
 }
 
-#ifndef SWEEP
 /* Calls `use` with the widest reader for the spec. */
 template <typename Use> void with_tile_reader(const GfCorrectSpec &spec, Use use) {
 #if !GF_IN_DOUBLE
   bool takes_counts = spec.shape.format == GF_UINT16 && spec.background_frames == 0;
   if (takes_counts && spec.shape.width % 4 == 0)
-    return use(Counts<4, 8, 768>());
+    return use(Counts<4, 8>());
   if (takes_counts && spec.shape.width % 2 == 0)
-    return use(Counts<2, 16, 768>());
+    return use(Counts<2, 16>());
 #endif
   use(AnySamples());
 }
@@ -251,13 +251,16 @@ struct Tiling {
   int across, down;
 };
 
-/* The frame is cut evenly. An even width keeps a tile's rows in whole sectors of the cache. */
+/* Of the widths whose rows are whole sectors of the cache, the widest that wastes the least. */
 Tiling tiling_of(const GfShape &shape, int pixels_a_thread) {
-  constexpr int WIDEST = 32, MOST_CELLS = 352;
-  int columns = shape.width / pixels_a_thread, across = (int)gf_divide_up(columns, WIDEST);
-  int width = (int)gf_round_up(gf_divide_up(columns, across), 2);
-  int height = std::min(MOST_CELLS / (width + 2) - 2, shape.height);
-  return {{width, height}, across, (int)gf_divide_up(shape.height, height)};
+  constexpr int NARROWEST = 16, WIDEST = 32, STEP = 4, HEIGHT = 8;
+  static_assert((WIDEST + 2) * (HEIGHT + 2) <= MOST_THREADS);
+  int columns = shape.width / pixels_a_thread, width = WIDEST;
+  for (int other = WIDEST - STEP; other >= NARROWEST; other -= STEP)
+    if (gf_round_up(columns, other) < gf_round_up(columns, width))
+      width = other;
+  return {
+      {width, HEIGHT}, (int)gf_divide_up(columns, width), (int)gf_divide_up(shape.height, HEIGHT)};
 }
 
 gboolean make_plan(GfPlan *plan, GError **error) {
@@ -288,11 +291,8 @@ void run(const GfJob *job) {
   });
   cuda_check_launch("the tracking kernel", job->error);
 }
-#endif
 
 } // namespace
 
-#ifndef SWEEP
 const GfCandidate GF_PRECISE(cuda_track) = {&gf_op_calibrate, "tiled", GF_PRECISION,
                                             make_plan,        run,     nullptr};
-#endif
