@@ -22,7 +22,7 @@ struct Search {
   GfUint64 *count;
   /* See Tally. */
   volatile GfUint64 *runs, *of_blocks, *of_groups;
-  int ahead; /* the blocks from one to that which it prefetches for, or 0 */
+  int ahead; /* a block prefetches for one so many later; 0 for none */
 };
 
 template <int SIZE> struct Entry {
@@ -200,7 +200,7 @@ __global__ void __launch_bounds__(THREADS, SIZE <= 3 ? BLOCKS_AT_ONCE : 1)
  * block waits on a chain of others. A post has the run's number above the count, and nothing needs
  * clearing between runs. One warp does all this. */
 struct Tally {
-  static constexpr int GROUP = 256, COUNT_BITS = 24, PAUSE_NANOSECONDS = 100;
+  static constexpr int GROUP = 256, COUNT_BITS = 24;
   const Search &search;
   GfUint64 run;
   unsigned group = blockIdx.x / GROUP, place = blockIdx.x % GROUP;
@@ -235,8 +235,6 @@ struct Tally {
         total += counts;
         blocks_left = 0;
         first += WARP;
-      } else {
-        __nanosleep(PAUSE_NANOSECONDS);
       }
     }
     for (int distance = WARP / 2; distance > 0; distance /= 2)
