@@ -130,9 +130,10 @@ struct Stretch {
     constexpr int A_LINE = STRETCH / THREADS;
     static_assert(A_LINE * sizeof(float) == 128);
     size_t pixel =
-        frame_start + first_pixel + (size_t)search.ahead * STRETCH + threadIdx.x * A_LINE;
+        frame_start + first_pixel + (size_t)search.ahead * STRETCH + (size_t)threadIdx.x * A_LINE;
     if (search.ahead &&
         pixel < (size_t)(gridDim.x / search.stretches) * search.width * search.height)
+      /* NOLINTNEXTLINE(portability-no-assembler) */
       asm volatile("prefetch.global.L2 [%0];" ::"l"(search.in + pixel));
   }
 
@@ -213,7 +214,7 @@ struct Tally {
   /* Of the group's earlier blocks, and of the first `groups` groups. It waits for their posts. */
   __device__ GfUint64 sum(unsigned groups) const {
     constexpr int OF_BLOCKS = GROUP / WARP;
-    const volatile GfUint64 *blocks = search.of_blocks + group * GROUP + threadIdx.x;
+    const volatile GfUint64 *blocks = search.of_blocks + (group * GROUP + threadIdx.x);
     GfUint64 none = run << COUNT_BITS, total = 0;
     /* The first turn has all its loads in flight together, and later ones are for long buffers. */
     int blocks_left = (int)place - (int)threadIdx.x;
@@ -221,7 +222,7 @@ struct Tally {
       GfUint64 posts[OF_BLOCKS + 1];
 #pragma unroll
       for (int i = 0; i < OF_BLOCKS; i++)
-        posts[i] = i * WARP < blocks_left ? blocks[i * WARP] : none;
+        posts[i] = i * WARP < blocks_left ? blocks[(size_t)i * WARP] : none;
       posts[OF_BLOCKS] =
           first + threadIdx.x < groups ? search.of_groups[first + threadIdx.x] : none;
       GfUint64 differences = 0;

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from tracking_rule import tracked
 from scipy.ndimage import convolve
+from tracking_rule import tracked
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

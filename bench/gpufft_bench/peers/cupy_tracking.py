@@ -27,7 +27,8 @@ STEPS = f"""
 WINDOW = f"""
 extern "C" __global__ void window(const unsigned short *__restrict__ samples, double *darks,
                                   const double *reaches, const unsigned *__restrict__ words,
-                                  unsigned *counts, int pixels, int frames, int bins, int first_bin) {{
+                                  unsigned *counts, int pixels, int frames, int bins,
+                                  int first_bin) {{
   __shared__ unsigned short near[128][128];
   int t = threadIdx.x, p = blockIdx.x * 128 + t;
   if (p >= pixels) return;
