@@ -6,6 +6,7 @@ core_sources = files(
   'composites/common-mode.c',
   'composites/correct.c',
   'composites/correct-detector.c',
+  'composites/doppler.c',
   'composites/fft.c',
   'composites/fill.c',
   'composites/fit-background.c',

@@ -222,6 +222,7 @@ static const GfCandidate *const candidates[] = {&cuda_transform,
                                                 &cuda_integrate,
                                                 &cuda_short_svd,
                                                 &cuda_short_fft,
+                                                &cuda_short_doppler,
                                                 NULL};
 
 __attribute__((visibility("default")))

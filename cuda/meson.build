@@ -56,10 +56,10 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[0
 in_both_precisions = ['kernels.cu', 'correct.cu', 'render.cu']
 kernel_sources = {
   'single': in_both_precisions + ['callbacks/operation.cu', 'fill.cu', 'time/spectra.cu',
-                                  'unpack.cu'],
+                                  'unpack.cu', 'time/band.cu', 'time/hartley.cu'],
   'double': in_both_precisions + ['histogram.cu', 'fused/fresnel-tables.cu',
                                   'time/eigenvectors.cu', 'time/gram.cu', 'time/projection.cu',
-                                  'integrate.cu'],
+                                  'time/strongest.cu', 'integrate.cu'],
 }
 cuda_objects = []
 foreach precision, sources : kernel_sources
@@ -155,6 +155,7 @@ cuda_sources = fused_compiler_sources + files(
   'fused/rounds.c',
   'fused/sideband.c',
   'time/candidates.c',
+  'time/doppler.c',
   'toolkit/runtime.c',
   'toolkit/transform.c',
 )

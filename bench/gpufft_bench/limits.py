@@ -46,6 +46,9 @@ def bytes_a_pixel(work: Work) -> int:
         return (2 + 4) + (4 + 4) + (4 + 4)  # through half of the spectrum
     if work.operation == "integrate":
         return 2 + 2  # a sample, and its place in the table
+    if work.operation == "doppler" and not work.padded:
+        # The Gram matrix and the band's bins; and for each of those, the focus and the sum.
+        return 2 + 2 + (4 + (4 + 8) + (8 + 4) + 4) * len(work.band_bins) // work.batch
     if work.operation == "doppler":
         return (2 + 8) + (8 + 8) + 8 + 8  # the focus, the Gram matrix, and all the rest
     if work.operation == "retrieve":

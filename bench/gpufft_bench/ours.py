@@ -129,7 +129,7 @@ def elements(work: Work) -> str:
     if work.operation == "doppler":
         return (
             f"gpufresnel {OPTICS} {padding} ! gpusvd remove={REMOVED_COMPONENTS} "
-            f"! gpufft axes=time fill=false ! gpuband low={BAND_START * FRAME_RATE}"
+            f"! gpufft axes=time ! gpuband low={BAND_START * FRAME_RATE}"
         )
     if work.operation in ("retrieve", "ctf"):
         return retrieval(work)

@@ -258,6 +258,9 @@ def doppler(sizes: list[Size]) -> Iterator[Row]:
     for size in sizes or [(512, 512)]:
         work = Work("doppler", *size, batch=32)
         yield Row("Doppler with SVD", work, (Faster(("CuPy",), 4),), most_microseconds=10)
+        shortcut = replace(work, focuses_last=True)
+        yield Row("Doppler, peer focuses last", shortcut, (Faster(("CuPy",)),))
+        yield Row("Doppler with SVD", replace(work, padded=True), (Faster(("CuPy",)),))
 
 
 def retrieve(sizes: list[Size]) -> Iterator[Row]:

@@ -79,6 +79,7 @@ class Work:
     dealt: bool = False  # over one GPU, named twice
     # The peer cuts the sideband out and propagates it between the same two transforms.
     one_filter: bool = False
+    focuses_last: bool = False  # the peer too propagates only the band's bins
     has_prior: bool = True  # as gpuretrieve has by default
     tracked: bool = False  # a histogram of differences from a tracked pedestal
     read_out: bool = False  # the figure is a stall, while the histogram is read

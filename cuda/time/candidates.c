@@ -5,20 +5,13 @@
 #include "core/operations/svd.h"
 #include "cuda/time/kernels.h"
 
-static Movie movie_of(const GfJob *job, double max_valid) {
-  const GfShape *shape = job->plan->spec;
-  return (Movie){gf_span_address(job->in), shape->format, job->frames, gf_shape_pixels(shape),
-                 gf_limit(max_valid).as_float};
-}
+/* Beyond so many eigenvectors, it is quicker to find them all. */
+#define MOST_TO_FIND_ONE_BY_ONE 16
 
 static gboolean check_format(const GfShape *shape, GError **error) {
   return movie_takes_format(shape->format) ||
          gf_decline(error, "it takes only uint16, float32 and complex64");
 }
-
-typedef struct {
-  gsize scratch, gram, vectors; /* in the work area */
-} SvdState;
 
 static gboolean plan_svd(GfPlan *plan, GError **error) {
   const GfShape *shape = plan->spec;
@@ -26,27 +19,24 @@ static gboolean plan_svd(GfPlan *plan, GError **error) {
     return gf_decline(error, "it takes at most %d frames", SVD_SIDE);
   if (!check_format(shape, error))
     return FALSE;
-  SvdState *state = plan->state = g_new0(SvdState, 1);
-  state->scratch = gf_reserve_work(plan, gram_scratch_bytes(gf_shape_pixels(shape)));
-  state->gram = gf_reserve_work(plan, SVD_ENTRIES * sizeof(double));
-  state->vectors = gf_reserve_work(plan, SVD_ENTRIES * sizeof(GfComplex128));
-  /* The eigenvectors take one block and a long time, in which the next buffer has the device. */
+  gf_reserve_work(plan, svd_work_bytes(gf_shape_pixels(shape)));
+  /* The eigenvectors take one block, and meanwhile the next buffer has the device. */
   plan->overlaps = TRUE;
   return TRUE;
 }
 
 static void run_svd(const GfJob *job) {
   const GfSvdSpec *spec = job->plan->spec;
-  const SvdState *state = job->plan->state;
   Movie movie = movie_of(job, ((const GfSvdParameters *)job->parameters)->max_valid);
-  double *gram = gf_work_address(job, state->gram);
-  GfComplex128 *vectors = gf_work_address(job, state->vectors);
-  Projection projection = {vectors, spec->removed, spec->output == GF_SVD_COMPONENTS,
+  SvdWork *work = gf_span_address(job->work);
+  Projection projection = {work->vectors, spec->removed, spec->output == GF_SVD_COMPONENTS,
                            gf_span_address(job->out), spec->shape.precision};
-  if (projection.removed > 0 || projection.gives_components) {
-    launch_gram(&movie, gf_work_address(job, state->scratch), gram, job->stream);
-    launch_eigenvectors(&movie, gram, vectors, job->stream);
-  }
+  if (projection.removed > 0 || projection.gives_components)
+    launch_gram(&movie, work, job->stream);
+  if (projection.gives_components || projection.removed > MOST_TO_FIND_ONE_BY_ONE)
+    launch_eigenvectors(&movie, work, job->stream);
+  else if (projection.removed > 0)
+    launch_strongest_vectors(&movie, projection.removed, work, job->stream);
   launch_projection(&movie, &projection, job->stream);
   cuda_check_launch("the kernels of the SVD", job->error);
 }

@@ -169,8 +169,8 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-void launch_eigenvectors(const Movie *movie, const double *gram, GfComplex128 *vectors,
-                         cudaStream_t stream) {
+void launch_eigenvectors(const Movie *movie, SvdWork *work, cudaStream_t stream) {
   bool is_complex = gf_format_is_complex(movie->format);
-  find_eigenvectors<<<1, THREADS, 0, stream>>>(gram, movie->frames, is_complex, vectors);
+  find_eigenvectors<<<1, THREADS, 0, stream>>>(work->gram, movie->frames, is_complex,
+                                               work->vectors);
 }

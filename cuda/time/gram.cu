@@ -1,109 +1,139 @@
 /* The Gram matrix in double, on the tensor cores, with one read of the frames and sums in a fixed
  * order. For X = A + iB, Re + Im of X·Xᴴ is A·(A − B)ᵀ + B·(A + B)ᵀ: two real products, not four.
  */
-#include "cuda/time/movie.cuh"
+#include "cuda/time/tiles.cuh"
 
 namespace {
 
-/* A warp multiplies tiles of 8 frames by 4 pixels. Lane 4f + p holds frame f of pixel p, of either
- * factor, and columns 2p and 2p + 1 of row f of the product. */
-constexpr int TILE_FRAMES = 8, TILE_PIXELS = 4, TILES = SVD_SIDE / TILE_FRAMES;
-constexpr unsigned LANES_OF_FIRST_PIXEL = 0x11111111;
-/* A warp loads so many tiles' pixels ahead of their use, which hides the wait for memory. */
-constexpr int STEPS = 4, WARP_PIXELS = STEPS * TILE_PIXELS;
-constexpr int WARPS = 4, THREADS = WARPS * WARP, BLOCK_PIXELS = WARPS * WARP_PIXELS;
+/* Rows and columns are frames, and terms are pixels. */
+constexpr int TILES = SVD_SIDE / TILE_SIDE;
+constexpr unsigned LANES_OF_FIRST_TERM = 0x11111111;
+constexpr int PIECE_BYTES = 16;
+constexpr int WARPS = 4, THREADS = WARPS * WARP;
 /* One wave on an H100. It is the same on every GPU, so that the order of the sums is. */
-constexpr int BLOCKS_A_MULTIPROCESSOR = 3, MOST_BLOCKS = 384;
+constexpr int BLOCKS_A_MULTIPROCESSOR = 2, MOST_BLOCKS = 256;
+constexpr int LEAST_PIXELS_A_BLOCK = 256;
+static_assert(GF_GPU_ALIGNMENT % PIECE_BYTES == 0);
 constexpr int SLICES = 16; /* of the blocks' sums, which are added up side by side */
 
-// NOLINTBEGIN(portability-no-assembler): CUDA C++ does not say which lane holds which entry
+/* Real frames leave out the upper right quarter, and count its mirror image twice. */
+DEVICE constexpr int first_real_tile(int column) {
+  return column / 2 * 2;
+}
 
-[[maybe_unused]] DEVICE void add_tile(double2 &sum, double row, double column) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-               : "+d"(sum.x), "+d"(sum.y)
-               : "d"(row), "d"(column));
-#else
-  int frame = (int)threadIdx.x % WARP / TILE_PIXELS, first = (int)threadIdx.x % TILE_PIXELS * 2;
-  UNROLLED for (int p = 0; p < TILE_PIXELS; p++) {
-    double factor = __shfl_sync(~0U, row, frame * TILE_PIXELS + p);
-    sum.x = fma(factor, __shfl_sync(~0U, column, first * TILE_PIXELS + p), sum.x);
-    sum.y = fma(factor, __shfl_sync(~0U, column, (first + 1) * TILE_PIXELS + p), sum.y);
+DEVICE constexpr int share_of_real_tile(int row, int column) {
+  return row / 2 > column / 2 ? 2 : 1;
+}
+
+/* A warp's sums, of pieces of COUNT pixels. */
+template <GfFormat FORMAT, int COUNT> struct Sums {
+  static constexpr bool IS_COMPLEX = FORMAT == GF_COMPLEX64;
+  /* A lane has so many loads of each of its frames in flight, which hides the wait for memory. */
+  static constexpr int AHEAD = COUNT == 1 ? 4 : IS_COMPLEX ? 2 : 1, PIXELS = COUNT;
+  static constexpr GfFormat INPUT = FORMAT;
+  double2 tiles[TILES][TILES];
+
+  /* Adds rows·(re + sign·im)ᵀ. */
+  DEVICE void add_product(const double (&rows)[TILES], const double (&re)[TILES],
+                          const double (&im)[TILES], double sign) {
+    UNROLLED for (int j = 0; j < TILES; j++) {
+      double column = IS_COMPLEX ? fma(sign, im[j], re[j]) : re[j];
+      UNROLLED for (int i = IS_COMPLEX ? 0 : first_real_tile(j); i < TILES; i += 2)
+          add_two_tiles(tiles[i][j], tiles[i + 1][j], rows[i], rows[i + 1], column);
+    }
   }
-#endif
-}
 
-DEVICE void add_two_tiles(double2 &upper, double2 &lower, double upper_row, double lower_row,
-                          double column) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
-               "{%0, %1, %2, %3};"
-               : "+d"(upper.x), "+d"(upper.y), "+d"(lower.x), "+d"(lower.y)
-               : "d"(upper_row), "d"(lower_row), "d"(column));
-#else
-  add_tile(upper, upper_row, column);
-  add_tile(lower, lower_row, column);
-#endif
-}
-
-// NOLINTEND(portability-no-assembler)
-
-using Sums = double2[TILES][TILES];
-
-/* Adds rows·(re + sign·im)ᵀ. */
-template <bool IS_COMPLEX>
-DEVICE void add_product(Sums &sums, const double (&rows)[TILES], const double (&re)[TILES],
-                        const double (&im)[TILES], double sign) {
-  UNROLLED for (int j = 0; j < TILES; j++) {
-    double column = IS_COMPLEX ? fma(sign, im[j], re[j]) : re[j];
-    UNROLLED for (int i = 0; i < TILES; i += 2)
-        add_two_tiles(sums[i][j], sums[i + 1][j], rows[i], rows[i + 1], column);
+  DEVICE void add(const Movie &movie, const Piece<FORMAT, COUNT> (&pieces)[TILES]) {
+    UNROLLED for (int pixel = 0; pixel < COUNT; pixel++) {
+      bool is_flawed = false;
+      UNROLLED for (int i = 0; i < TILES; i++) is_flawed |=
+          !has_data(movie, i * TILE_SIDE + lane_row(), pieces[i][pixel]);
+      bool is_whole = !(__ballot_sync(~0U, is_flawed) & LANES_OF_FIRST_TERM << lane_term());
+      double re[TILES], im[TILES];
+      UNROLLED for (int i = 0; i < TILES; i++) {
+        re[i] = is_whole ? pieces[i][pixel].re : 0;
+        im[i] = is_whole ? pieces[i][pixel].im : 0;
+      }
+      add_product(re, re, im, -1);
+      if constexpr (IS_COMPLEX)
+        add_product(im, re, im, 1);
+    }
   }
-}
 
-template <bool IS_COMPLEX>
-DEVICE void add_pixels(Sums &sums, const Movie &movie, const GfComplex64 (&samples)[TILES]) {
-  int lane = (int)threadIdx.x % WARP;
-  bool is_flawed = false;
-  UNROLLED for (int i = 0; i < TILES; i++) is_flawed |=
-      !has_data(movie, i * TILE_FRAMES + lane / TILE_PIXELS, samples[i]);
-  bool is_whole = !(__ballot_sync(~0U, is_flawed) & LANES_OF_FIRST_PIXEL << lane % TILE_PIXELS);
-  double re[TILES], im[TILES];
-  UNROLLED for (int i = 0; i < TILES; i++) {
-    re[i] = is_whole ? samples[i].re : 0;
-    im[i] = is_whole ? samples[i].im : 0;
+  DEVICE double2 total(int i, int j) const {
+    double share = IS_COMPLEX ? 1 : share_of_real_tile(i, j);
+    return {share * tiles[i][j].x, share * tiles[i][j].y};
   }
-  add_product<IS_COMPLEX>(sums, re, re, im, -1);
-  if constexpr (IS_COMPLEX)
-    add_product<IS_COMPLEX>(sums, im, re, im, 1);
-}
+};
 
-template <GfFormat FORMAT>
+/* The same for uint16 with no gaps, exactly, from the products of high and low bytes. */
+struct ByteSums {
+  static constexpr int AHEAD = 2, PIXELS = 8, MOST_PIXELS_A_WARP = 1 << 14;
+  static constexpr GfFormat INPUT = GF_UINT16;
+  uint2 high[TILES][TILES], mixed[TILES][TILES], low[TILES][TILES];
+
+  static bool suit(const Movie &movie) {
+    return movie.format == INPUT && movie.max_valid >= G_MAXUINT16 && movie.pixels % PIXELS == 0 &&
+           movie.pixels <= (size_t)MOST_PIXELS_A_WARP * WARPS * MOST_BLOCKS;
+  }
+
+  DEVICE void add(const Movie & /*movie*/, const Piece<INPUT, PIXELS> (&pieces)[TILES]) {
+    uint2 h[TILES], l[TILES];
+    UNROLLED for (int i = 0; i < TILES; i++) {
+      uint4 pairs;
+      memcpy(&pairs, &pieces[i].word, sizeof pairs);
+      h[i] = {__byte_perm(pairs.x, pairs.y, 0x7531), __byte_perm(pairs.z, pairs.w, 0x7531)};
+      l[i] = {__byte_perm(pairs.x, pairs.y, 0x6420), __byte_perm(pairs.z, pairs.w, 0x6420)};
+    }
+    UNROLLED for (int j = 0; j < TILES; j++) {
+      UNROLLED for (int i = 0; i < TILES; i += 2)
+          add_two_tiles(mixed[i][j], mixed[i + 1][j], h[i], h[i + 1], l[j]);
+      UNROLLED for (int i = first_real_tile(j); i < TILES; i += 2) {
+        add_two_tiles(high[i][j], high[i + 1][j], h[i], h[i + 1], h[j]);
+        add_two_tiles(low[i][j], low[i + 1][j], l[i], l[i + 1], l[j]);
+      }
+    }
+  }
+
+  /* The mixed product stands for its mirror image too. */
+  DEVICE double2 total(int i, int j) const {
+    auto joined = [&](GfUint64 of_high, GfUint64 of_mixed, GfUint64 of_low) {
+      return (double)(((of_high << 16) + of_low) * share_of_real_tile(i, j) + (of_mixed << 9));
+    };
+    return {joined(high[i][j].x, mixed[i][j].x, low[i][j].x),
+            joined(high[i][j].y, mixed[i][j].y, low[i][j].y)};
+  }
+};
+
+/* The pieces divide the pixels. */
+template <typename Summer>
 __global__ void __launch_bounds__(THREADS, BLOCKS_A_MULTIPROCESSOR)
     sum_gram_of_block(const __grid_constant__ Movie movie, double *of_blocks) {
-  int warp = (int)threadIdx.x / WARP, frame = (int)threadIdx.x % WARP / TILE_PIXELS,
-      pixel = (int)threadIdx.x % TILE_PIXELS;
-  Sums sums = {};
-  GfComplex64 samples[STEPS][TILES];
+  constexpr int STEPS = Summer::AHEAD, COUNT = Summer::PIXELS;
+  constexpr int BLOCK_PIXELS = WARPS * STEPS * TILE_TERMS * COUNT;
+  int warp = (int)threadIdx.x / WARP;
+  Summer sums = {};
+  Piece<Summer::INPUT, COUNT> pieces[STEPS][TILES];
   auto load = [&](unsigned first, int step) {
-    unsigned own = first + (warp * WARP_PIXELS + step * TILE_PIXELS + pixel);
-    UNROLLED for (int i = 0; i < TILES; i++) samples[step][i] =
-        sample_or_zero<FORMAT>(movie, i * TILE_FRAMES + frame, own);
+    unsigned own = first + ((warp * STEPS + step) * TILE_TERMS + lane_term()) * COUNT;
+    UNROLLED for (int i = 0; i < TILES; i++) pieces[step][i] =
+        piece_or_zeros<Summer::INPUT, COUNT>(movie, i * TILE_SIDE + lane_row(), own);
   };
   unsigned first = blockIdx.x * BLOCK_PIXELS;
   UNROLLED for (int step = 0; step < STEPS; step++) load(first, step);
   while (first < movie.pixels) {
     first += gridDim.x * BLOCK_PIXELS;
     UNROLLED for (int step = 0; step < STEPS; step++) {
-      add_pixels<FORMAT == GF_COMPLEX64>(sums, movie, samples[step]);
+      sums.add(movie, pieces[step]);
       load(first, step);
     }
   }
 
   __shared__ double2 of_warps[WARPS][SVD_ENTRIES / 2];
   UNROLLED for (int i = 0; i < TILES; i++) {
-    double2 *row = of_warps[warp] + (i * TILE_FRAMES + frame) * SVD_SIDE / 2;
-    UNROLLED for (int j = 0; j < TILES; j++) row[j * TILE_FRAMES / 2 + pixel] = sums[i][j];
+    double2 *row = of_warps[warp] + (i * TILE_SIDE + lane_row()) * SVD_SIDE / 2;
+    UNROLLED for (int j = 0; j < TILES; j++) row[j * TILE_SIDE / 2 + lane_term()] =
+        sums.total(i, j);
   }
   __syncthreads();
   for (int pair = (int)threadIdx.x; pair < SVD_ENTRIES / 2; pair += THREADS) {
@@ -133,19 +163,24 @@ __global__ void sum_gram_of_all(const double *of_blocks, int blocks, double *gra
 }
 
 int count_blocks(gsize pixels) {
-  return (int)MIN(gf_divide_up(pixels, BLOCK_PIXELS), MOST_BLOCKS);
+  return (int)MIN(gf_divide_up(pixels, LEAST_PIXELS_A_BLOCK), MOST_BLOCKS);
 }
 
 } // namespace
 
-gsize gram_scratch_bytes(gsize pixels) {
-  return sizeof(double) * SVD_ENTRIES * count_blocks(pixels);
+gsize svd_work_bytes(gsize pixels) {
+  return sizeof(SvdWork) + sizeof(double) * SVD_ENTRIES * count_blocks(pixels);
 }
 
-void launch_gram(const Movie *movie, double *scratch, double *gram, cudaStream_t stream) {
+void launch_gram(const Movie *movie, SvdWork *work, cudaStream_t stream) {
+  auto *scratch = (double *)(work + 1);
   int blocks = count_blocks(movie->pixels);
   with_format(*movie, [&](auto format) {
-    sum_gram_of_block<format.value><<<blocks, THREADS, 0, stream>>>(*movie, scratch);
+    constexpr int COUNT = PIECE_BYTES / Piece<format.value>::BYTES;
+    auto *kernel = ByteSums::suit(*movie)       ? sum_gram_of_block<ByteSums>
+                   : movie->pixels % COUNT == 0 ? sum_gram_of_block<Sums<format.value, COUNT>>
+                                                : sum_gram_of_block<Sums<format.value, 1>>;
+    kernel<<<blocks, THREADS, 0, stream>>>(*movie, scratch);
   });
-  sum_gram_of_all<<<SVD_SIDE, dim3(SVD_SIDE, SLICES), 0, stream>>>(scratch, blocks, gram);
+  sum_gram_of_all<<<SVD_SIDE, dim3(SVD_SIDE, SLICES), 0, stream>>>(scratch, blocks, work->gram);
 }

@@ -38,7 +38,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_A_MULTIPROCESSOR)
   constexpr bool IS_COMPLEX = FORMAT == GF_COMPLEX64;
   size_t pixel = (size_t)blockIdx.x * THREADS + threadIdx.x;
   GfComplex64 samples[SVD_SIDE];
-  UNROLLED for (int t = 0; t < SVD_SIDE; t++) samples[t] = sample_or_zero<FORMAT>(movie, t, pixel);
+  UNROLLED for (int t = 0; t < SVD_SIDE; t++) samples[t] =
+      piece_or_zeros<FORMAT>(movie, t, pixel)[0];
 
   __shared__ Samples vectors[SVD_SIDE];
   int needed = projection.gives_components ? movie.frames : projection.removed;

@@ -38,6 +38,7 @@ library_sources = files(
   'stall-watch.c',
   'stamp.c',
   'summary.c',
+  'time-joining.c',
   'unpacker.c',
   'wind-down.c',
 )

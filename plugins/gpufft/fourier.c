@@ -209,8 +209,12 @@ static gboolean process(GfElement *element, GfInput *input, GError **error) {
   int frames = input->packing.frames;
   GfJob job = {
       .extra = {self->callback_data[GF_LOAD_CALLBACK], self->callback_data[GF_STORE_CALLBACK]}};
-  GstBuffer *buffer =
-      gf_element_run(element, input, 0, frames, gf_frame_bytes(&self->out), job, error);
+  gsize frame_bytes = gf_frame_bytes(&self->out);
+  GstBuffer *buffer = NULL;
+  if (!time_axis_leave_to_band(&self->time, element, input, frames * frame_bytes, &buffer, error))
+    return FALSE;
+  if (!buffer)
+    buffer = gf_element_run(element, input, 0, frames, frame_bytes, job, error);
   if (!buffer)
     return FALSE;
   gf_stamp(buffer, input, &element->in.frame, 0, frames);

@@ -5,6 +5,7 @@
  *     ! framebatch frames=32 ! gpufft axes=time ! gpuband low=5 ! fakesink
  */
 #include "core/kernels/band.h"
+#include "gst/gpufft/time-joining.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/whole-buffers.h"
 
@@ -109,10 +110,33 @@ static GstCaps *configure(GfElement *element, GError **error) {
   return gf_frame_info_to_caps(&self->out);
 }
 
+static gboolean is_symmetric(const Settings *settings) {
+  return settings->sides == SIDES_BOTH && settings->moment != GF_MOMENT_MEAN;
+}
+
+static gboolean accepts(GfElement *element, const GstStructure *term) {
+  GST_OBJECT_LOCK(element);
+  Settings settings = *(const Settings *)gf_element_requested_settings(element);
+  GST_OBJECT_UNLOCK(element);
+  GfDopplerSpec spec;
+  return gf_term_get_doppler(term, settings.precision, &spec) &&
+         (!(spec.steps & GF_DOPPLER_FOCUSES) || is_symmetric(&settings));
+}
+
 static gboolean process(GfElement *element, GfInput *input, GError **error) {
   GstGpuBand *self = (GstGpuBand *)element;
-  return gf_drop_if_short(&self->buffers, element, input, element->in.frame.frames_per_buffer,
-                          "a whole spectrum") ||
+  const Settings *settings = element->settings;
+  GfShape shape = gf_element_shape(element, settings->precision);
+  if (gf_drop_if_short(&self->buffers, element, input, shape.batch, "a whole spectrum"))
+    return TRUE;
+  g_auto(GfLeftWork) left = {.parameters.band = self->parameters};
+  if (shape.precision == GF_SINGLE &&
+      gf_element_take_left_work(element, input, is_symmetric(settings), &left)) {
+    left.job.parameters = &left.parameters;
+    return gf_task_prepare(&element->task, element->device, &gf_op_doppler, &left.spec, error) &&
+           gf_reduce_buffer(&self->buffers, element, input, &self->out, 1, left.job, error);
+  }
+  return gf_task_prepare(&element->task, element->device, &gf_op_band, &shape, error) &&
          gf_reduce_buffer(&self->buffers, element, input, &self->out, 1,
                           (GfJob){.parameters = &self->parameters}, error);
 }
@@ -132,6 +156,7 @@ static void gst_gpu_band_class_init(GstGpuBandClass *klass) {
       .settings_size = sizeof(Settings)};
   gf_element_class_describe(klass, &details);
   klass->check = check;
+  klass->accepts = accepts;
   klass->configure = configure;
   klass->process = process;
   klass->restart = restart;

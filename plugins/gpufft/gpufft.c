@@ -3,6 +3,8 @@
  *   gst-launch-1.0 frametestsrc num-buffers=1 ! gpufft window=hann ! gpurender ! pngenc \
  *     ! filesink location=spectrum.png
  */
+#include "gst/gpufft/joining.h"
+#include "gst/gpufft/time-joining.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/fourier.h"
 
@@ -76,6 +78,17 @@ static GstCaps *configure(GfElement *element, GError **error) {
   return gf_frame_info_to_caps(out);
 }
 
+static gboolean accepts(GfElement *element, const GstStructure *term) {
+  GST_OBJECT_LOCK(element);
+  const Settings *settings = gf_element_requested_settings(element);
+  int axes = settings->axes, precision = settings->precision;
+  GST_OBJECT_UNLOCK(element);
+  GfDopplerSpec so_far;
+  if (gf_term_get_doppler(term, precision, &so_far))
+    return axes == GF_AXES_TIME && gf_element_propose_doppler(element, so_far);
+  return gf_element_accepts_raw_frames(element, term);
+}
+
 static void gst_gpu_fft_class_init(GstGpuFftClass *klass) {
   static const GfElementDetails details = {
       .title = "Fourier transform",
@@ -87,6 +100,7 @@ static void gst_gpu_fft_class_init(GstGpuFftClass *klass) {
   gf_element_class_describe(klass, &details);
   klass->configure = configure;
   fourier_class_init(klass);
+  klass->accepts = accepts;
 }
 
 static void gst_gpu_fft_init(GstGpuFft *self) {}

@@ -74,7 +74,7 @@ static gboolean propagate(GstGpuFresnel *self, GfInput *input, int first, int co
   const GfPropagateSpec *spec = fresnel_tasks_choose(&self->tasks, element, &self->sizes, &planes);
   GfJob job = {.frames = count, .parameters = fresnel_parameters(&planes)};
   if (!gf_table_locate(&self->given.table, element->stream, &job.extra[GF_GIVEN_TRANSFER], error) ||
-      !fresnel_tasks_run_to_last_step(&self->tasks, element, spec, input, job, buffer, error))
+      !fresnel_tasks_run_joined(&self->tasks, element, spec, input, job, buffer, error))
     return FALSE;
   if (*buffer)
     return TRUE;

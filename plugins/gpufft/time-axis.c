@@ -1,5 +1,8 @@
 #include "plugins/gpufft/time-axis.h"
 
+#include "gst/gpufft/time-joining.h"
+#include "plugins/gpufft/gap-filling.h"
+
 gboolean time_axis_prepare(TimeAxis *axis, GfElement *element, const GfFftSpec *spec,
                            const GfFrameInfo *to_fill, GError **error) {
   const char *axes = gf_axes_names[spec->axes];
@@ -15,13 +18,32 @@ gboolean time_axis_prepare(TimeAxis *axis, GfElement *element, const GfFftSpec *
                     "first, as in framebatch frames=64",
                     axes);
   }
-  return gf_task_prepare_filling(&element->task, element->device, to_fill, &gf_op_time_fft, spec,
-                                 error);
+  if (!gf_task_prepare_filling(&element->task, element->device, to_fill, &gf_op_time_fft, spec,
+                               error))
+    return FALSE;
+  axis->spec = *spec;
+  axis->fills = to_fill != NULL;
+  axis->is_before_band = spec->axes == GF_AXES_TIME && !spec->inverse &&
+                         gf_element_offer_to_band(element, (GfDopplerSpec){.shape = spec->shape});
+  return TRUE;
+}
+
+static gboolean is_along_time(const GfElement *element) {
+  return element->task.lanes.plan->operation == &gf_op_time_fft;
+}
+
+gboolean time_axis_leave_to_band(const TimeAxis *axis, GfElement *element, GfInput *input,
+                                 gsize output_bytes, GstBuffer **buffer, GError **error) {
+  GfOrder order = {.operation = &gf_op_time_fft,
+                   .spec = &axis->spec,
+                   .to_fill = frames_to_fill(element, axis->fills),
+                   .output_bytes = output_bytes};
+  return !is_along_time(element) || !axis->is_before_band ||
+         gf_element_leave_to_band(element, input, order, buffer, error);
 }
 
 gboolean time_axis_drops(TimeAxis *axis, GfElement *element, GfInput *input) {
-  gboolean is_along_time = element->task.lanes.plan->operation == &gf_op_time_fft;
   return gf_drop_if_short(&axis->buffers, element, input,
-                          is_along_time ? element->in.frame.frames_per_buffer : 0,
+                          is_along_time(element) ? element->in.frame.frames_per_buffer : 0,
                           "the transform along time");
 }

@@ -47,7 +47,7 @@ gboolean gf_reduce_buffer(GfWholeBuffers *buffers, GfElement *element, GfInput *
                           const GfFrameInfo *out, int count, GfJob job, GError **error) {
   gsize size = count * gf_frame_bytes(out);
   job.frames = input->packing.frames;
-  if (!gf_intake_fetch(element->intake, input, 0, job.frames, &job.in, error))
+  if (!job.in.memory && !gf_intake_fetch(element->intake, input, 0, job.frames, &job.in, error))
     return FALSE;
   g_autoptr(GfBlock) block = gf_element_take_output(element, size, error);
   job.out = gf_span(block, 0);

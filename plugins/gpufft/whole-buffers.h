@@ -14,6 +14,7 @@ typedef struct {
 gboolean gf_drop_if_short(GfWholeBuffers *buffers, GfElement *element, GfInput *input, int least,
                           const char *what);
 
-/* Runs the task on the buffer, and pushes its result: `count` frames as `out` describes them. */
+/* Runs the task on the buffer, or on the job's `in` where it has one, and pushes its result:
+ * `count` frames as `out` describes them. */
 gboolean gf_reduce_buffer(GfWholeBuffers *buffers, GfElement *element, GfInput *input,
                           const GfFrameInfo *out, int count, GfJob job, GError **error);

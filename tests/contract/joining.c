@@ -253,11 +253,46 @@ static void a_pedestal_can_be_learned_after_a_flat_field(int row) {
   assert_same(rig_pull_all(rig, "out"), array_filled("float32", 1, 3, 5, 5));
 }
 
+static void the_frames_before_a_band_can_be_read_whatever_has_changed(int row) {
+  const Array *frames = array_random("uint16", 16, 32, 40);
+  const char *const changes[][3] = {
+      {"gpufresnel", "distance", "1e-4"}, {"gpuband", "low", "0"},
+      {"gpusvd", "remove", "0"},          {"gpufft", "window", "hann"},
+      {"gpuband", "sides", "positive"},   {"gpuband", "precision", "double"}};
+  const char *const elements[] = {"gpufresnel", "gpusvd", "gpufft", "gpuband"};
+  GPtrArray *seen[2][G_N_ELEMENTS(elements)];
+  for (int is_apart = 0; is_apart < 2; is_apart++) {
+    const char *link = is_apart ? APART : " ! ";
+    Rig *rig = rig_new("framebatch frames=16 ! " FRESNEL
+                       "padding=none%sgpusvd%sgpufft axes=time%sgpuband low=0.2",
+                       link, link, link);
+    for (gsize i = 0; i < G_N_ELEMENTS(elements); i++)
+      seen[is_apart][i] = watch(rig, elements[i]);
+    rig_push(rig, frames);
+    for (gsize i = 0; i < G_N_ELEMENTS(changes); i++) {
+      gst_util_set_object_arg(G_OBJECT(rig_element(rig, changes[i][0])), changes[i][1],
+                              changes[i][2]);
+      rig_push(rig, frames);
+    }
+    rig_finish(rig);
+    gboolean joins = !is_apart && g_str_equal(rig_stat_text(rig, "gpufft", "path"), "short");
+    fail_unless_equals_uint64(rig_stat(rig, "gpuband", "joined"), joins ? 6 * 16 : 0);
+    rig_destroy(rig);
+  }
+  for (gsize i = 0; i < G_N_ELEMENTS(elements); i++) {
+    fail_unless_equals_int(seen[0][i]->len, G_N_ELEMENTS(changes) + 1);
+    for (guint j = 0; j < seen[0][i]->len; j++)
+      assert_close(array_from_sample(seen[0][i]->pdata[j]), array_from_sample(seen[1][i]->pdata[j]),
+                   10 * SINGLE_TOLERANCE);
+  }
+}
+
 TEST_MAIN(CASE(each_device_keeps_to_the_step_that_it_planned),
           CASE(a_pedestal_can_be_learned_after_a_flat_field),
           SLOW_CASES(random_lines_agree_joined_and_apart, lines),
           CASES(a_joined_flat_field_follows_the_formulas, widths),
           CASES(dead_pixels_are_filled_through_the_flat_field, raw_formats),
           CASE(the_frames_between_can_be_read_after_the_pipeline_has_gone),
+          CASE(the_frames_before_a_band_can_be_read_whatever_has_changed),
           CASE(a_part_rides_on_any_back_end_until_it_changes),
           CASE(settings_may_change_under_a_joined_line))

@@ -1,8 +1,11 @@
 """gpusvd, gpuband and the indices of pixelstats, against NumPy in double."""
 
+from functools import partial
+
 import h5py
 import numpy as np
 import pytest
+from gap_filling import filled
 
 TOLERANCES = {"f": 2e-6, "F": 2e-6, "d": 1e-13, "D": 1e-13}
 SPECTRUM = "video/x-sciframe,domain=frequency,axes=time"
@@ -115,6 +118,15 @@ def spectrum_of(frames, window, layout):
     return np.fft.fftshift(spectrum, axes=0) if layout == "centered" else spectrum
 
 
+def test_short_buffers_of_whole_counts_stay_exact(run_branches):
+    """Both bytes take all their values, in more pixels than a GPU takes at once."""
+    scene = np.random.default_rng(0).integers(300, 32500, (320, 328))
+    flicker = np.linspace(1, 2, 19)[:, None, None]
+    frames = (flicker * scene + movie("uint16", np.linspace(4, 1, 19), 320, 328) / 4).astype("u2")
+    (got,), _ = run_branches(frames, "gpusvd remove=3", frames_per_buffer=19)
+    assert_close(got, decomposed(frames, 3))
+
+
 def test_the_phase_of_components_does_not_hang_on_rounding(run_branches):
     """All entries of a pure tone's vector are as large as each other."""
     pictures = np.linalg.qr(noise("complex128", 48, 2))[0].T.reshape(2, 6, 8) * [[[9]], [[2]]]
@@ -211,6 +223,100 @@ def test_band_equals_numpy(launch, tmp_path, dtype, n, rate):
         assert_close(
             got, expected, case, scale if cancels and case[1]["moment"] == "mean" else None
         )
+
+
+def doppler(frames, remove=None, window="none", fill=True, **band_settings):
+    """Of one buffer, with NaN for no data."""
+    frames = widened(frames) if remove is None else decomposed(frames, remove)
+    spectrum = spectrum_of(filled(frames) if fill else frames, window, "full")
+    return band(spectrum, **band_settings)
+
+
+def doppler_line(name, remove=None, window="none", fill=True, link="!", **band_settings):
+    words = " ".join(f"{key}={value}" for key, value in band_settings.items())
+    line = f"gpufft name=fft-{name} axes=time window={window} fill={fill} {link} gpuband {words}"
+    return ("" if remove is None else f"gpusvd remove={remove} {link} ") + f"{line} name={name}"
+
+
+def with_gaps(frames):
+    """In the second 32 frames: at two corners, side by side, and a patch whose middle is wide."""
+    frames[33, 0, 0] = frames[50, -1, -1] = frames[40, 4, 0] = frames[41, 4, 1] = 5000
+    frames[35, 6:9, 5:8] = 5000
+    return np.where(frames.real > 4000, np.nan, widened(frames))
+
+
+@pytest.mark.parametrize(("dtype", "width"), [("complex64", 13), ("float32", 12), ("uint16", 16)])
+def test_a_band_does_the_work_before_it(run_branches, backend, dtype, width):
+    frames = movie(dtype, np.linspace(4, 1, 64), 11, width)
+    marked = with_gaps(frames)
+    cases = [
+        (32, {"remove": 4, "low": 0.25}),
+        (32, {"remove": 9, "window": "hann", "low": 0.1, "high": 0.4, "moment": "rms"}),
+        (32, {"remove": 0, "fill": False, "sides": "negative", "link": "! queue !"}),
+        (16, {"remove": 5, "window": "hann", "sides": "positive", "moment": "mean"}),
+        (16, {"fill": False, "low": 0.2}),
+        (32, {"high": 0.3}),
+        (64, {"window": "hann", "low": 0.1, "sides": "negative", "moment": "mean"}),
+    ]
+    lines = [
+        f"video/x-sciframe,max-valid=4000.0 ! framebatch frames={n} ! "
+        + doppler_line(f"band{index}", **settings)
+        for index, (n, settings) in enumerate(cases)
+    ]
+    outputs, result = run_branches(frames, *lines, frames_per_buffer=32)
+    for index, ((n, settings), got) in enumerate(zip(cases, outputs, strict=True)):
+        settings.pop("link", None)
+        is_filtered, fills = "remove" in settings, settings.get("fill", True)
+        seen = marked if is_filtered or fills else frames
+        assert_close(got, in_buffers(seen, n, partial(doppler, **settings)), settings)
+        assert result.stats(f"band{index}")["joined"] == ("64" if backend == "cuda" else "0")
+        gaps = fills * np.isnan(marked).sum() * (n if is_filtered else 1)
+        assert result.stats(f"fft-band{index}")["filled"] == str(gaps)
+
+
+def test_a_band_takes_no_digits_from_the_signal_under_clutter(run_branches):
+    """80 dB, in more pixels than a GPU takes at once. A pixel of no number is filled."""
+    strongest = 1e4 * np.sqrt(28)
+    strengths = [strongest, strongest / 10, 30, 3, *np.linspace(1.2, 0.8, 28)]
+    frames = movie("complex64", strengths, 190, 201)
+    frames[3, 170, 7], frames[9, 0, 100] = np.nan, np.inf
+    line = doppler_line("band", remove=4, low=0.1)
+    lines = line, "gpusvd remove=4 ! gpufft axes=time norm=ortho layout=centered ! gpuband low=0.1"
+    (got, scaled), _ = run_branches(frames, *lines, frames_per_buffer=32)
+    expected = doppler(frames, remove=4, low=0.1)
+    assert_close(got, expected)
+    assert_close(scaled, expected / 32)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "width", "limit"), [("uint16", 40, False), ("float32", 35, True)]
+)
+def test_periodic_focus_waits_for_the_band(run_branches, backend, dtype, width, limit):
+    """Unless the band is lopsided, since the fields' spectrum is not symmetric."""
+    frames = movie(dtype, [*np.linspace(9, 5, 4), *np.linspace(2, 1, 60)], 33, width)
+    seen = filled(with_gaps(frames)) if limit else frames
+    fy, fx = np.meshgrid(*(np.fft.fftfreq(n, 2e-6) for n in (33, width)), indexing="ij")
+    fields = np.fft.ifft2(np.fft.fft2(seen) * np.exp(-1j * np.pi * 5e-7 * 3e-4 * (fx**2 + fy**2)))
+    cases = [
+        (32, {"remove": 4, "low": 0.25}),
+        (16, {"remove": 2, "window": "hann", "high": 0.4, "moment": "rms"}),
+        (64, {"low": 0.1}),
+        (32, {"remove": 4, "sides": "positive"}),
+    ]
+    focus = "gpufresnel wavelength=5e-7 pixel-size=2e-6 distance=3e-4 padding=none"
+    caps = "video/x-sciframe,max-valid=4000.0 ! " if limit else ""
+    lines = [
+        f"{caps}framebatch frames={n} ! {focus} ! {doppler_line(f'band{index}', **settings)}"
+        for index, (n, settings) in enumerate(cases)
+    ]
+    outputs, result = run_branches(frames, *lines, frames_per_buffer=32)
+    for index, ((n, settings), got) in enumerate(zip(cases, outputs, strict=True)):
+        expected = in_buffers(fields, n, partial(doppler, **settings))
+        # Fields that are made have the rounding of the clutter, which is up to 20 times as strong.
+        assert_close(got, expected, settings, scale=10 * expected)
+        is_last = backend == "cuda" and "sides" not in settings
+        assert (result.stats(f"band{index}")["path"] == "short, focused last") == is_last
+        assert result.stats(f"gpufresnel{index}")["filled"] == ("13" if limit else "0")
 
 
 def test_band_takes_real_samples_as_amplitudes_and_minds_only_its_own_bins(run_branches):

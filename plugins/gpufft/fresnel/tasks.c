@@ -1,10 +1,13 @@
 #include "plugins/gpufft/fresnel/tasks.h"
 
+#include "gst/gpufft/time-joining.h"
+
 typedef struct {
   GfDevice *device;
   GfTask tasks[MOST_PADDED_SIZES]; /* {0} in place of the one in use */
   int in_use;
   GfLastStep last_step; /* of the next element, which the joined plans end in */
+  gboolean is_before_band;
 } Reserve;
 
 static Reserve *reserve_here(FresnelTasks *self, const GfElement *element) {
@@ -81,6 +84,17 @@ static GfLastStep ask_for_last_step(GfElement *element, const GfFrameInfo *out) 
              : (GfLastStep){0};
 }
 
+/* Only a unitary propagation can follow a band, and a gap that is not filled would not spread. */
+static gboolean offer_to_band(GfElement *element, const GfPropagateSpec *spec) {
+  const FresnelSettings *settings = element->settings;
+  return settings->planes == 1 && settings->autofocus == GF_FOCUS_OFF &&
+         spec->method == GF_METHOD_FRESNEL && spec->padding == GF_PADDING_NONE &&
+         spec->input == GF_INPUT_FIELD && spec->output == GF_PART_ALL &&
+         (settings->fill || gf_format_is_integer(spec->shape.format)) &&
+         gf_element_offer_to_band(
+             element, (GfDopplerSpec){.shape = spec->shape, .steps = GF_DOPPLER_FOCUSES});
+}
+
 gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const PaddedSizes *sizes,
                                const GfOptics *camera, const GfFrameInfo *out, GError **error) {
   Reserve *reserve = reserve_here(self, element);
@@ -99,6 +113,7 @@ gboolean fresnel_tasks_prepare(FresnelTasks *self, GfElement *element, const Pad
     if (warms_up && is_new && !run_on_a_blank_frame(element, &sizes->specs[i], camera, error))
       return FALSE;
   }
+  reserve->is_before_band = offer_to_band(element, &sizes->specs[0]);
   return TRUE;
 }
 
@@ -114,15 +129,10 @@ const GfPropagateSpec *fresnel_tasks_choose(FresnelTasks *self, GfElement *eleme
   return &sizes->specs[index];
 }
 
-gboolean fresnel_tasks_run_to_last_step(FresnelTasks *self, GfElement *element,
-                                        const GfPropagateSpec *spec, GfInput *input, GfJob job,
-                                        GstBuffer **buffer, GError **error) {
-  if (!element->task.joins_last_step)
-    return TRUE;
-  GfDrawingParameters joined = {*(const GfOptics *)job.parameters,
-                                reserve_here(self, element)->last_step};
-  if (gf_transfer_is_one(spec->method, joined.optics.distance))
-    return TRUE;
+gboolean fresnel_tasks_run_joined(FresnelTasks *self, GfElement *element,
+                                  const GfPropagateSpec *spec, GfInput *input, GfJob job,
+                                  GstBuffer **buffer, GError **error) {
+  const Reserve *reserve = reserve_here(self, element);
   gsize frames = input->packing.frames;
   GfOrder order = {&gf_op_propagate,
                    spec,
@@ -130,6 +140,13 @@ gboolean fresnel_tasks_run_to_last_step(FresnelTasks *self, GfElement *element,
                    job,
                    sizeof(GfOptics),
                    frames * gf_propagate_output_bytes(spec)};
+  if (reserve->is_before_band)
+    return gf_element_leave_to_band(element, input, order, buffer, error);
+  if (!element->task.joins_last_step)
+    return TRUE;
+  GfDrawingParameters joined = {*(const GfOptics *)job.parameters, reserve->last_step};
+  if (gf_transfer_is_one(spec->method, joined.optics.distance))
+    return TRUE;
   gsize pixel_bytes = joined.step.channels > 0
                           ? (gsize)joined.step.channels
                           : gf_format_size(gf_real_format(spec->shape.precision));

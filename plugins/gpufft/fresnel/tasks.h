@@ -21,11 +21,11 @@ const GfPropagateSpec *fresnel_tasks_choose(FresnelTasks *self, GfElement *eleme
                                             const GfPlanesParameters *planes);
 /* For a job of that task. */
 const void *fresnel_parameters(const GfPlanesParameters *planes);
-/* gf_element_run_to_last_step with that task, for a `job` that has only its parameters and extras.
- */
-gboolean fresnel_tasks_run_to_last_step(FresnelTasks *self, GfElement *element,
-                                        const GfPropagateSpec *spec, GfInput *input, GfJob job,
-                                        GstBuffer **buffer, GError **error);
+/* gf_element_run_to_last_step or gf_element_leave_to_band with that task, for a `job` that has only
+ * its parameters and extras. */
+gboolean fresnel_tasks_run_joined(FresnelTasks *self, GfElement *element,
+                                  const GfPropagateSpec *spec, GfInput *input, GfJob job,
+                                  GstBuffer **buffer, GError **error);
 void fresnel_tasks_release(FresnelTasks *self);
 /* Of all but the element's own. */
 GfTaskCounts fresnel_tasks_counts(const FresnelTasks *self);

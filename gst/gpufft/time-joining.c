@@ -1,0 +1,133 @@
+#include "gst/gpufft/time-joining.h"
+
+#include "core/operations/fft.h"
+#include "core/operations/svd.h"
+#include "core/plan.h"
+#include "gst/gpufft/element-private.h"
+
+#define DOPPLER_TERM "doppler"
+/* Where deferred frames had to be made after all, so many buffers are made at once. */
+#define BUFFERS_BEFORE_A_NEW_TRY 64
+/* An order holds its extras. This one, which none of the operations has, is where the element
+ * counts the gaps that it fills. */
+#define GAP_COUNTS (GF_MOST_EXTRAS - 1)
+
+/* An application that lends a stream, or asks for waits, counts on the element's own kernels. */
+static gboolean may_join(const GfElement *self) {
+  return !gf_stream_is_foreign(self->stream) && !self->private->common.synchronous;
+}
+
+gboolean gf_element_propose_doppler(GfElement *self, GfDopplerSpec so_far) {
+  return gf_doppler_takes(&so_far) &&
+         gf_element_propose(self,
+                            gst_structure_new(DOPPLER_TERM, "spec", G_TYPE_POINTER, &so_far, NULL));
+}
+
+/* A plain plan may be one that the user has forced. */
+gboolean gf_element_offer_to_band(GfElement *self, GfDopplerSpec start) {
+  const GfPlan *plan = self->task.lanes.plan;
+  return gf_device_has_operation(self->device, &gf_op_doppler) &&
+         plan->chosen.run != plan->operation->run && gf_element_propose_doppler(self, start);
+}
+
+gboolean gf_term_get_doppler(const GstStructure *term, int precision, GfDopplerSpec *so_far) {
+  const GfDopplerSpec *spec = NULL;
+  if (precision == GF_DOUBLE || !gst_structure_has_name(term, DOPPLER_TERM) ||
+      !gst_structure_get(term, "spec", G_TYPE_POINTER, &spec, NULL))
+    return FALSE;
+  *so_far = *spec;
+  return TRUE;
+}
+
+/* NULL unless the buffer is a job that has been deferred on the element's device. */
+static GfDeferred *ref_job(const GfElement *self, GstBuffer *buffer) {
+  g_autoptr(GfDeferred) deferred = gf_buffer_ref_deferred(buffer, &gf_deferred_job_kind);
+  const GfDeferredJob *job = (GfDeferredJob *)deferred;
+  gboolean suits = job && !job->finished && gf_stand_in_device(job->stand_in) == self->device;
+  return suits ? g_steal_pointer(&deferred) : NULL;
+}
+
+/* Counts a buffer. */
+static gboolean is_worth_deferring(GfDeviceContext *context) {
+  int *left = &context->buffers_not_to_defer;
+  gboolean was_needed = context->stand_in && gf_stand_in_was_needed(context->stand_in);
+  *left = was_needed ? BUFFERS_BEFORE_A_NEW_TRY : MAX(*left - 1, 0);
+  return *left == 0;
+}
+
+gboolean gf_element_leave_to_band(GfElement *self, GfInput *input, GfOrder order,
+                                  GstBuffer **buffer, GError **error) {
+  GfDeviceContext *context = self->private->context;
+  order.job.frames = input->packing.frames;
+  if (order.job.frames < self->in.frame.frames_per_buffer || !may_join(self) ||
+      !is_worth_deferring(context))
+    return TRUE;
+  g_autoptr(GfDeferred) before = ref_job(self, input->buffer);
+  if (!before && !gf_intake_fetch(self->intake, input, 0, order.job.frames, &order.job.in, error))
+    return FALSE;
+  if (!before && !input->fetched && !gf_buffer_may_be_kept(input->buffer))
+    return TRUE;
+
+  if (!context->stand_in)
+    context->stand_in = gf_stand_in_new(self->device);
+  order.job.extra[GAP_COUNTS] = gf_span(self->task.filling.counts, 0);
+  GfDeferredJob *job =
+      gf_deferred_job_new(context->stand_in, &order, input->fetched ? NULL : input->buffer);
+  *buffer = gf_allocator_wrap_deferred(self->allocator, &job->parent, order.output_bytes);
+  return TRUE;
+}
+
+/* Steps back to the job that makes `buffer`, if that is such an operation. */
+static const GfOrder *step_back(const GfElement *self, GfLeftWork *work, GstBuffer *buffer,
+                                const GfOperation *operation) {
+  g_autoptr(GfDeferred) step = buffer ? ref_job(self, buffer) : NULL;
+  const GfDeferredJob *job = (GfDeferredJob *)step;
+  if (!job || job->order.operation != operation)
+    return NULL;
+  work->steps = g_slist_prepend(work->steps, g_steal_pointer(&step));
+  work->spec.shape = *(const GfShape *)job->order.spec;
+  work->job.in = job->order.job.in;
+  work->input = work->job.in.memory ? NULL : job->input;
+  return &job->order;
+}
+
+static void take_over_filling(GfLeftWork *work, const GfOrder *order) {
+  work->job.gap_counts = order->job.extra[GAP_COUNTS];
+  work->parameters.max_valid = work->job.gap_counts.block ? order->to_fill->max_valid : INFINITY;
+}
+
+gboolean gf_element_take_left_work(GfElement *self, GfInput *input, gboolean band_is_symmetric,
+                                   GfLeftWork *work) {
+  const GfOrder *order =
+      may_join(self) ? step_back(self, work, input->buffer, &gf_op_time_fft) : NULL;
+  if (!order)
+    return FALSE;
+  GfDopplerSpec *spec = &work->spec;
+  spec->window = ((const GfFftSpec *)order->spec)->window;
+  spec->norm = ((const GfFftSpec *)order->spec)->norm;
+  take_over_filling(work, order);
+
+  order = step_back(self, work, work->input, &gf_op_svd);
+  if (order) {
+    spec->steps |= GF_DOPPLER_FILTERS;
+    spec->removed = ((const GfSvdSpec *)order->spec)->removed;
+    work->parameters.max_valid = ((const GfSvdParameters *)order->job.parameters)->max_valid;
+  }
+  order = band_is_symmetric ? step_back(self, work, work->input, &gf_op_propagate) : NULL;
+  if (order) {
+    spec->steps |= GF_DOPPLER_FOCUSES;
+    work->parameters.optics = *(const GfOptics *)order->job.parameters;
+    take_over_filling(work, order);
+  }
+  spec->steps |= work->job.gap_counts.block ? GF_DOPPLER_FILLS : 0;
+
+  /* Any step before those is made now. */
+  if (work->input && !gf_buffer_get_span(work->input, &work->job.in))
+    return FALSE;
+  self->private->joined_frames += input->packing.frames;
+  return TRUE;
+}
+
+void gf_left_work_clear(GfLeftWork *work) {
+  g_clear_slist(&work->steps, (GDestroyNotify)gf_deferred_unref);
+}
