@@ -205,27 +205,14 @@ static gboolean launch(gpointer stream, const GfLaunch *plain, GError **error) {
   return cuda_check_launch(plain->kernel, error);
 }
 
-static const GfCandidate *const candidates[] = {&cuda_transform,
-                                                &cuda_fft_callbacks,
-                                                &cuda_fill,
-                                                &cuda_fused_fft,
-                                                &cuda_fused_propagate,
-                                                &cuda_fused_drawing,
-                                                &cuda_fused_planes,
-                                                &cuda_fused_sideband,
-                                                &cuda_fused_rounds,
-                                                &cuda_fused_ctf,
-                                                &cuda_histogram,
-                                                GF_IN_BOTH(cuda_calibrate),
-                                                GF_IN_BOTH(cuda_track),
-                                                &cuda_clusters,
-                                                GF_IN_BOTH(cuda_render),
-                                                &cuda_unpack,
-                                                &cuda_integrate,
-                                                &cuda_short_svd,
-                                                &cuda_short_fft,
-                                                &cuda_short_doppler,
-                                                NULL};
+static const GfCandidate *const candidates[] = {
+    &cuda_transform,        &cuda_fft_callbacks,   &cuda_fill,
+    &cuda_fused_fft,        &cuda_fused_propagate, &cuda_fused_drawing,
+    &cuda_fused_planes,     &cuda_fused_sideband,  &cuda_fused_rounds,
+    &cuda_fused_ctf,        &cuda_histogram,       GF_IN_BOTH(cuda_calibrate),
+    GF_IN_BOTH(cuda_track), &cuda_clusters,        GF_IN_BOTH(cuda_render),
+    &cuda_unpack,           &cuda_integrate,       &cuda_short_svd,
+    &cuda_short_fft,        &cuda_short_doppler,   NULL};
 
 __attribute__((visibility("default")))
 const GfBackend gf_backend = {.version = VERSION,

@@ -40,3 +40,8 @@ extern const GfDeferredKind gf_deferred_job_kind;
 
 /* The caller keeps all that it passes. */
 GfDeferredJob *gf_deferred_job_new(GfStandIn *stand_in, const GfOrder *order, GstBuffer *input);
+
+static inline void gf_deferred_job_unref(GfDeferredJob *self) {
+  gf_deferred_unref(&self->parent);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GfDeferredJob, gf_deferred_job_unref)

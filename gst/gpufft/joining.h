@@ -14,6 +14,8 @@
 /* In `configure`: tells whether the next element would take such frames raw. GF_UNSTATED withdraws
  * the offer. */
 gboolean gf_element_offer_raw_frames(GfElement *self, int format);
+/* The same for a bare scale, which fewer transforms take. It then defers gf_op_convert. */
+gboolean gf_element_offer_frames_to_scale(GfElement *self, int format);
 /* As gf_element_transform on the whole input, but it defers the order where that is safe. The order
  * needs no `in`, `frames` or `output_bytes`. */
 gboolean gf_element_transform_later(GfElement *self, GfInput *input, gsize output_frame_bytes,
@@ -23,6 +25,11 @@ gboolean gf_element_transform_later(GfElement *self, GfInput *input, gsize outpu
 
 /* Its `accepts`. */
 gboolean gf_element_accepts_raw_frames(GfElement *self, const GstStructure *term);
+/* That of one which takes a scale too, and its gf_element_run_into. Where the frames have yet to be
+ * scaled, that sets `scale`, which lies in the job's parameters, and gives no flat field. */
+gboolean gf_element_accepts_frames_to_scale(GfElement *self, const GstStructure *term);
+gboolean gf_element_run_scaling(GfElement *self, GfInput *input, int first, GfJob job, float *scale,
+                                GError **error);
 /* In `configure`, once the task is prepared: see gf_task_join. */
 void gf_element_plan_joined(GfElement *self, const GfOperation *operation, const void *spec);
 /* gf_task_prepare_filling of the element's task, and then that. */

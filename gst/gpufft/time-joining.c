@@ -3,19 +3,13 @@
 #include "core/operations/fft.h"
 #include "core/operations/svd.h"
 #include "core/plan.h"
+#include "gst/gpufft/deferring.h"
 #include "gst/gpufft/element-private.h"
 
 #define DOPPLER_TERM "doppler"
-/* Where deferred frames had to be made after all, so many buffers are made at once. */
-#define BUFFERS_BEFORE_A_NEW_TRY 64
 /* An order holds its extras. This one, which none of the operations has, is where the element
  * counts the gaps that it fills. */
 #define GAP_COUNTS (GF_MOST_EXTRAS - 1)
-
-/* An application that lends a stream, or asks for waits, counts on the element's own kernels. */
-static gboolean may_join(const GfElement *self) {
-  return !gf_stream_is_foreign(self->stream) && !self->private->common.synchronous;
-}
 
 gboolean gf_element_propose_doppler(GfElement *self, GfDopplerSpec so_far) {
   return gf_doppler_takes(&so_far) &&
@@ -39,49 +33,32 @@ gboolean gf_term_get_doppler(const GstStructure *term, int precision, GfDopplerS
   return TRUE;
 }
 
-/* NULL unless the buffer is a job that has been deferred on the element's device. */
-static GfDeferred *ref_job(const GfElement *self, GstBuffer *buffer) {
-  g_autoptr(GfDeferred) deferred = gf_buffer_ref_deferred(buffer, &gf_deferred_job_kind);
-  const GfDeferredJob *job = (GfDeferredJob *)deferred;
-  gboolean suits = job && !job->finished && gf_stand_in_device(job->stand_in) == self->device;
-  return suits ? g_steal_pointer(&deferred) : NULL;
-}
-
-/* Counts a buffer. */
-static gboolean is_worth_deferring(GfDeviceContext *context) {
-  int *left = &context->buffers_not_to_defer;
-  gboolean was_needed = context->stand_in && gf_stand_in_was_needed(context->stand_in);
-  *left = was_needed ? BUFFERS_BEFORE_A_NEW_TRY : MAX(*left - 1, 0);
-  return *left == 0;
+static GfDeferredJob *ref_job(const GfElement *self, GstBuffer *buffer) {
+  g_autoptr(GfDeferredJob) job = gf_element_ref_deferred_job(self, buffer);
+  return job && !job->finished ? g_steal_pointer(&job) : NULL;
 }
 
 gboolean gf_element_leave_to_band(GfElement *self, GfInput *input, GfOrder order,
                                   GstBuffer **buffer, GError **error) {
-  GfDeviceContext *context = self->private->context;
   order.job.frames = input->packing.frames;
-  if (order.job.frames < self->in.frame.frames_per_buffer || !may_join(self) ||
-      !is_worth_deferring(context))
+  if (order.job.frames < self->in.frame.frames_per_buffer || !gf_element_should_defer(self))
     return TRUE;
-  g_autoptr(GfDeferred) before = ref_job(self, input->buffer);
+  g_autoptr(GfDeferredJob) before = ref_job(self, input->buffer);
   if (!before && !gf_intake_fetch(self->intake, input, 0, order.job.frames, &order.job.in, error))
     return FALSE;
-  if (!before && !input->fetched && !gf_buffer_may_be_kept(input->buffer))
+  if (!before && !gf_input_may_be_kept(input))
     return TRUE;
 
-  if (!context->stand_in)
-    context->stand_in = gf_stand_in_new(self->device);
   order.job.extra[GAP_COUNTS] = gf_span(self->task.filling.counts, 0);
-  GfDeferredJob *job =
-      gf_deferred_job_new(context->stand_in, &order, input->fetched ? NULL : input->buffer);
-  *buffer = gf_allocator_wrap_deferred(self->allocator, &job->parent, order.output_bytes);
+  *buffer = gf_element_wrap_job(self, gf_element_defer(self, &order, input));
   return TRUE;
 }
 
 /* Steps back to the job that makes `buffer`, if that is such an operation. */
 static const GfOrder *step_back(const GfElement *self, GfLeftWork *work, GstBuffer *buffer,
                                 const GfOperation *operation) {
-  g_autoptr(GfDeferred) step = buffer ? ref_job(self, buffer) : NULL;
-  const GfDeferredJob *job = (GfDeferredJob *)step;
+  g_autoptr(GfDeferredJob) step = buffer ? ref_job(self, buffer) : NULL;
+  const GfDeferredJob *job = step;
   if (!job || job->order.operation != operation)
     return NULL;
   work->steps = g_slist_prepend(work->steps, g_steal_pointer(&step));
@@ -99,7 +76,7 @@ static void take_over_filling(GfLeftWork *work, const GfOrder *order) {
 gboolean gf_element_take_left_work(GfElement *self, GfInput *input, gboolean band_is_symmetric,
                                    GfLeftWork *work) {
   const GfOrder *order =
-      may_join(self) ? step_back(self, work, input->buffer, &gf_op_time_fft) : NULL;
+      gf_element_may_join(self) ? step_back(self, work, input->buffer, &gf_op_time_fft) : NULL;
   if (!order)
     return FALSE;
   GfDopplerSpec *spec = &work->spec;
@@ -129,5 +106,5 @@ gboolean gf_element_take_left_work(GfElement *self, GfInput *input, gboolean ban
 }
 
 void gf_left_work_clear(GfLeftWork *work) {
-  g_clear_slist(&work->steps, (GDestroyNotify)gf_deferred_unref);
+  g_clear_slist(&work->steps, (GDestroyNotify)gf_deferred_job_unref);
 }

@@ -5,7 +5,7 @@
  */
 #include "core/operations/flat-field.h"
 #include "core/operations/unwrap.h"
-#include "gst/gpufft/scaled-frames.h"
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/elements.h"
 
 typedef struct {

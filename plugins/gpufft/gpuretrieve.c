@@ -5,7 +5,7 @@
  *     ! gpurender ! pngenc ! filesink location=retrieved.png
  */
 #include "core/operations/raw-retrieve.h"
-#include "gst/gpufft/scaled-frames.h"
+#include "gst/gpufft/joining.h"
 #include "plugins/gpufft/elements.h"
 #include "plugins/gpufft/retrieve/groups.h"
 #include "plugins/gpufft/retrieve/settings.h"
