@@ -9,7 +9,13 @@
 
 namespace {
 
-constexpr int WARP = 32, THREADS = 256, BLOCKS_AT_ONCE = 5; /* on a multiprocessor */
+constexpr int WARP = 32, THREADS = 256;
+/* On a multiprocessor. Turing's hold only 1024 threads. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+constexpr int BLOCKS_AT_ONCE = 4;
+#else
+constexpr int BLOCKS_AT_ONCE = 5;
+#endif
 constexpr int PIXELS_A_LOAD = 4, LOADS = sizeof(GfUint64),
               STRETCH = THREADS * LOADS * PIXELS_A_LOAD;
 

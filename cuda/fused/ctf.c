@@ -96,8 +96,10 @@ static void lay_out_work(GfPlan *plan, FusedCtf *fused) {
   fused->chunk = gf_chunk_frames(&results, between * spec->distances, gf_chunk_bytes(plan));
   fused->groups = line_blocks(rows, ctf_row_pairs(spec->wave));
   fused->findings_each = fused->groups * rows.threads / CTF_WARP;
-  fused->fitters = MIN((int)gf_divide_up((gsize)points.width * points.height, POINTS_A_FITTER),
-                       MIN(cuda_attribute(cudaDevAttrMultiProcessorCount), CTF_MOST_FITTERS));
+  /* They wait for each other, so a small GPU must hold those of several streams at once. */
+  int most_fitters = CLAMP(cuda_attribute(cudaDevAttrMultiProcessorCount) / 4, 1, CTF_MOST_FITTERS);
+  fused->fitters =
+      MIN((int)gf_divide_up((gsize)points.width * points.height, POINTS_A_FITTER), most_fitters);
 
   gsize holograms = (gsize)fused->chunk * spec->distances;
   fused->between = gf_reserve_work(plan, holograms * between);

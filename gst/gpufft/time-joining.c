@@ -2,6 +2,7 @@
 
 #include "core/operations/fft.h"
 #include "core/operations/svd.h"
+#include "core/plan-cache.h"
 #include "core/plan.h"
 #include "gst/gpufft/deferring.h"
 #include "gst/gpufft/element-private.h"
@@ -20,8 +21,16 @@ gboolean gf_element_propose_doppler(GfElement *self, GfDopplerSpec so_far) {
 /* A plain plan may be one that the user has forced. */
 gboolean gf_element_offer_to_band(GfElement *self, GfDopplerSpec start) {
   const GfPlan *plan = self->task.lanes.plan;
-  return gf_device_has_operation(self->device, &gf_op_doppler) &&
-         plan->chosen.run != plan->operation->run && gf_element_propose_doppler(self, start);
+  if (!gf_device_has_operation(self->device, &gf_op_doppler) ||
+      plan->chosen.run == plan->operation->run || !gf_element_propose_doppler(self, start))
+    return FALSE;
+  /* The band plans at its first buffer, and then finds the propagation compiled. */
+  if (start.steps & GF_DOPPLER_FOCUSES) {
+    GfPlanOrigin origin = GF_PLAN_TRIVIAL;
+    GfPlan *early = gf_plan_get(self->device, &gf_op_doppler, &start, &origin, NULL);
+    g_clear_pointer(&early, gf_plan_unref);
+  }
+  return TRUE;
 }
 
 gboolean gf_term_get_doppler(const GstStructure *term, int precision, GfDopplerSpec *so_far) {

@@ -101,8 +101,11 @@ static GstCaps *configure(GfElement *element, GError **error) {
   GfShape shape = gf_element_shape(element, settings->precision);
   self->parameters = (GfBandParameters){
       .max_valid = in->max_valid, .layout = in->layout, .moment = settings->moment};
+  /* A joined task is likely to stay, and a slider must not cost its work areas. */
+  const GfPlan *plan = element->task.lanes.plan;
+  gboolean is_joined = plan && plan->operation == &gf_op_doppler;
   if (!check_input(in, error) || !choose_bins(settings, in, &self->parameters, error) ||
-      !gf_task_prepare(&element->task, element->device, &gf_op_band, &shape, error))
+      (!is_joined && !gf_task_prepare(&element->task, element->device, &gf_op_band, &shape, error)))
     return NULL;
   self->out = gf_frame_info_derived(in, gf_real_format(shape.precision), GF_DOMAIN_SPACE);
   self->out.frames_per_buffer = 1;
