@@ -97,10 +97,15 @@ def gpufft(gpufft_program, backend, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run_branches(launch, tmp_path):
+def takes_branches_in_turn():
+    """scripts/sanitize-gpu asks for that, for a tool that cannot follow many threads."""
+    return bool(os.environ.get("GST_GPUFFT_TEST_BRANCHES_IN_TURN"))
+
+
+@pytest.fixture
+def run_branches(launch, takes_branches_in_turn, tmp_path):
     """Sends a file or an array down several lines in one process, since CUDA is slow to start."""
-    # scripts/sanitize-gpu sets it for a tool that cannot follow many threads.
-    fork = "t." if os.environ.get("GST_GPUFFT_TEST_BRANCHES_IN_TURN") else "t. ! queue"
+    fork = "t." if takes_branches_in_turn else "t. ! queue"
 
     def run(source, *lines, frames_per_buffer=1):
         if isinstance(source, np.ndarray):

@@ -37,16 +37,19 @@ def write(path, frames, block=0):
         file.create_dataset(DATA, data=frames, chunks=(1, *frames.shape[1:]), **options)
 
 
-def test_a_files_chunks_are_what_crosses_the_link(launch, backend, tmp_path):
+def test_a_files_chunks_are_what_crosses_the_link(
+    launch, backend, takes_branches_in_turn, tmp_path
+):
     stacks = [counts(5, dtype) for dtype in ("uint8", "uint16", "uint32", "float32")]
     stacks.append(counts(5, "uint32").astype("float64"))
-    line = ""
+    lines = []
     for i, frames in enumerate(stacks):
         write(tmp_path / f"{i}a.h5", frames[:2])
         write(tmp_path / f"{i}b.h5", frames[2:], block=512)
-        line += f" stacksrc location={i}?.h5 frames-per-buffer=3 ! framebatch frames=5"
-        line += f" ! stacksink location={i}.npy"
-    output = launch(line.split()).output
+        source = f"stacksrc location={i}?.h5 frames-per-buffer=3"
+        lines.append(f"{source} ! framebatch frames=5 ! stacksink location={i}.npy")
+    runs = lines if takes_branches_in_turn else [" ".join(lines)]
+    output = "".join(launch(run.split()).output for run in runs)
     for i, frames in enumerate(stacks):
         assert np.array_equal(np.load(tmp_path / f"{i}.npy"), frames)
     assert ON_THE_HOST not in output
