@@ -1,4 +1,4 @@
-/* The base class at work for a subclass: running its task, and pushing the result. */
+/* The base class at work for a subclass: memory for its results, and pushing them. */
 #include "gst/gpufft/element-private.h"
 
 gboolean gf_element_push(GfElement *self, GstBuffer *buffer) {
@@ -40,26 +40,6 @@ GstBuffer *gf_element_wrap_output(GfElement *self, GfBlock *block, gsize size, G
                           : NULL;
   gf_block_unref(block);
   return buffer;
-}
-
-GstBuffer *gf_element_run(GfElement *self, GfInput *input, int first, int count,
-                          gsize output_frame_bytes, GfJob job, GError **error) {
-  gsize size = count * output_frame_bytes;
-  g_autoptr(GfBlock) block = gf_element_take_output(self, size, error);
-  job.out = gf_span(block, 0);
-  job.frames = count;
-  if (!block || !gf_element_run_into(self, input, first, job, error))
-    return NULL;
-  return gf_element_wrap_output(self, g_steal_pointer(&block), size, error);
-}
-
-gboolean gf_element_transform(GfElement *self, GfInput *input, int first, int count,
-                              gsize output_frame_bytes, GfJob job, GError **error) {
-  GstBuffer *buffer = gf_element_run(self, input, first, count, output_frame_bytes, job, error);
-  if (!buffer)
-    return FALSE;
-  gf_stamp(buffer, input, &self->in.frame, first, count);
-  return gf_element_push(self, buffer);
 }
 
 GfBlock *gf_element_upload_table(GfElement *self, const void *data, gsize bytes, GError **error) {

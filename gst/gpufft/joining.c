@@ -23,20 +23,6 @@ gboolean gf_element_offer_frames_to_scale(GfElement *self, int format) {
   return offer(self, FRAMES_TO_SCALE_TERM, format);
 }
 
-gboolean gf_element_transform_later(GfElement *self, GfInput *input, gsize output_frame_bytes,
-                                    GfOrder order, GError **error) {
-  int frames = order.job.frames = input->packing.frames;
-  order.output_bytes = frames * output_frame_bytes;
-  gboolean defers = gf_element_should_defer(self);
-  if (defers && !gf_intake_fetch(self->intake, input, 0, frames, &order.job.in, error))
-    return FALSE;
-  if (!defers || !gf_input_may_be_kept(input))
-    return gf_element_transform(self, input, 0, frames, output_frame_bytes, order.job, error);
-  GstBuffer *buffer = gf_element_wrap_job(self, gf_element_defer(self, &order, input));
-  gf_stamp(buffer, input, &self->in.frame, 0, frames);
-  return gf_element_push(self, buffer);
-}
-
 static gboolean take_offer(GfElement *self, const GstStructure *term, const char *name) {
   int format = GF_UNSTATED;
   if (!gst_structure_has_name(term, name) || !gst_structure_get_int(term, "format", &format))

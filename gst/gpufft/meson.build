@@ -10,6 +10,7 @@ library_sources = files(
   'element-caps.c',
   'element-device.c',
   'element-output.c',
+  'element-run.c',
   'element-pads.c',
   'element-state.c',
   'endpoint.c',
