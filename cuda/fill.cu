@@ -29,6 +29,7 @@ __host__ __device__ size_t marks_a_frame(const GfShape &shape) {
 
 template <GfFormat FORMAT> struct CopyQuads {
   using Arguments = Filling;
+  static constexpr GfFormat KNOWN = FORMAT; /* clang-tidy does not know the parameter's value */
   static constexpr unsigned FORMATS = GF_FOR(FORMAT);
   static constexpr int ITEMS = 4, TERMS = 2;
 
@@ -40,7 +41,7 @@ template <GfFormat FORMAT> struct CopyQuads {
     Quad quad;
 #pragma unroll
     for (int i = 0; i < QUAD; i++)
-      quad.each[i] = gf_load_data(FORMAT, &samples, i, &k.limit).re;
+      quad.each[i] = gf_load_data(KNOWN, &samples, i, &k.limit).re;
     if (k.flat_field)
 #pragma unroll
       for (int i = 0; i < QUAD; i += 2) {
