@@ -49,7 +49,7 @@ GF_INLINE GfReal gf_squared_modulus(GfComplex z) {
 /* A modulus of NaN leaves the wave free. */
 GF_INLINE GfComplex gf_with_modulus(GfComplex wave, GfReal modulus) {
   GfReal factor = modulus * gf_inverse_root(gf_squared_modulus_plus(wave, GF_NEXT_TO_NOTHING));
-  return gf_scale(wave, isnan(modulus) ? 1 : factor);
+  return isnan(modulus) ? wave : gf_scale(wave, factor);
 }
 
 /* The moduli alone cannot tell an object from its twin. The prior does: objects are compact and
@@ -59,16 +59,17 @@ typedef struct {
   GfObject object;
   GfReal share; /* of each distance */
   GfReal absorption, momentum;
-  GfReal weight, inverse_squared_knee; /* of the prior */
+  GfReal weight, inverse_squared_knee, pull_slope; /* of the prior */
 } GfConstraint;
 
 /* `prior` is its weight for each unit of `contrast`. */
 GF_INLINE GfConstraint gf_constraint(GfObject object, int distances, GfReal absorption,
                                      GfReal momentum, GfReal prior, GfReal contrast) {
   GfReal per_knee = gf_inverse_root((GfReal)2.25 * contrast * contrast + GF_NEXT_TO_NOTHING);
-  GfConstraint constraint = {object,           (GfReal)1 / (GfReal)distances,
-                             absorption,       momentum,
-                             prior * contrast, per_knee * per_knee};
+  GfReal weight = prior * contrast;
+  GfReal pull_slope = gf_inverse_root(64 * weight * weight + GF_NEXT_TO_NOTHING);
+  GfConstraint constraint = {object, (GfReal)1 / (GfReal)distances, absorption, momentum,
+                             weight, per_knee * per_knee, pull_slope};
   return constraint;
 }
 
@@ -80,8 +81,8 @@ GF_INLINE GfReal gf_kept_share(const GfConstraint *c, GfReal squared_size) {
 }
 
 GF_INLINE GfComplex gf_estimate_of_field(const GfConstraint *c, GfComplex draft) {
-  GfComplex u = gf_scale(draft, gf_kept_share(c, gf_squared_modulus(draft)));
-  u.re += 1;
+  GfReal share = gf_kept_share(c, gf_squared_modulus(draft));
+  GfComplex u = gf_complex(1 + draft.re * share, draft.im * share);
   u.re = c->object == GF_OBJECT_ABSORBING && u.re < 0 ? 0 : u.re;
   return gf_scale(u, gf_saturated(gf_inverse_root(gf_squared_modulus(u))));
 }
@@ -126,28 +127,27 @@ typedef struct {
   GfComplex here, left, right, above, below;
 } GfNeighborhood;
 
-/* Adds a step down the total variation, in units of the prior's weight. It is an eighth of a small
- * difference, which keeps the rounds stable, and at most that weight, which keeps edges. */
-GF_INLINE GfComplex gf_add_pull(const GfConstraint *c, GfComplex sum, GfComplex here,
-                                GfComplex neighbor) {
-  GfComplex difference = gf_subtract(neighbor, here);
-  GfReal softness = 64 * c->weight * c->weight + GF_NEXT_TO_NOTHING;
-  return gf_add(
-      sum, gf_scale(difference, gf_inverse_root(gf_squared_modulus_plus(difference, softness))));
+/* For one part of a draft: `rest` and the steps down the total variation, towards four neighbours.
+ * Each is an eighth of a small difference, which keeps the rounds stable, and at most half of the
+ * prior's weight, which keeps edges. */
+GF_INLINE GfReal gf_pulled(const GfConstraint *c, GfReal rest, GfReal here, GfReal left,
+                           GfReal right, GfReal above, GfReal below) {
+  GfReal slope = c->pull_slope, middle = (GfReal)0.5 - here * slope;
+  GfReal pulls = (gf_saturated(left * slope + middle) + gf_saturated(right * slope + middle)) +
+                 (gf_saturated(above * slope + middle) + gf_saturated(below * slope + middle));
+  return rest + c->weight * pulls;
 }
 
 GF_INLINE GfProgress gf_advance_field(const GfConstraint *c, GfComplex returns,
                                       GfNeighborhood last) {
-  /* A compiler may drop the sum with -0, but not with 0. */
-  GfComplex pull = gf_add_pull(c, gf_complex(-(GfReal)0, -(GfReal)0), last.here, last.left);
-  pull = gf_add_pull(c, pull, last.here, last.right);
-  pull = gf_add_pull(c, pull, last.here, last.above);
-  pull = gf_add_pull(c, pull, last.here, last.below);
-  GfComplex draft =
-      gf_add(gf_subtract(gf_returned(c, returns), gf_complex(1, 0)), gf_scale(pull, c->weight));
-  GfComplex u = gf_estimate_of_field(c, draft);
-  GfComplex step = gf_subtract(u, gf_estimate_of_field(c, last.here));
-  GfProgress next = {draft, gf_add(u, gf_scale(step, c->momentum))};
+  GfComplex back = gf_returned(c, returns);
+  GfReal re = gf_pulled(c, back.re - (1 + 2 * c->weight), last.here.re, last.left.re, last.right.re, last.above.re,
+                        last.below.re);
+  GfReal im = gf_pulled(c, back.im - 2 * c->weight, last.here.im, last.left.im, last.right.im, last.above.im,
+                        last.below.im);
+  GfComplex draft = gf_complex(re, c->object == GF_OBJECT_ABSORBING ? 0 : im);
+  GfComplex ahead = gf_add(draft, gf_scale(gf_subtract(draft, last.here), c->momentum));
+  GfProgress next = {draft, gf_estimate_of_field(c, ahead)};
   return next;
 }
 

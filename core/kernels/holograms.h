@@ -50,27 +50,40 @@ GF_INLINE bool gf_is_outlier(const GfHolograms *k, GfAt at, GfReal intensity) {
   return neighbors >= 3 && most > 0 && excess > most - least && excess > most / 2;
 }
 
-/* The imaginary part is 1 for an outlier. */
-GF_INLINE GfComplex survey_hologram_read(const GfHolograms *k, GfAt at) {
-  GfComplex sample = gf_load_data(at.format, k->in, gf_item(&k->grid, at), &k->limit);
-  if (gf_is_gap(sample))
-    return gf_complex(gf_no_data().re, 0);
-  return k->spec.method == GF_RETRIEVAL_ITERATIVE && gf_is_outlier(k, at, sample.re)
-             ? gf_complex(gf_no_data().re, 1)
-             : sample;
+typedef struct {
+  GfReal here, left; /* NaN where there is no data */
+} GfSurveyed;
+
+GF_INLINE GfSurveyed survey_hologram_read(const GfHolograms *k, GfAt at) {
+  size_t item = gf_item(&k->grid, at);
+  GfComplex here = gf_load_data(at.format, k->in, item, &k->limit);
+  GfComplex left = gf_load_data(at.format, k->in, item - (at.x > 0 ? 1 : 0), &k->limit);
+  GfSurveyed both = {gf_is_gap(here) ? gf_no_data().re : here.re,
+                     gf_is_gap(left) || at.x == 0 ? gf_no_data().re : left.re};
+  return both;
+}
+
+/* One neighbour clears nearly every sample. */
+GF_INLINE bool gf_may_be_outlier(GfSurveyed sample) {
+  return !isnan(sample.here) && !(GF_MATH(fabs)(sample.here - sample.left) <= sample.left / 2);
 }
 
 GF_INLINE bool gf_is_bright(GfReal intensity) {
   return intensity > (GfReal)0.8;
 }
 
-GF_INLINE void survey_hologram_add(const GfHolograms *k, GfAt at, GfComplex sample, double *sums) {
-  k->intensities[gf_item(&k->grid, at)] = sample.re;
-  bool has_data = !isnan(sample.re);
+GF_INLINE void survey_hologram_add(const GfHolograms *k, GfAt at, GfSurveyed sample, double *sums) {
+  GfReal intensity = sample.here;
+  if (k->spec.method == GF_RETRIEVAL_ITERATIVE && gf_may_be_outlier(sample) &&
+      gf_is_outlier(k, at, intensity)) {
+    intensity = gf_no_data().re;
+    sums[3] += 1;
+  }
+  k->intensities[gf_item(&k->grid, at)] = intensity;
+  bool has_data = !isnan(intensity);
   sums[0] += has_data ? 1.0 : 0.0;
-  sums[1] += has_data ? sample.re : 0.0;
-  sums[2] += gf_is_bright(sample.re) ? 1.0 : 0.0;
-  sums[3] += sample.im;
+  sums[1] += has_data ? intensity : 0.0;
+  sums[2] += gf_is_bright(intensity) ? 1.0 : 0.0;
 }
 
 /* No object adds light, and most leave some of the beam nearly as it is. One material may fill the

@@ -25,7 +25,7 @@ def frames_of(width, height, count):
 def pulls(draft, weight):
     near = np.pad(draft, 1, "edge")
     steps = np.array([near[1:-1, :-2], near[1:-1, 2:], near[:-2, 1:-1], near[2:, 1:-1]]) - draft
-    return (weight * steps / np.sqrt(abs(steps) ** 2 + 64 * weight**2)).sum(0)
+    return np.clip(steps.view(float) / 8, -weight / 2, weight / 2).view(complex).sum(0)
 
 
 def by_rounds(frame, rounds, margin):
@@ -33,17 +33,19 @@ def by_rounds(frame, rounds, margin):
     inside, has_data = tuple(slice(margin, margin + side) for side in frame.shape), moduli >= 0
     contrast = rms(moduli[has_data] - 1)
     weight = contrast * np.sqrt(10 * 1e-3)
-    estimate = trial = np.ones(np.add(frame.shape, 2 * margin), complex)
-    draft = estimate - 1
-    for k in range(rounds):
-        wave = propagated(trial, GREEN, NEAR)
-        wave[inside] *= np.where(has_data, moduli / abs(wave[inside]), 1)
-        draft = propagated(wave, GREEN, -NEAR) - 1 + pulls(draft, weight)
+
+    def estimate(draft):
         size = np.maximum(abs(draft) - weight / (1 + (abs(draft) / (1.5 * contrast)) ** 2), 0)
         u = 1 + size * np.exp(1j * np.angle(draft))
-        u /= np.maximum(abs(u), 1)
-        estimate, trial = u, u + k / (k + 3) * (u - estimate)
-    return estimate[inside]
+        return u / np.maximum(abs(u), 1)
+
+    draft = ahead = np.zeros(np.add(frame.shape, 2 * margin), complex)
+    for k in range(rounds):
+        wave = propagated(estimate(ahead), GREEN, NEAR)
+        wave[inside] *= np.where(has_data, moduli / abs(wave[inside]), 1)
+        last, draft = draft, propagated(wave, GREEN, -NEAR) - 1 + pulls(draft, weight)
+        ahead = draft + k / (k + 3) * (draft - last)
+    return estimate(draft)[inside]
 
 
 def test_the_rounds_equal_their_formulas(run_branches):

@@ -62,10 +62,8 @@ extern "C" __global__ void impose_moduli(float2 *wave, const float *__restrict__
 }
 
 __device__ void pull(float2 &sum, float2 neighbor, float2 u, float weight) {
-  float x = neighbor.x - u.x, y = neighbor.y - u.y;
-  float factor = weight * rsqrtf(x * x + y * y + 64 * weight * weight + 1e-30f);
-  sum.x += x * factor;
-  sum.y += y * factor;
+  sum.x += fminf(fmaxf((neighbor.x - u.x) / 8, -weight / 2), weight / 2);
+  sum.y += fminf(fmaxf((neighbor.y - u.y) / 8, -weight / 2), weight / 2);
 }
 
 __device__ float2 estimate(float2 draft, float weight, float knee2) {
@@ -93,9 +91,10 @@ extern "C" __global__ void constrain(float2 *wave, const float2 *__restrict__ la
     pull(d[k], last[i + PADDED_W < PADDED ? i + PADDED_W : i], here[k], weight);
   }
   FOR_EACH(i, PADDED) {
-    float2 u = estimate(d[k], weight, knee2), before = estimate(here[k], weight, knee2);
+    float2 ahead = make_float2(d[k].x + momentum * (d[k].x - here[k].x),
+                               d[k].y + momentum * (d[k].y - here[k].y));
     drafts[i] = d[k];
-    wave[i] = make_float2(u.x + momentum * (u.x - before.x), u.y + momentum * (u.y - before.y));
+    wave[i] = estimate(ahead, weight, knee2);
   }
 }
 

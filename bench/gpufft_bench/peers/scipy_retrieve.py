@@ -30,7 +30,7 @@ def impose_moduli(wave: Array, moduli: Array, top: int) -> None:
 
 
 def pull(difference: Array, weight: float) -> Array:
-    return difference * (weight / np.sqrt(np.abs(difference) ** 2 + 64 * weight**2))
+    return np.clip(difference.view(np.float32) / 8, -weight / 2, weight / 2).view(np.complex64)
 
 
 def smoothing(drafts: Array, top: int, weight: float) -> Array:
@@ -57,19 +57,18 @@ def retrieve(work: Work, h: Array, frame: Array) -> Array:
     moduli = np.sqrt(frame / np.float32(EMPTY_BEAM))
     contrast = float(np.sqrt(np.mean((moduli - 1) ** 2, dtype=float)))
     weight, knee = 0.1 * contrast, 1.5 * contrast
-    estimate, trial = (np.ones(h.shape, np.complex64) for _ in range(2))
+    trial = np.ones(h.shape, np.complex64)
     drafts = np.zeros((2, *h.shape), np.complex64)
     h_back = h.conj()
 
     def constrain(back: Array, turn: int, row: int) -> None:
         band = np.s_[row : row + ROWS_A_BAND]
-        u = back[band]
+        last, draft = drafts[1 - turn % 2], np.subtract(back[band], 1, out=drafts[turn % 2, band])
         if work.has_prior:
-            draft = drafts[turn % 2, band] = u - 1 + smoothing(drafts[1 - turn % 2], row, weight)
-            u = shrunk(draft, weight, knee) + 1
-        u = u * (1 / np.maximum(np.abs(u), 1))
-        back[band] = u + turn / (turn + 3) * (u - estimate[band])
-        estimate[band] = u
+            draft += smoothing(last, row, weight)
+        ahead = draft + (turn / (turn + 3) if turn + 1 < ITERATIONS else 0) * (draft - last[band])
+        u = (shrunk(ahead, weight, knee) if work.has_prior else ahead) + 1
+        np.multiply(u, 1 / np.maximum(np.abs(u), 1), out=back[band])
 
     for i in range(ITERATIONS):
         wave = filtered(trial, h)
@@ -77,7 +76,7 @@ def retrieve(work: Work, h: Array, frame: Array) -> Array:
         list(pool.map(partial(impose_moduli, wave[inside], moduli), rows))
         trial = filtered(wave, h_back)
         list(pool.map(partial(constrain, trial, i), range(0, len(trial), ROWS_A_BAND)))
-    return np.abs(estimate[inside])
+    return np.abs(trial[inside])
 
 
 def variants(work: Work) -> Variants:
