@@ -14,9 +14,10 @@ void gf_lane_close(GfLane *lane) {
 void gf_lanes_close(GfLanes *lanes) {
   if (lanes->split)
     lanes->plan->operation->split->close(lanes->split);
-  for (gsize i = 0; i < G_N_ELEMENTS(lanes->each); i++)
+  for (int i = 0; i < GF_MOST_LANES; i++) {
     gf_lane_close(&lanes->each[i]);
-  g_clear_pointer(&lanes->second_stream, gf_stream_free);
+    g_clear_pointer(&lanes->streams[i], gf_stream_free);
+  }
   g_clear_pointer(&lanes->plan, gf_plan_unref);
   *lanes = (GfLanes){0};
 }
@@ -34,15 +35,21 @@ static gboolean adopt(const GfPlan *plan, gpointer data, GError **error) {
   return user->lanes->split != NULL;
 }
 
+static int wanted_lanes(const GfPlan *plan, GfDevice *device) {
+  if (!plan->overlaps || gf_device_is_host(device) || plan->work_bytes > GF_LARGEST_OVERLAPPED_WORK)
+    return 1;
+  return plan->gains_from_third_lane ? GF_MOST_LANES : 2;
+}
+
 gboolean gf_lanes_open(GfLanes *lanes, GfDevice *device, const GfOperation *operation,
                        const void *spec, GfPlanOrigin *origin, GError **error) {
   GfPlan *plan =
       gf_plan_get_for(adopt, &(User){lanes, device}, device, operation, spec, origin, error);
   lanes->plan = plan;
-  if (plan && plan->overlaps && !gf_device_is_host(device) &&
-      plan->work_bytes <= GF_LARGEST_OVERLAPPED_WORK &&
-      gf_lane_open(&lanes->each[1], device, plan, NULL))
-    lanes->second_stream = gf_stream_new(device);
+  lanes->count = 1;
+  while (plan && lanes->count < wanted_lanes(plan, device) &&
+         gf_lane_open(&lanes->each[lanes->count], device, plan, NULL))
+    lanes->streams[lanes->count++] = gf_stream_new(device);
   return plan != NULL;
 }
 
@@ -119,13 +126,13 @@ gboolean gf_lanes_run(GfLanes *lanes, GfStream *stream, GfJob job, GError **erro
 gboolean gf_lanes_run_by(GfLanes *lanes, const GfPlan *plan, GfStream *stream, GfJob job,
                          GError **error) {
   GfLane *lane = &lanes->each[lanes->turn];
-  stream = lanes->turn ? lanes->second_stream : stream;
-  lanes->turn = lanes->second_stream && !lanes->turn && !gf_stream_is_foreign(stream);
+  stream = lanes->turn ? lanes->streams[lanes->turn] : stream;
+  lanes->turn = gf_stream_is_foreign(stream) ? 0 : (lanes->turn + 1) % lanes->count;
   return gf_lane_run(lane, plan, stream, job, error);
 }
 
 void gf_lanes_forget(GfLanes *lanes) {
-  for (gsize i = 0; i < G_N_ELEMENTS(lanes->each); i++) {
+  for (int i = 0; i < GF_MOST_LANES; i++) {
     if (lanes->each[i].work)
       gf_block_wait(lanes->each[i].work, GF_WRITE, NULL);
     lanes->each[i].last_plan = NULL;
@@ -133,5 +140,8 @@ void gf_lanes_forget(GfLanes *lanes) {
 }
 
 gboolean gf_lanes_finish(GfLanes *lanes, GError **error) {
-  return !lanes->second_stream || gf_stream_finish(lanes->second_stream, error);
+  for (int i = 1; i < lanes->count; i++)
+    if (!gf_stream_finish(lanes->streams[i], error))
+      return FALSE;
+  return TRUE;
 }

@@ -1,5 +1,5 @@
 /* One user's hold on a plan: the shared plan, and work areas of its own. Where the plan
- * `overlaps`, runs take turns between the caller's stream and a second one. */
+ * `overlaps`, runs take turns between the caller's stream and one or two more. */
 #pragma once
 
 #include "core/plan-cache.h"
@@ -16,12 +16,14 @@ gboolean gf_lane_open(GfLane *lane, GfDevice *device, const GfPlan *plan, GError
 void gf_lane_close(GfLane *lane);
 gboolean gf_lane_run(GfLane *lane, const GfPlan *plan, GfStream *stream, GfJob job, GError **error);
 
+enum { GF_MOST_LANES = 3 };
+
 /* Start it as {0}. */
 typedef struct {
   GfPlan *plan;
-  GfLane each[2];
-  GfStream *second_stream;
-  int turn;
+  GfLane each[GF_MOST_LANES];
+  GfStream *streams[GF_MOST_LANES]; /* the first lane has the caller's */
+  int count, turn;
   gpointer split; /* in place of all those: see GfSplitRun */
 } GfLanes;
 

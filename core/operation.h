@@ -104,6 +104,7 @@ struct GfPlan {
   /* Successive runs need nothing of each other, and gain from running side by side: one's kernels
    * fill the device while the other's start and end. */
   gboolean overlaps;
+  gboolean gains_from_third_lane; /* two such runs still leave the device partly idle */
   /* Optional: whether a run with these parameters fills gaps by itself, as gf_op_fill would. That
    * costs next to nothing while there are none, and more than gf_op_fill where there are.
    * Such a run also does as GF_GAPS_AFTER_FLAT_FIELD says. */

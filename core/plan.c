@@ -52,7 +52,7 @@ static void clear(GfPlan *plan, GDestroyNotify drop_child) {
   g_array_set_size(plan->shares, 0);
   plan->path = NULL;
   plan->table_bytes = plan->work_bytes = plan->sum_bytes = 0;
-  plan->overlaps = FALSE;
+  plan->overlaps = plan->gains_from_third_lane = FALSE;
   plan->fills_gaps = NULL;
   plan->drawing = NULL;
 }

@@ -162,6 +162,8 @@ def round_buffers(work: Work) -> int:
     if work.operation == "histogram":
         # Whole fills, since pixelhist gathers frames and then counts them at once.
         return max(16, 1024 // work.batch)
+    if work.operation == "retrieve" and work.on_gpu:
+        return 48  # two or three lanes may end their frames together
     return 32 if work.on_gpu else 1 if work.is_slow else 4
 
 

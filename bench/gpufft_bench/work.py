@@ -130,7 +130,7 @@ class Work:
         if self.is_slow:
             return 1
         if self.operation == "retrieve":
-            return 2  # one for each stream
+            return 6  # as many for each of two streams, or of three
         return -(-ROTATED_BYTES // (self.batch * self.frame_bytes))
 
     @property

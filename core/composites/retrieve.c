@@ -141,6 +141,7 @@ static GfRound round_of(const GfJob *job) {
                    .out_span = job->out,
                    .grid = gf_padded_grid(&spec->wave, results_of(job)),
                    .spec = *spec,
+                   .drafts_are_paired = state->pairs_drafts,
                    .absorption = gf_absorption_of(&geometry->optics),
                    .prior = prior_of(spec->object, geometry->regularization)};
 }

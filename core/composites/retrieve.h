@@ -24,6 +24,7 @@ enum { GF_MOST_RETRIEVAL_FIELDS = 5 };
 /* The start of the plan's state. */
 typedef struct {
   const GfRounds *rounds; /* for the candidate to fill in; NULL for `ctf` */
+  gboolean pairs_drafts;  /* likewise: see GfRound */
 
   int chunk; /* the most results at once */
 

@@ -49,7 +49,7 @@ GF_INLINE GfReal gf_squared_modulus(GfComplex z) {
 /* A modulus of NaN leaves the wave free. */
 GF_INLINE GfComplex gf_with_modulus(GfComplex wave, GfReal modulus) {
   GfReal factor = modulus * gf_inverse_root(gf_squared_modulus_plus(wave, GF_NEXT_TO_NOTHING));
-  return isnan(modulus) ? wave : gf_scale(wave, factor);
+  return gf_scale(wave, isnan(modulus) ? 1 : factor);
 }
 
 /* The moduli alone cannot tell an object from its twin. The prior does: objects are compact and
@@ -59,17 +59,19 @@ typedef struct {
   GfObject object;
   GfReal share; /* of each distance */
   GfReal absorption, momentum;
-  GfReal weight, inverse_squared_knee, pull_slope; /* of the prior */
+  GfReal weight, inverse_squared_knee; /* of the prior */
+  GfReal pull_range;                   /* from the greatest pull one way to that the other way */
+  GfReal pull_slope;                   /* the share of that range for each unit of difference */
 } GfConstraint;
 
 /* `prior` is its weight for each unit of `contrast`. */
 GF_INLINE GfConstraint gf_constraint(GfObject object, int distances, GfReal absorption,
                                      GfReal momentum, GfReal prior, GfReal contrast) {
   GfReal per_knee = gf_inverse_root((GfReal)2.25 * contrast * contrast + GF_NEXT_TO_NOTHING);
-  GfReal weight = prior * contrast;
-  GfReal pull_slope = gf_inverse_root(64 * weight * weight + GF_NEXT_TO_NOTHING);
+  GfReal weight = prior * contrast, pull_range = (GfReal)1.5 * weight;
+  GfReal pull_slope = gf_inverse_root(64 * pull_range * pull_range + GF_NEXT_TO_NOTHING);
   GfConstraint constraint = {object, (GfReal)1 / (GfReal)distances, absorption, momentum,
-                             weight, per_knee * per_knee, pull_slope};
+                             weight, per_knee * per_knee,           pull_range, pull_slope};
   return constraint;
 }
 
@@ -122,30 +124,37 @@ GF_INLINE GfProgress gf_empty_beam(void) {
   return empty;
 }
 
+/* Where `x` lies in a line of even length whose halves are interleaved. A thread of a transform
+ * has both `x` and `x + length / 2`, and so can take them as one. */
+GF_INLINE int gf_paired_place(int x, int length) {
+  return 2 * x < length ? 2 * x : 2 * x - length + 1;
+}
+
 /* Last drafts. Where the frame ends, a sample is its own neighbour. */
 typedef struct {
   GfComplex here, left, right, above, below;
 } GfNeighborhood;
 
-/* For one part of a draft: `rest` and the steps down the total variation, towards four neighbours.
- * Each is an eighth of a small difference, which keeps the rounds stable, and at most half of the
- * prior's weight, which keeps edges. */
-GF_INLINE GfReal gf_pulled(const GfConstraint *c, GfReal rest, GfReal here, GfReal left,
-                           GfReal right, GfReal above, GfReal below) {
+/* For one part of a draft: the pulls towards its four neighbours, each as a share of their range. A
+ * pull is an eighth of a small difference, which keeps the rounds stable. Its limit keeps edges,
+ * but a lower one leaves specks of empty beam within real cells. */
+GF_INLINE GfReal gf_pulls(const GfConstraint *c, GfReal here, GfReal left, GfReal right,
+                          GfReal above, GfReal below) {
   GfReal slope = c->pull_slope, middle = (GfReal)0.5 - here * slope;
-  GfReal pulls = (gf_saturated(left * slope + middle) + gf_saturated(right * slope + middle)) +
-                 (gf_saturated(above * slope + middle) + gf_saturated(below * slope + middle));
-  return rest + c->weight * pulls;
+  return (gf_saturated(left * slope + middle) + gf_saturated(right * slope + middle)) +
+         (gf_saturated(above * slope + middle) + gf_saturated(below * slope + middle));
 }
 
 GF_INLINE GfProgress gf_advance_field(const GfConstraint *c, GfComplex returns,
                                       GfNeighborhood last) {
-  GfComplex back = gf_returned(c, returns);
-  GfReal re = gf_pulled(c, back.re - (1 + 2 * c->weight), last.here.re, last.left.re, last.right.re, last.above.re,
-                        last.below.re);
-  GfReal im = gf_pulled(c, back.im - 2 * c->weight, last.here.im, last.left.im, last.right.im, last.above.im,
-                        last.below.im);
-  GfComplex draft = gf_complex(re, c->object == GF_OBJECT_ABSORBING ? 0 : im);
+  GfComplex pulls = gf_complex(
+      gf_pulls(c, last.here.re, last.left.re, last.right.re, last.above.re, last.below.re),
+      gf_pulls(c, last.here.im, last.left.im, last.right.im, last.above.im, last.below.im));
+  GfReal of_no_pulls = 2 * c->pull_range;
+  GfComplex departure =
+      gf_subtract(gf_returned(c, returns), gf_complex(1 + of_no_pulls, of_no_pulls));
+  GfComplex draft = gf_add(departure, gf_scale(pulls, c->pull_range));
+  draft.im = c->object == GF_OBJECT_ABSORBING ? 0 : draft.im;
   GfComplex ahead = gf_add(draft, gf_scale(gf_subtract(draft, last.here), c->momentum));
   GfProgress next = {draft, gf_estimate_of_field(c, ahead)};
   return next;

@@ -171,21 +171,31 @@ GF_INLINE void fit_beam_total(const GfHolograms *k, int frame, const double *sum
 
 GF_SUM(fit_beam, GfHolograms, GF_SURFACE_SUMS, GF_FOR_ANY)
 
-/* Over the padded frames. */
-GF_INLINE GfReal take_moduli_read(const GfHolograms *k, GfAt at) {
-  const GfShape *shape = &k->spec.wave.shape;
-  int x = at.x - gf_padding_start(shape->width, k->grid.width);
-  int y = at.y - gf_padding_start(shape->height, k->grid.height);
-  if (x < 0 || x >= shape->width || y < 0 || y >= shape->height)
-    return gf_no_data().re;
-  int index = gf_hologram_index(k, at.frame);
-  GfReal intensity =
-      gf_over_beam(k->holograms + index, k->intensities[gf_frame_place(shape, index, x, y)], x, y);
-  return intensity < 0 ? 0 : GF_MATH(sqrt)(intensity);
+/* Over the padded frames. These reads have no branch, so that a GPU has several in flight. */
+
+GF_INLINE GfAt gf_in_the_frame(const GfHolograms *k, GfAt padded) {
+  padded.x -= gf_padding_start(k->spec.wave.shape.width, k->grid.width);
+  padded.y -= gf_padding_start(k->spec.wave.shape.height, k->grid.height);
+  padded.frame = gf_hologram_index(k, padded.frame);
+  return padded;
 }
 
-GF_INLINE void take_moduli_add(const GfHolograms *k, GfAt at, GfReal modulus, double *sums) {
-  at.frame = gf_hologram_index(k, at.frame);
+GF_INLINE GfReal take_moduli_read(const GfHolograms *k, GfAt at) {
+  const GfShape *shape = &k->spec.wave.shape;
+  at = gf_in_the_frame(k, at);
+  bool exists = (at.x >= 0) & (at.x < shape->width) & (at.y >= 0) & (at.y < shape->height);
+  GfReal intensity = k->intensities[exists ? gf_frame_place(shape, at.frame, at.x, at.y) : 0];
+  return exists ? intensity : gf_no_data().re;
+}
+
+GF_INLINE void take_moduli_add(const GfHolograms *k, GfAt at, GfReal intensity, double *sums) {
+  GfAt own = gf_in_the_frame(k, at);
+  GfReal modulus = intensity;
+  if (!isnan(intensity)) {
+    intensity = gf_over_beam(k->holograms + own.frame, intensity, own.x, own.y);
+    modulus = intensity < 0 ? 0 : GF_MATH(sqrt)(intensity);
+  }
+  at.frame = own.frame;
   k->moduli[gf_item(&k->grid, at)] = modulus;
   sums[0] += isnan(modulus) ? 0.0 : 1.0;
   sums[1] += isnan(modulus) ? 0.0 : (modulus - 1) * (modulus - 1);
@@ -201,12 +211,14 @@ GF_SUM(take_moduli, GfHolograms, 2, GF_FOR_ANY)
 /* For the report. The grid is one frame, which stands for the hologram `first`. */
 GF_INLINE GfComplex measure_misfit_read(const GfHolograms *k, GfAt at) {
   const GfPropagateSpec *spec = &k->spec.wave;
+  GfComplex wave = k->waves[gf_padded_place(spec, k->first / k->step, at.x, at.y)];
   return gf_complex(k->moduli[gf_padded_place(spec, k->first, at.x, at.y)],
-                    gf_amplitude(k->waves[gf_padded_place(spec, k->first / k->step, at.x, at.y)]));
+                    gf_part(GF_PART_INTENSITY, wave).re);
 }
 
 GF_INLINE void measure_misfit_add(const GfHolograms *k, GfAt at, GfComplex both, double *sums) {
-  sums[0] += isnan(both.re) ? 0.0 : (both.im - both.re) * (both.im - both.re);
+  GfReal misfit = GF_MATH(sqrt)(both.im) - both.re;
+  sums[0] += isnan(both.re) ? 0.0 : misfit * misfit;
   sums[1] += isnan(both.re) ? 0.0 : both.re * both.re;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   GfGrid grid;
   GfRetrieveSpec spec;
   int distance;
+  int drafts_are_paired; /* a back end's own rounds keep their rows as gf_paired_place has them */
   double momentum, absorption;
   double prior; /* its weight, for each unit of the hologram's contrast */
 } GfRound;
@@ -143,22 +144,27 @@ GF_INLINE void impose_support_write(const GfRound *k, GfAt at, bool is_empty) {
 
 GF_MAP(impose_support, GfRound, GF_FOR_ANY)
 
-/* Over the frames. */
+/* Over the frames. The filter's phase stands for a draft. */
 GF_INLINE GfComplex output_object_read(const GfRound *k, GfAt at) {
-  if (gf_any_is_blank(k->holograms + (size_t)at.frame * k->spec.distances, k->spec.distances))
-    return gf_no_data();
   size_t place = gf_padded_place(&k->spec.wave, at.frame, at.x, at.y);
-  GfPart part = k->spec.wave.output;
-  GfConstraint constraint = gf_constraint_of(k, at.frame);
   if (k->spec.method == GF_RETRIEVAL_CTF)
-    return gf_part_of_phase(part, constraint.absorption, k->phases[place]);
-  GfComplex draft = gf_get(k->drafts + place);
-  return k->spec.object == GF_OBJECT_ONE_MATERIAL
+    return gf_complex(k->phases[place], 0);
+  int width = k->spec.wave.padded_width, x = at.x + gf_padding_start(k->grid.width, width);
+  return gf_get(k->drafts + (k->drafts_are_paired ? place - x + gf_paired_place(x, width) : place));
+}
+
+GF_INLINE GfComplex gf_output_of_draft(const GfRound *k, int frame, GfComplex draft) {
+  if (gf_any_is_blank(k->holograms + (size_t)frame * k->spec.distances, k->spec.distances))
+    return gf_no_data();
+  GfPart part = k->spec.wave.output;
+  GfConstraint constraint = gf_constraint_of(k, frame);
+  return k->spec.method == GF_RETRIEVAL_CTF || k->spec.object == GF_OBJECT_ONE_MATERIAL
              ? gf_part_of_phase(part, constraint.absorption, draft.re)
              : gf_part(part, gf_field_of_draft(&constraint, draft));
 }
 
-GF_INLINE void output_object_write(const GfRound *k, GfAt at, GfComplex value) {
+GF_INLINE void output_object_write(const GfRound *k, GfAt at, GfComplex draft) {
+  GfComplex value = gf_output_of_draft(k, at.frame, draft);
   if (k->spec.wave.output == GF_PART_ALL)
     gf_store(GF_COMPLEX_FORMAT, k->out, gf_item(&k->grid, at), value);
   else

@@ -56,7 +56,7 @@ typedef struct {
 GF_END_KEYS
 
 /* Such an object is its phase, from which the amplitude follows. */
-GF_INLINE bool gf_object_is_a_phase(GfObject object) {
+GF_INLINE GF_CONSTEXPR bool gf_object_is_a_phase(GfObject object) {
   return object == GF_OBJECT_PHASE || object == GF_OBJECT_ONE_MATERIAL;
 }
 

@@ -64,16 +64,23 @@ DEVICE GfComplex load_for_the_last_time(const GfComplex *from) {
   return gf_complex(z.x, z.y);
 }
 
+/* What a bulk copy can take of a stretch of memory. */
+struct AlignedPart {
+  static constexpr size_t STEP = 16;
+  size_t start;
+  unsigned bytes;
+
+  DEVICE AlignedPart(const void *from, size_t size)
+      : start(((size_t)from + STEP - 1) / STEP * STEP),
+        bytes((unsigned)(((size_t)from + size) / STEP * STEP - start)) {}
+};
+
 /* Asks for memory that the block will read later, from an address that need not be aligned. */
 DEVICE void prefetch_for_the_block(const void *from, size_t bytes) {
 #if __CUDA_ARCH__ >= 900
-  constexpr size_t STEP = 16;
-  size_t start = ((size_t)from + STEP - 1) / STEP * STEP,
-         end = ((size_t)from + bytes) / STEP * STEP;
+  AlignedPart part(from, bytes);
   if (threadIdx.x == 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
-                 :
-                 : "l"(start), "r"((unsigned)(end - start)));
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(part.start), "r"(part.bytes));
 #endif
 }
 

@@ -9,6 +9,7 @@
 #include "core/formulas/retrieve.h"
 #include "cuda/fused/chains.cuh"
 #include "cuda/fused/ctf-hologram.cuh"
+#include "cuda/fused/entry.cuh"
 
 /* What all three share. */
 template <const GfRetrieveSpec &SPEC> class CtfPass {
@@ -397,10 +398,3 @@ private:
     return __ldg(filter + min((int)ky, PADDED_HEIGHT - ky));
   }
 };
-
-#define DEFINE_CTF_PASS(kernel, step, layout, ...)                                                 \
-  extern "C" __global__ void __launch_bounds__((layout).threads, (layout).blocks)                  \
-      kernel(const __grid_constant__ CtfArguments arguments) {                                     \
-    await_the_kernel_before();                                                                     \
-    (__VA_ARGS__(arguments)).step();                                                               \
-  }

@@ -60,7 +60,7 @@ char *ctf_kernel_source(const GfRetrieveSpec *spec, int kernel) {
   g_autofree char *constants = retrieval_spec_source(&seen);
   return g_strdup_printf("#include \"cuda/fused/ctf-passes.cuh\"\n%s"
                          "constexpr bool RAW = %d;\n"
-                         "DEFINE_CTF_PASS(KERNEL, %s, LAYOUT, %s)\n",
+                         "DEFINE_STEP(KERNEL, CtfArguments, %s, LAYOUT, %s)\n",
                          constants, seen.wave.shape.gaps == GF_GAPS_AFTER_FLAT_FIELD, steps[kernel],
                          type);
 }

@@ -63,16 +63,19 @@ constexpr GfRetrieveSpec AT_ONE = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_ANY, 
 constexpr GfRetrieveSpec AT_TWO = {SPEC, GF_RETRIEVAL_ITERATIVE, GF_OBJECT_PHASE, 2};
 constexpr LineLayout ONE_TURN = {12, 3, 5, 4, 64, 1, 4};
 
-DEFINE_ROUND_PASS(send_first_trials, ObjectPass, send_first_trials, AT_ONE, BETWEEN, LAYOUT)
-DEFINE_ROUND_PASS(constrain_staged, ObjectPass, constrain_staged, AT_ONE, BETWEEN, ONE_TURN)
-DEFINE_ROUND_PASS(constrain_field, ObjectPass, constrain, AT_ONE, BETWEEN, LAYOUT)
-DEFINE_ROUND_PASS(constrain_phase, ObjectPass, constrain, AT_TWO, BETWEEN, LAYOUT)
-DEFINE_ROUND_PASS(impose_moduli, DetectorPass, impose_moduli, AT_TWO, BETWEEN, LAYOUT)
-DEFINE_ROUND_PASS(make_waves, DetectorPass, make_waves, AT_TWO, BETWEEN, LAYOUT)
+using FieldRows = ObjectPass<AT_ONE, BETWEEN, LAYOUT, false>;
+using PhaseRows = ObjectPass<AT_TWO, BETWEEN, LAYOUT, false>;
+using WaveColumns = DetectorPass<AT_TWO, BETWEEN, LAYOUT>;
+DEFINE_STEP(send_first_trials, RoundArguments, send_first_trials, LAYOUT, FieldRows)
+DEFINE_STEP(constrain_field, RoundArguments, constrain, LAYOUT, FieldRows)
+DEFINE_STEP(constrain_phase, RoundArguments, constrain, LAYOUT, PhaseRows)
+DEFINE_STEP(impose_moduli, RoundArguments, impose_moduli, LAYOUT, WaveColumns)
+DEFINE_STEP(make_waves, RoundArguments, make_waves, LAYOUT, WaveColumns)
+DEFINE_STEP(either_pass, RoundArguments, run, ONE_TURN, EitherPass<AT_ONE, BETWEEN, ONE_TURN, true>)
 
 using RawRows = CtfRows<AT_TWO, true, LAYOUT>;
-DEFINE_CTF_PASS(transform_holograms, transform_rows, LAYOUT, RawRows)
-DEFINE_CTF_PASS(settle_holograms, settle_holograms, LAYOUT, CtfSurvey<AT_TWO, true>)
-DEFINE_CTF_PASS(redo_holograms, redo_rows, LAYOUT, RawRows)
-DEFINE_CTF_PASS(filter_contrasts, filter_columns, LAYOUT, CtfColumns<AT_TWO, LAYOUT>)
-DEFINE_CTF_PASS(transform_to_phases, transform_to_output, LAYOUT, RawRows)
+DEFINE_STEP(transform_holograms, CtfArguments, transform_rows, LAYOUT, RawRows)
+DEFINE_STEP(settle_holograms, CtfArguments, settle_holograms, LAYOUT, CtfSurvey<AT_TWO, true>)
+DEFINE_STEP(redo_holograms, CtfArguments, redo_rows, LAYOUT, RawRows)
+DEFINE_STEP(filter_contrasts, CtfArguments, filter_columns, LAYOUT, CtfColumns<AT_TWO, LAYOUT>)
+DEFINE_STEP(transform_to_phases, CtfArguments, transform_to_output, LAYOUT, RawRows)

@@ -1,6 +1,7 @@
 /* For a lengthened line the table is the transform of H's impulse response, laid out periodically
  * from -(n - 1) to n - 1. Both are even, so each transform is a sum of cosines. */
 #include "core/formulas/optics.h"
+#include "core/formulas/retrieve.h"
 #include "core/shape.h"
 #include "cuda/fused/fresnel-tables.h"
 
@@ -12,6 +13,11 @@ struct Axes {
   FresnelAxis of[2];
 };
 
+__device__ void store_entry(const FresnelAxis &axis, int k, GfComplex h) {
+  gf_store(axis.format, axis.table, axis.is_paired ? gf_paired_place(k, axis.length) : k,
+           axis.goes_back ? gf_conjugate(h) : h);
+}
+
 __global__ void tabulate_factors(GfOptics optics, const __grid_constant__ Axes axes) {
   const FresnelAxis &axis = axes.of[blockIdx.y];
   int k = (int)(blockIdx.x * THREADS + threadIdx.x);
@@ -19,7 +25,7 @@ __global__ void tabulate_factors(GfOptics optics, const __grid_constant__ Axes a
     return;
   GfComplex h = gf_fresnel_factor(&optics, k, axis.samples, axis.pixel_size);
   if (axis.length == axis.samples)
-    gf_store(axis.format, axis.table, k, h);
+    store_entry(axis, k, h);
   else
     axis.scratch[k] = h;
 }
@@ -59,8 +65,8 @@ template <bool TO_RESPONSE> __global__ void transform_even(const __grid_constant
     response[m] = response[mirror] = sum;
   } else {
     GfComplex both_sides = gf_scale(gf_subtract(gf_scale(sum, 2), response[0]), 1.0 / period);
-    gf_store(axis.format, axis.table, m, both_sides);
-    gf_store(axis.format, axis.table, mirror, both_sides);
+    store_entry(axis, m, both_sides);
+    store_entry(axis, mirror, both_sides);
   }
 }
 

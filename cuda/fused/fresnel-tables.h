@@ -15,6 +15,8 @@ typedef struct {
   GfFormat format;       /* of the table */
   void *table;           /* `length` entries, with the inverse transform's scale */
   GfComplex128 *scratch; /* 2 * samples entries */
+  gboolean is_paired;    /* the table lies as gf_paired_place has it */
+  gboolean goes_back;    /* it undoes the propagation */
 } FresnelAxis;
 
 gboolean tabulate_fresnel(const GfOptics *optics, const FresnelAxis axes[2], gpointer stream,

@@ -51,21 +51,23 @@ static void append_twiddles(GArray *twiddles, LineLayout layout, double shift) {
 }
 
 /* Twist `k` of w = exp(-2 pi i turns). */
-static GfComplex128 twist(int radix, int k, double turns) {
-  for (; twist_is_halved(radix) && k < twist_count(radix / 2); radix /= 2)
+static GfComplex128 twist(int radix, bool halves, int k, double turns) {
+  for (; twist_is_halved(radix, halves) && k < twist_count(radix / 2, halves); radix /= 2)
     turns *= 2;
-  turns = twist_is_halved(radix) ? turns + (double)(k - twist_count(radix / 2)) / radix
-                                 : turns * (k + 1);
+  turns = twist_is_halved(radix, halves)
+              ? turns + (double)(k - twist_count(radix / 2, halves)) / radix
+              : turns * (k + 1);
   return (GfComplex128){cos(2 * G_PI * turns), -sin(2 * G_PI * turns)};
 }
 
 static void append_twists(GArray *table, LineLayout layout) {
+  bool halves = twists_are_halved(layout);
   for (int stage = 0; stage < TWISTED_STAGES; stage++) {
     int radix = twisted_radix(layout, stage), sets = twist_sets(layout, stage);
-    for (int k = 0; k < twist_count(radix); k += 2)
+    for (int k = 0; k < twist_count(radix, halves); k += 2)
       for (int set = 0; set < sets; set++) {
         double turns = (double)set / (radix * sets);
-        GfComplex128 pair[] = {twist(radix, k, turns), twist(radix, k + 1, turns)};
+        GfComplex128 pair[] = {twist(radix, halves, k, turns), twist(radix, halves, k + 1, turns)};
         g_array_append_vals(table, pair, 2);
       }
   }

@@ -44,12 +44,13 @@ static void tabulate(const Fused *fused, const GfJob *job) {
   FresnelAxis axes[2];
   for (int i = 0; i < 2; i++) {
     const FusedPass *pass = &fused->schedule.passes[i];
-    axes[i] = (FresnelAxis){padded_side(fused, pass),
-                            line_length(pass->layout),
-                            pass->columns ? optics->pixel_size_y : optics->pixel_size_x,
-                            gf_complex_format(fused->spec->shape.precision),
-                            work + fused->transfer[i],
-                            (GfComplex128 *)(work + fused->scratch[i])};
+    axes[i] =
+        (FresnelAxis){.samples = padded_side(fused, pass),
+                      .length = line_length(pass->layout),
+                      .pixel_size = pass->columns ? optics->pixel_size_y : optics->pixel_size_x,
+                      .format = gf_complex_format(fused->spec->shape.precision),
+                      .table = work + fused->transfer[i],
+                      .scratch = (GfComplex128 *)(work + fused->scratch[i])};
   }
   tabulate_fresnel(optics, axes, job->stream, job->error);
 }

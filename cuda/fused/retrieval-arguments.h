@@ -7,9 +7,12 @@
 typedef struct {
   /* For each hologram: its trial or its wave, propagated along the rows alone. */
   GfComplex64 *between;
-  const GfComplex64 *twiddles;  /* of the pass's lines */
-  const GfComplex64 *transfers; /* H along them, for each distance */
-  int blocks_ahead;             /* a block asks for the lines of one that is so much later */
+  const GfComplex64 *twiddles;       /* of the pass's lines */
+  const GfComplex64 *transfers;      /* H along them, for each distance */
+  const GfComplex64 *trip_transfers; /* the same, as a RoundTrip takes it */
+  int is_along_rows;
+  int blocks_ahead; /* a block asks for the lines of one that is so much later */
+  float kept_share; /* of `between`, in the L2 cache: see keeping_policy */
 
   /* At the detector. */
   float *moduli;           /* in the order in which blocks of columns take them */

@@ -9,12 +9,22 @@ char *retrieval_spec_source(const GfRetrieveSpec *spec) {
       spec->method, spec->object, spec->distances);
 }
 
-char *round_pass_source(const GfRetrieveSpec *spec, Between tiles, gboolean columns,
-                        const char *step) {
+char *round_pass_source(const GfRetrieveSpec *spec, const RoundSchedule *schedule,
+                        RoundKernel kernel) {
+  static const char *const steps[ROUND_KERNELS] = {
+      [SEND_FIRST_TRIALS] =
+          "send_first_trials, LAYOUT, ObjectPass<RETRIEVAL, TILES, LAYOUT, STAGED>",
+      [MAKE_WAVES] = "make_waves, LAYOUT, DetectorPass<RETRIEVAL, TILES, LAYOUT>",
+      [CONSTRAIN] = "constrain, LAYOUT, ObjectPass<RETRIEVAL, TILES, LAYOUT, STAGED>",
+      [IMPOSE_MODULI] = "impose_moduli, LAYOUT, DetectorPass<RETRIEVAL, TILES, LAYOUT>"};
+  const char *step = kernel == CONSTRAIN && schedule->shares_kernel
+                         ? "run, LAYOUT, EitherPass<RETRIEVAL, TILES, LAYOUT, STAGED>"
+                         : steps[kernel];
   g_autofree char *constants = retrieval_spec_source(spec);
   return g_strdup_printf("#include \"cuda/fused/round-passes.cuh\"\n%s"
                          "constexpr Between TILES = {%d, %d};\n"
-                         "DEFINE_ROUND_PASS(KERNEL, %s, %s, RETRIEVAL, TILES, LAYOUT)\n",
-                         constants, tiles.tile_width, tiles.tile_height,
-                         columns ? "DetectorPass" : "ObjectPass", step);
+                         "constexpr bool STAGED = %d;\n"
+                         "DEFINE_STEP(KERNEL, RoundArguments, %s)\n",
+                         constants, schedule->tiles.tile_width, schedule->tiles.tile_height,
+                         schedule->stages_drafts, step);
 }

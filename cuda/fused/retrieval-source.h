@@ -2,11 +2,10 @@
 #pragma once
 
 #include "core/error.h"
-#include "cuda/fused/retrieval-arguments.h"
+#include "cuda/fused/round-schedule.h"
 
-/* For line_kernel_compile. `step` is a member of DetectorPass for `columns`, and else of
- * ObjectPass. */
-char *round_pass_source(const GfRetrieveSpec *spec, Between tiles, gboolean columns,
-                        const char *step);
+/* For line_kernel_compile. */
+char *round_pass_source(const GfRetrieveSpec *spec, const RoundSchedule *schedule,
+                        RoundKernel kernel);
 /* Defines the constant RETRIEVAL. */
 char *retrieval_spec_source(const GfRetrieveSpec *spec);

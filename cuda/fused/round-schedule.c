@@ -62,42 +62,37 @@ static void shape_columns(LineLayout *columns, int shared_bytes) {
 }
 
 /* It pays where two blocks still fit. */
-static gboolean stage_drafts(RoundSchedule *schedule, LineLayout rows, int lines, int registers,
-                             int width, int shared_bytes) {
-  if (!shape_in_one_turn(&rows, lines, registers, shared_bytes) ||
-      rows.threads < lines * rows.middle * rows.inner)
+static gboolean shape_for_staging(LineLayout *rows, int lines, int registers, int shared_bytes) {
+  if (rows->outer % 2 != 0 || !shape_in_one_turn(rows, lines, registers, shared_bytes) ||
+      rows->threads < lines * rows->middle * rows->inner)
     return FALSE;
-  int bytes = staged_shared_bytes(rows, width);
-  rows.blocks =
-      MIN(rows.blocks, (shared_bytes + SHARED_BYTES_RESERVED) / (bytes + SHARED_BYTES_RESERVED));
-  if (rows.blocks < 2)
-    return FALSE;
-  schedule->rows = rows;
-  schedule->row_shared_bytes = bytes;
-  return schedule->stages_drafts = TRUE;
+  rows->blocks = MIN(rows->blocks, (shared_bytes + SHARED_BYTES_RESERVED) /
+                                       (staged_shared_bytes(*rows) + SHARED_BYTES_RESERVED));
+  return rows->blocks >= 2;
 }
 
-/* Short rows would have too few threads. The code of most long ones would not fit in the
- * instruction cache beside the columns', but equal radices take half as much. */
-static gboolean rows_gain_by(LineLayout large) {
-  return line_length(large) == 1280 || (large.outer == large.inner && large.outer >= 40);
+/* Only a field's prior at one distance reads enough for that. */
+static gboolean may_stage_drafts(const GfRetrieveSpec *spec, LineLayout rows) {
+  return spec->distances == 1 && !gf_object_is_a_phase(spec->object) &&
+         line_length(rows) == spec->wave.padded_width;
 }
 
-/* Only a field's prior reads neighbours, and they are staged in pairs. */
-static void shape_rows(const GfRetrieveSpec *spec, RoundSchedule *schedule, int shared_bytes) {
-  int width = spec->wave.padded_width;
-  if (gf_object_is_a_phase(spec->object) || width % 2 != 0)
-    return;
-  LineLayout large = schedule->rows, small = schedule->rows;
-  if (take_two_large_radices(&large) && rows_gain_by(large) &&
-      stage_drafts(schedule, large, SECTOR_SAMPLES, large.inner > 40 ? 168 : 140, width,
-                   shared_bytes))
-    return;
+static gboolean stage_drafts(LineLayout *rows, gboolean is_square, int shared_bytes) {
+  LineLayout large = *rows, small = *rows;
+  if (take_two_large_radices(&large) && is_square &&
+      shape_for_staging(&large, SECTOR_SAMPLES, large.inner == 40 ? 140 : 168, shared_bytes)) {
+    *rows = large;
+    rows->twiddle_step = large.inner == 32 ? 1 : large.twiddle_step;
+    return TRUE;
+  }
   line_prefer_small_radices(&small);
   put_larger_radix_inside(&small);
-  int lines = schedule->rows.lines, threads = lines * small.middle * small.inner;
+  int threads = rows->lines * small.middle * small.inner;
   int registers = line_largest_radix(small) > 20 ? 168 : threads > 128 ? 94 : 140;
-  stage_drafts(schedule, small, lines, registers, width, shared_bytes);
+  if (!shape_for_staging(&small, rows->lines, registers, shared_bytes))
+    return FALSE;
+  *rows = small;
+  return TRUE;
 }
 
 gboolean round_schedule(const GfRetrieveSpec *spec, int shared_bytes, RoundSchedule *schedule) {
@@ -110,11 +105,14 @@ gboolean round_schedule(const GfRetrieveSpec *spec, int shared_bytes, RoundSched
   if (!shape_blocks(&rows, 2, spec->distances > 1, shared_bytes) ||
       !shape_blocks(&columns, SECTOR_SAMPLES, FALSE, shared_bytes))
     return FALSE;
-  *schedule = (RoundSchedule){
-      .rows = rows, .columns = columns, .seldom_rows = rows, .seldom_columns = columns};
-  shape_columns(&schedule->columns, shared_bytes);
-  if (spec->distances == 1)
-    shape_rows(spec, schedule, shared_bytes);
-  schedule->tiles = (Between){SECTOR_SAMPLES, MIN(schedule->rows.lines, SECTOR_SAMPLES), FALSE};
+  *schedule = (RoundSchedule){.layouts = {[SEND_FIRST_TRIALS] = rows, [MAKE_WAVES] = columns}};
+  gboolean is_square = line_length(rows) == line_length(columns);
+  shape_columns(&columns, shared_bytes);
+  schedule->stages_drafts =
+      may_stage_drafts(spec, rows) && stage_drafts(&rows, is_square, shared_bytes);
+  schedule->shares_kernel = schedule->stages_drafts && is_square && rows.lines >= SECTOR_SAMPLES;
+  schedule->layouts[CONSTRAIN] = rows;
+  schedule->layouts[IMPOSE_MODULI] = schedule->shares_kernel ? rows : columns;
+  schedule->tiles = (Between){SECTOR_SAMPLES, MIN(rows.lines, SECTOR_SAMPLES), FALSE};
   return TRUE;
 }

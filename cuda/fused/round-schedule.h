@@ -1,15 +1,17 @@
 /* Chooses how blocks take the lines in the passes of phase retrieval's rounds. */
 #pragma once
 
+#include "core/error.h"
 #include "cuda/fused/line-layout.h"
-#include "cuda/fused/retrieval-source.h"
+#include "cuda/fused/retrieval-arguments.h"
+
+/* Every round repeats the last two. */
+typedef enum { SEND_FIRST_TRIALS, MAKE_WAVES, CONSTRAIN, IMPOSE_MODULI, ROUND_KERNELS } RoundKernel;
 
 typedef struct {
-  LineLayout rows, columns; /* of the two that every round repeats */
-  /* Of those that send the first trials and make waves. The lengths are the same. */
-  LineLayout seldom_rows, seldom_columns;
-  int row_shared_bytes; /* or 0, for those of the layout */
+  LineLayout layouts[ROUND_KERNELS];
   gboolean stages_drafts;
+  gboolean shares_kernel; /* that of CONSTRAIN also imposes the moduli */
   Between tiles;
 } RoundSchedule;
 

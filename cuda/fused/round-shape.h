@@ -15,11 +15,11 @@ GF_INLINE GF_CONSTEXPR int moduli_of_a_column(LineLayout columns, int height) {
 
 /* A block of rows may stage their last drafts in shared memory, with a row above and one below.
  * This pitch spreads the rows over the banks. */
-GF_INLINE GF_CONSTEXPR int staged_pitch(LineLayout rows, int width) {
-  return (width + 15) / 16 * 16 + (rows.lines < 8 ? 16 / rows.lines : 2);
+GF_INLINE GF_CONSTEXPR int staged_pitch(LineLayout rows) {
+  return (line_length(rows) + 15) / 16 * 16 + (rows.lines < 8 ? 16 / rows.lines : 2);
 }
 
-GF_INLINE GF_CONSTEXPR int staged_shared_bytes(LineLayout rows, int width) {
-  int staged = (rows.lines + 2) * staged_pitch(rows, width) * line_sample_bytes(rows);
+GF_INLINE GF_CONSTEXPR int staged_shared_bytes(LineLayout rows) {
+  int staged = (rows.lines + 2) * staged_pitch(rows) * line_sample_bytes(rows);
   return staged > line_shared_bytes(rows) ? staged : line_shared_bytes(rows);
 }

@@ -17,33 +17,33 @@ DEVICE GfComplex swapped(GfComplex z) {
   return gf_complex(z.im, z.re);
 }
 
-/* What a change that needs no shared memory gives for `borrow`. */
-struct BorrowsNothing {
-  DEVICE void operator()() const {}
-};
-
-template <const LineLayout &LAYOUT, bool LENDS = false> class RoundTrip {
+template <const LineLayout &LAYOUT> class RoundTrip {
   using Block = Lines<LAYOUT, true, int>;
   static constexpr int OUTER = Block::OUTER, MIDDLE = Block::MIDDLE, INNER = Block::INNER;
   static constexpr int RUN = Block::RUN, SPACING = Block::SPACING, LINES = Block::LINES;
   static constexpr int AT_ONCE = Block::THREADS / LINES; /* butterflies of a line */
-  static_assert(Block::THREADS % LINES == 0 && (!LENDS || AT_ONCE >= RUN));
+  static constexpr bool HALVES_TWISTS = twists_are_halved(LAYOUT);
+  static_assert(Block::THREADS % LINES == 0);
 
 public:
   using Samples = GfComplex[OUTER];
 
-  /* `load`, `change` and `store` each take a line, a place, and the samples at place + k * RUN.
-   *
-   * A trip that LENDS has all of the lines in registers during the change. Before it, every thread
-   * calls `borrow()`, which may start copies into their shared memory, and the change sees those.
-   */
-  template <typename Load, typename Change, typename Store, typename Borrow = BorrowsNothing>
-  DEVICE static void run(const GfComplex *twists, const GfComplex *transfer, Load load,
-                         Change change, Store store, Borrow borrow = {}) {
+  /* `transfer` is H, as gf_paired_place has it where the inner radix is even. The steps are:
+   * - `prepare()`, which asks for what comes later. Only there may threads take different branches:
+   *   within the loop, that keeps the compiler from overlapping stores with arithmetic.
+   * - `load_line`, `change_line` and `store_line`, which each take a line, a place, and the samples
+   *   at place + k * RUN.
+   * - `borrows()` and `borrow()`. A pass that borrows has a thread for each place, and so all of
+   * the lines in registers during the change. Before that, every thread may start copies into their
+   *   shared memory, and the change sees those. */
+  template <typename Steps>
+  DEVICE static void run(const Steps &steps, const GfComplex *twists, const GfComplex *transfer) {
     if constexpr (MIDDLE == 1 && OUTER % INNER == 0 && AT_ONCE == RUN)
-      run_by_transforms({twists, transfer}, load, change, store, borrow);
+      run_by_transforms(steps, {twists, transfer});
+    else if constexpr (AT_ONCE == RUN)
+      run_in_registers(steps, {twists, transfer});
     else
-      run_by_filters({twists, transfer}, load, change, store, borrow);
+      run_by_filters(steps, {twists, transfer});
   }
 
   /* Shares COUNT butterflies of each line out among the threads. */
@@ -73,7 +73,7 @@ private:
 
   template <TwistedStage STAGE, int RADIX>
   DEVICE static void twist(GfComplex (&v)[RADIX], Tables tables, Spot<int> set) {
-    enum { PAIRS = (twist_count(RADIX) + 1) / 2 };
+    enum { PAIRS = (twist_count(RADIX, HALVES_TWISTS) + 1) / 2 };
     constexpr int SETS = twist_sets(LAYOUT, STAGE);
     constexpr int START = twist_pairs_before(LAYOUT, STAGE);
     const float4 *pairs = as_one_value((const float4 *)tables.twists + (unsigned)set.first);
@@ -83,14 +83,23 @@ private:
       w[k] = gf_complex(pair.x, pair.y);
       w[k + 1] = gf_complex(pair.z, pair.w);
     }
-    twisted_dft(v, w);
+    twisted_dft<HALVES_TWISTS>(v, w);
   }
 
   /* A spectrum with its parts swapped takes these for H. */
   DEVICE static void load_conjugates(GfComplex (&h)[INNER], Tables tables, Spot<int> i) {
-    const GfComplex *first = as_one_value(tables.transfer + (unsigned)i.first);
-    UNROLLED for (int k = 0; k < INNER; k++) h[k] =
-        gf_conjugate(load_constant(first + (i.offset + k * SPACING)));
+    if constexpr (INNER % 2 == 0) {
+      const float4 *pairs = as_one_value((const float4 *)tables.transfer + (unsigned)i.first);
+      UNROLLED for (int k = 0; k < INNER / 2; k++) {
+        float4 pair = __ldg(pairs + (i.offset + k * SPACING));
+        h[k] = gf_complex(pair.x, -pair.y);
+        h[k + INNER / 2] = gf_complex(pair.z, -pair.w);
+      }
+    } else {
+      const GfComplex *first = as_one_value(tables.transfer + (unsigned)i.first);
+      UNROLLED for (int k = 0; k < INNER; k++) h[k] =
+          gf_conjugate(load_constant(first + (i.offset + k * SPACING)));
+    }
   }
 
   DEVICE static GfComplex &at(int line, int run, Spot<int> place) {
@@ -140,24 +149,23 @@ private:
     });
   }
 
-  template <typename Borrow> DEVICE static void lend(Borrow borrow) {
-    if constexpr (LENDS) {
+  template <typename Steps> DEVICE static void lend(const Steps &steps) {
+    if (steps.borrows()) {
       __syncthreads();
-      borrow();
+      steps.borrow();
     }
   }
 
-  DEVICE static void await_borrower() {
-    if constexpr (LENDS) {
+  template <typename Steps> DEVICE static void await_borrower(const Steps &steps) {
+    if (steps.borrows()) {
       await_copies_to_shared();
       __syncthreads();
     }
   }
 
   /* Each turn of the loop ends one filter and begins the next. */
-  template <typename Load, typename Change, typename Store, typename Borrow>
-  DEVICE static void run_by_filters(Tables given, Load load, Change change, Store store,
-                                    Borrow borrow) {
+  template <typename Steps> DEVICE static void run_by_filters(const Steps &steps, Tables given) {
+    steps.prepare();
 #pragma unroll 1
     for (int done = 0;; done++) {
       Tables tables = given.anew(done);
@@ -165,25 +173,25 @@ private:
         Samples v;
         if (done == 0) {
           if (works)
-            load(line, place, v);
+            steps.load_line(line, place, v);
         } else {
           UNROLLED for (int k = 0; k < OUTER; k++) if (works) v[k] = at(line, k, place);
           if (done == 1)
-            lend(borrow);
+            lend(steps);
           if (works)
             twist<TWISTS_OUTER>(v, tables, place);
           if (done == 2) {
             if (works)
-              store(line, place, v);
+              steps.store_line(line, place, v);
             return;
           }
-          await_borrower();
+          await_borrower(steps);
           if (works)
-            change(line, place, v);
+            steps.change_line(line, place, v);
         }
         if (works)
           dft(v);
-        if constexpr (LENDS)
+        if (steps.borrows())
           __syncthreads();
         UNROLLED for (int k = 0; k < OUTER; k++) if (works) at(line, k, place) = v[k];
       });
@@ -195,15 +203,44 @@ private:
     }
   }
 
+  /* With a thread for each place, its samples stay in registers from one filter to the next. */
+  template <typename Steps> DEVICE static void run_in_registers(const Steps &steps, Tables given) {
+    for_butterflies<RUN>([&](int line, Spot<int> place) {
+      Samples v;
+      steps.load_line(line, place, v);
+      steps.prepare();
+      int last = 1 + hidden_zero((int)blockIdx.z); /* or the loop would be unrolled after all */
+#pragma unroll 1
+      for (int filter = 0; filter <= last; filter++) {
+        Tables tables = given.anew(filter);
+        dft(v);
+        if (steps.borrows())
+          __syncthreads();
+        UNROLLED for (int k = 0; k < OUTER; k++) at(line, k, place) = v[k];
+        middle_stage<TWISTS_MIDDLE_OUT>(tables);
+        inner_stages(tables);
+        middle_stage<TWISTS_MIDDLE_BACK>(tables);
+        UNROLLED for (int k = 0; k < OUTER; k++) v[k] = at(line, k, place);
+        if (filter < last)
+          lend(steps);
+        twist<TWISTS_OUTER>(v, given.anew(filter + 2), place);
+        if (filter < last) {
+          await_borrower(steps);
+          steps.change_line(line, place, v);
+        }
+      }
+      steps.store_line(line, place, v);
+    });
+  }
+
   /* With such radices a thread ends a transform with the frequencies place + k * RUN, which are
    * the very positions that it began with. So all four transforms are the same code. */
-  template <typename Load, typename Change, typename Store, typename Borrow>
-  DEVICE static void run_by_transforms(Tables given, Load load, Change change, Store store,
-                                       Borrow borrow) {
+  template <typename Steps> DEVICE static void run_by_transforms(const Steps &steps, Tables given) {
     constexpr int PARTS = OUTER / INNER;
     for_butterflies<RUN>([&](int line, Spot<int> place) {
       Samples v;
-      load(line, place, v);
+      steps.load_line(line, place, v);
+      steps.prepare();
 #pragma unroll 1
       for (int transform = 0;; transform++) {
         Tables tables = given.anew(transform);
@@ -215,15 +252,15 @@ private:
         UNROLLED for (int k = 0; k < OUTER; k++) parts[k / INNER][k % INNER] =
             at(line, place + k / INNER * RUN, {0, k % INNER});
         if (transform == 1)
-          lend(borrow);
+          lend(steps);
         UNROLLED for (int p = 0; p < PARTS; p++)
             twist<TWISTS_INNER>(parts[p], tables, {place, p * RUN});
         UNROLLED for (int k = 0; k < OUTER; k++) v[k] = parts[k % PARTS][k / PARTS];
         if (transform == 3)
           break;
         if (transform == 1) {
-          await_borrower();
-          change(line, place, v);
+          await_borrower(steps);
+          steps.change_line(line, place, v);
           continue;
         }
         UNROLLED for (int p = 0; p < PARTS; p++) {
@@ -233,7 +270,7 @@ private:
               gf_multiply(swapped(v[k * PARTS + p]), h[k]);
         }
       }
-      store(line, place, v);
+      steps.store_line(line, place, v);
     });
   }
 };

@@ -2,28 +2,38 @@
 #include "core/composites/retrieve.h"
 #include "cuda/fused/fresnel-tables.h"
 #include "cuda/fused/kernel.h"
-#include "cuda/fused/round-schedule.h"
+#include "cuda/fused/retrieval-source.h"
 #include "cuda/fused/round-shape.h"
 
-enum { SEND_FIRST_TRIALS, CONSTRAIN, IMPOSE_MODULI, MAKE_WAVES, PASSES };
 enum { ROWS, COLUMNS, AXES };
 
-static const int axis_of[PASSES] = {ROWS, ROWS, COLUMNS, COLUMNS};
+static const int axis_of[ROUND_KERNELS] = {[SEND_FIRST_TRIALS] = ROWS,
+                                           [MAKE_WAVES] = COLUMNS,
+                                           [CONSTRAIN] = ROWS,
+                                           [IMPOSE_MODULI] = COLUMNS};
+
+/* By default, CUDA lets kernels keep three sixteenths of the L2 cache. Some lines lie in it twice.
+ */
+#define KEPT_SHARE_OF_CACHE 0.125
 
 typedef struct {
   GfRetrieving retrieving;
   LineLayout layouts[AXES];
-  LineKernel kernels[PASSES];
+  LineKernel kernels[ROUND_KERNELS];
+  gboolean shares_kernel;
   int multiprocessors;
-  gsize between, moduli, transfers[AXES], scratch[AXES]; /* in the work area */
+  float kept_share;
+  /* In the work area. */
+  gsize between, moduli, transfers[AXES], trip_transfers[AXES], scratch[AXES];
 } FusedRounds;
 
 static int padded_side(const GfPropagateSpec *spec, int axis) {
   return axis == ROWS ? spec->padded_width : spec->padded_height;
 }
 
-static void tabulate(const GfJob *job) {
+static void tabulate(const GfJob *job, gboolean for_trips) {
   const FusedRounds *fused = job->plan->state;
+  const gsize *tables = for_trips ? fused->trip_transfers : fused->transfers;
   const GfRetrieveSpec *spec = job->plan->spec;
   const GfRetrieveGeometry *geometry = &((const GfRetrieveParameters *)job->parameters)->geometry;
   GfOptics optics = geometry->optics;
@@ -31,32 +41,43 @@ static void tabulate(const GfJob *job) {
     FresnelAxis axes[AXES];
     for (int axis = 0; axis < AXES; axis++) {
       int length = line_length(fused->layouts[axis]);
-      axes[axis] = (FresnelAxis){
-          .samples = padded_side(&spec->wave, axis),
-          .length = length,
-          .pixel_size = axis == ROWS ? optics.pixel_size_x : optics.pixel_size_y,
-          .format = GF_COMPLEX64,
-          .table = (GfComplex64 *)gf_work_address(job, fused->transfers[axis]) + (gsize)j * length,
-          .scratch = gf_work_address(job, fused->scratch[axis])};
+      gsize offset = sizeof(GfComplex64) * j * length;
+      axes[axis] =
+          (FresnelAxis){.samples = padded_side(&spec->wave, axis),
+                        .length = length,
+                        .pixel_size = axis == ROWS ? optics.pixel_size_x : optics.pixel_size_y,
+                        .format = GF_COMPLEX64,
+                        .table = gf_work_address(job, tables[axis] + offset),
+                        .scratch = gf_work_address(job, fused->scratch[axis]),
+                        .is_paired = for_trips && fused->layouts[axis].inner % 2 == 0,
+                        .goes_back = for_trips && axis == ROWS};
     }
     optics.distance = geometry->distances[j];
     tabulate_fresnel(&optics, axes, job->stream, job->error);
   }
 }
 
-/* Halfway through its work, a block asks for the lines of one that is yet to start. Rows come in
- * one piece, and need less of a lead. */
-static int blocks_ahead(const FusedRounds *fused, int pass) {
-  int at_once = fused->multiprocessors * fused->kernels[pass].layout.blocks;
-  return axis_of[pass] == ROWS ? at_once / 2 : at_once;
+static const LineKernel *kernel_of(const GfJob *job, RoundKernel pass) {
+  const FusedRounds *fused = job->plan->state;
+  return &fused->kernels[pass == IMPOSE_MODULI && fused->shares_kernel ? CONSTRAIN : pass];
 }
 
-static RoundArguments arguments_of(const GfJob *job, int pass, const GfRound *k) {
+/* Halfway through its work, a block asks for the lines of one that is yet to start. Rows come in
+ * one piece, and need less of a lead. */
+static int blocks_ahead(const FusedRounds *fused, int axis) {
+  int at_once = fused->multiprocessors * fused->layouts[axis].blocks;
+  return at_once / 4;
+}
+
+static RoundArguments arguments_of(const GfJob *job, RoundKernel pass, const GfRound *k) {
   const FusedRounds *fused = job->plan->state;
+  int axis = axis_of[pass];
   return (RoundArguments){.between = gf_work_address(job, fused->between),
-                          .twiddles = fused->kernels[pass].twiddles,
-                          .transfers = gf_work_address(job, fused->transfers[axis_of[pass]]),
-                          .blocks_ahead = blocks_ahead(fused, pass),
+                          .twiddles = kernel_of(job, pass)->twiddles,
+                          .transfers = gf_work_address(job, fused->transfers[axis]),
+                          .trip_transfers = gf_work_address(job, fused->trip_transfers[axis]),
+                          .is_along_rows = axis == ROWS,
+                          .blocks_ahead = blocks_ahead(fused, axis),
                           .moduli = gf_work_address(job, fused->moduli),
                           .waves = gf_span_address(k->waves_span),
                           .distance = k->distance,
@@ -69,13 +90,11 @@ static RoundArguments arguments_of(const GfJob *job, int pass, const GfRound *k)
                           .prior = (float)k->prior};
 }
 
-static const LineKernel *kernel_of(const GfJob *job, int pass) {
-  return &((const FusedRounds *)job->plan->state)->kernels[pass];
-}
-
 static void begin(const GfJob *job, const GfRound *k) {
-  if (job->tables_are_stale)
-    tabulate(job);
+  if (job->tables_are_stale) {
+    tabulate(job, FALSE);
+    tabulate(job, TRUE);
+  }
   RoundArguments arguments = arguments_of(job, SEND_FIRST_TRIALS, k);
   line_kernel_launch(job, kernel_of(job, SEND_FIRST_TRIALS), k->grid.height, k->grid.frames,
                      &arguments);
@@ -103,13 +122,17 @@ static void improve_beams(const GfJob *job, GfRound k) {
 static void run_round(const GfJob *job, const GfRound *k, int round, gboolean improves_beams) {
   if (improves_beams)
     improve_beams(job, *k);
+  gboolean is_last = round + 1 == ((const GfRetrieveParameters *)job->parameters)->iterations;
+  float kept_share = is_last ? 0 : ((const FusedRounds *)job->plan->state)->kept_share;
   const LineKernel *impose = kernel_of(job, IMPOSE_MODULI);
   RoundArguments arguments = arguments_of(job, IMPOSE_MODULI, k);
+  arguments.kept_share = kept_share;
   if (round == 0 || improves_beams)
     arguments.new_moduli = gf_span_address(k->moduli_span);
   line_kernel_launch_early(job, impose, measured_columns(k->spec.wave, impose->layout.lines),
                            job->frames, &arguments);
   arguments = arguments_of(job, CONSTRAIN, k);
+  arguments.kept_share = kept_share;
   line_kernel_launch_early(job, kernel_of(job, CONSTRAIN), k->grid.height, k->grid.frames,
                            &arguments);
 }
@@ -124,29 +147,37 @@ static void lay_out_work(FusedRounds *fused, Between tiles, GfPlan *plan) {
   LineLayout columns = fused->layouts[COLUMNS];
   gsize moduli = (gsize)measured_columns(*wave, columns.lines) *
                  moduli_of_a_column(columns, wave->padded_height);
-  fused->between = gf_reserve_work(plan, holograms * samples * sizeof(GfComplex64));
+  gsize between_bytes = holograms * samples * sizeof(GfComplex64);
+  int lanes = plan->gains_from_third_lane ? 3 : 2;
+  fused->kept_share = (float)MIN(1, KEPT_SHARE_OF_CACHE * (double)plan->cache_bytes /
+                                        (double)(lanes * between_bytes));
+  fused->between = gf_reserve_work(plan, between_bytes);
   fused->moduli = gf_reserve_work(plan, holograms * moduli * sizeof(float));
   for (int axis = 0; axis < AXES; axis++) {
-    fused->transfers[axis] = gf_reserve_work(plan, sizeof(GfComplex64) * spec->distances *
-                                                       line_length(fused->layouts[axis]));
+    gsize bytes = sizeof(GfComplex64) * spec->distances * line_length(fused->layouts[axis]);
+    fused->transfers[axis] = gf_reserve_work(plan, bytes);
+    fused->trip_transfers[axis] = gf_reserve_work(plan, bytes);
     fused->scratch[axis] =
         gf_reserve_work(plan, 2 * sizeof(GfComplex128) * padded_side(wave, axis));
   }
 }
 
 static void describe_kernels(const GfRetrieveSpec *spec, const RoundSchedule *schedule,
-                             LineKernel kernels[PASSES]) {
-  const char *steps[PASSES] = {"send_first_trials",
-                               schedule->stages_drafts ? "constrain_staged" : "constrain",
-                               "impose_moduli", "make_waves"};
-  kernels[SEND_FIRST_TRIALS].layout = schedule->seldom_rows;
-  kernels[CONSTRAIN] = (LineKernel){.layout = schedule->rows,
-                                    .takes_twists = spec->distances == 1,
-                                    .shared_bytes = schedule->row_shared_bytes};
-  kernels[IMPOSE_MODULI] = (LineKernel){.layout = schedule->columns, .takes_twists = TRUE};
-  kernels[MAKE_WAVES].layout = schedule->seldom_columns;
-  for (int i = 0; i < PASSES; i++)
-    kernels[i].source = round_pass_source(spec, schedule->tiles, axis_of[i] == COLUMNS, steps[i]);
+                             LineKernel kernels[ROUND_KERNELS]) {
+  for (RoundKernel i = 0; i < ROUND_KERNELS; i++)
+    kernels[i] = (LineKernel){.source = round_pass_source(spec, schedule, i),
+                              .layout = schedule->layouts[i]};
+  kernels[IMPOSE_MODULI].takes_twists = TRUE;
+  kernels[CONSTRAIN].takes_twists = spec->distances == 1;
+  if (schedule->stages_drafts)
+    kernels[CONSTRAIN].shared_bytes = staged_shared_bytes(schedule->layouts[CONSTRAIN]);
+}
+
+/* Whether one pass has too few blocks to fill the GPU. */
+static gboolean leaves_room(const FusedRounds *fused, const GfRetrieveSpec *spec) {
+  LineLayout rows = fused->layouts[ROWS];
+  return 4 * fused->retrieving.chunk * line_blocks(rows, spec->wave.padded_height) <=
+         3 * fused->multiprocessors * rows.blocks;
 }
 
 static gboolean make_plan(GfPlan *plan, GError **error) {
@@ -158,20 +189,23 @@ static gboolean make_plan(GfPlan *plan, GError **error) {
     return line_kernels_decline(spec->wave.padded_width, spec->wave.padded_height, error);
 
   FusedRounds *fused = plan->state = g_new(FusedRounds, 1);
-  *fused = (FusedRounds){.retrieving.rounds = &rounds,
-                         .layouts = {schedule.rows, schedule.columns},
+  *fused = (FusedRounds){.retrieving = {.rounds = &rounds, .pairs_drafts = schedule.stages_drafts},
+                         .layouts = {schedule.layouts[CONSTRAIN], schedule.layouts[IMPOSE_MODULI]},
+                         .shares_kernel = schedule.shares_kernel,
                          .multiprocessors = cuda_attribute(cudaDevAttrMultiProcessorCount)};
   describe_kernels(spec, &schedule, fused->kernels);
   if (!gf_retrieving_plan(plan, error))
     return FALSE;
-  lay_out_work(fused, schedule.tiles, plan);
   plan->path = "fused, two passes a round";
   plan->overlaps = !spec->starts_warm;
-  return line_kernels_build(fused->kernels, PASSES, plan, error);
+  plan->gains_from_third_lane = leaves_room(fused, spec);
+  lay_out_work(fused, schedule.tiles, plan);
+  return line_kernels_build(fused->kernels, schedule.shares_kernel ? IMPOSE_MODULI : ROUND_KERNELS,
+                            plan, error);
 }
 
 static void clear(gpointer state) {
-  for (int i = 0; i < PASSES; i++)
+  for (int i = 0; i < ROUND_KERNELS; i++)
     line_kernel_clear(&((FusedRounds *)state)->kernels[i]);
 }
 

@@ -47,14 +47,14 @@ DEVICE void dft_of_products(GfComplex (&v)[N], const GfComplex (&w)[N], bool fir
 }
 
 /* The transform of v[j] * w^j, where `twists` are those of w: see twists.h. */
-template <int N> DEVICE void twisted_dft(GfComplex (&v)[N], const GfComplex *twists) {
-  if constexpr (twist_is_halved(N)) {
+template <bool HALVES, int N> DEVICE void twisted_dft(GfComplex (&v)[N], const GfComplex *twists) {
+  if constexpr (twist_is_halved(N, HALVES)) {
     GfComplex halves[2][N / 2];
     UNROLLED for (int j = 0; j < N; j++) halves[j % 2][j / 2] = v[j];
-    twisted_dft(halves[0], twists);
-    twisted_dft(halves[1], twists);
+    twisted_dft<HALVES>(halves[0], twists);
+    twisted_dft<HALVES>(halves[1], twists);
     UNROLLED for (int k = 0; k < N / 2; k++) {
-      constexpr int FIRST = twist_count(N / 2);
+      constexpr int FIRST = twist_count(N / 2, HALVES);
       GfComplex w = twists[FIRST + k % (N / 4)];
       butterfly_by(halves[0][k], halves[1][k], k < N / 4 ? w : times_minus_i(w), v[k],
                    v[k + N / 2]);

@@ -6,13 +6,19 @@
 
 #include "cuda/fused/line-layout.h"
 
-GF_INLINE GF_CONSTEXPR bool twist_is_halved(int radix) {
-  return radix % 8 == 0 || radix == 4;
+/* Halving spares half of the loads. But then most multiply-adds read three registers, which takes a
+ * GPU longer than two. So a layout with registers to spare reads every twiddle. */
+GF_INLINE GF_CONSTEXPR bool twists_are_halved(LineLayout layout) {
+  return layout.twiddle_step > 1;
 }
 
-GF_INLINE GF_CONSTEXPR int twist_count(int radix) {
+GF_INLINE GF_CONSTEXPR bool twist_is_halved(int radix, bool halves) {
+  return halves && (radix % 8 == 0 || radix == 4);
+}
+
+GF_INLINE GF_CONSTEXPR int twist_count(int radix, bool halves) {
   int count = 0;
-  for (; twist_is_halved(radix); radix /= 2)
+  for (; twist_is_halved(radix, halves); radix /= 2)
     count += radix / 4;
   return count + radix - 1;
 }
@@ -42,6 +48,7 @@ GF_INLINE GF_CONSTEXPR int twist_sets(LineLayout layout, int stage) {
 GF_INLINE GF_CONSTEXPR int twist_pairs_before(LineLayout layout, int stage) {
   int pairs = 0;
   for (int before = 0; before < stage; before++)
-    pairs += (twist_count(twisted_radix(layout, before)) + 1) / 2 * twist_sets(layout, before);
+    pairs += (twist_count(twisted_radix(layout, before), twists_are_halved(layout)) + 1) / 2 *
+             twist_sets(layout, before);
   return pairs;
 }

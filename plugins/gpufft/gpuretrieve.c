@@ -12,7 +12,7 @@
 #include "plugins/gpufft/retrieve/support.h"
 
 /* Runs that wrote the same block could not overlap, so they take one for each lane in turn. */
-enum { REPORTS_A_DEVICE = 2 };
+enum { REPORTS_A_DEVICE = GF_MOST_LANES };
 
 typedef struct {
   GfDevice *device;

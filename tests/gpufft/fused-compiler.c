@@ -5,7 +5,8 @@
 #include "cuda/fused/forward.h"
 #include "cuda/fused/layouts.h"
 #include "cuda/fused/relay-schedule.h"
-#include "cuda/fused/round-schedule.h"
+#include "cuda/fused/retrieval-source.h"
+#include "cuda/fused/round-shape.h"
 #include "cuda/fused/schedule.h"
 #include "cuda/fused/sideband.h"
 #include "tests/support/cases.h"
@@ -180,51 +181,43 @@ static void compiles_both_forward_passes(int row) {
 
 static void covers_the_rounds_of_every_camera_side(int row) {
   for (int side = 32; side <= 3000; side += side < 300 ? 1 : 7) {
-    GfRetrieveSpec spec = {.wave = spec_of(GF_UINT16, side, side + 1, GF_METHOD_FRESNEL),
+    GfRetrieveSpec spec = {.wave =
+                               spec_of(GF_UINT16, side, side + (side % 4 != 0), GF_METHOD_FRESNEL),
                            .distances = 1 + side % 2};
     RoundSchedule schedule;
     fail_unless(round_schedule(&spec, shared_sizes[row], &schedule), "%d is not covered", side);
-    const LineLayout layouts[][2] = {{schedule.rows, schedule.columns},
-                                     {schedule.seldom_rows, schedule.seldom_columns}};
-    for (int i = 0; i < 4; i++) {
-      LineLayout layout = layouts[i / 2][i % 2];
-      assert_can_launch(&(FusedPass){"", i % 2, layout, FALSE}, side + i % 2, shared_sizes[row]);
-      fail_unless(line_length(layout) == line_length(layouts[0][i % 2]));
+    for (RoundKernel i = 0; i < ROUND_KERNELS; i++) {
+      gboolean columns = i == MAKE_WAVES || i == IMPOSE_MODULI;
+      LineLayout layout = schedule.layouts[i];
+      assert_can_launch(&(FusedPass){"", columns, layout, FALSE},
+                        columns ? spec.wave.padded_height : side, shared_sizes[row]);
+      fail_unless(line_length(layout) ==
+                  line_length(schedule.layouts[columns ? MAKE_WAVES : SEND_FIRST_TRIALS]));
     }
-    fail_unless(schedule.row_shared_bytes <= shared_sizes[row]);
+    fail_unless(!schedule.stages_drafts ||
+                staged_shared_bytes(schedule.layouts[CONSTRAIN]) <= shared_sizes[row]);
   }
 }
 
-/* Whose trips go by transforms, and by filters. */
-static const int staged_sides[] = {2304, 200};
+/* Whose trips go by transforms and by filters, in a kernel of their own and in a shared one. */
+static const int staged_sizes[][2] = {{2304, 35}, {200, 35}, {1024, 1024}, {200, 200}};
 
 static void compiles_staged_rows(int row) {
-  GfRetrieveSpec spec = {spec_of(GF_UINT16, staged_sides[row], 35, GF_METHOD_FRESNEL),
+  int width = staged_sizes[row][0], height = staged_sizes[row][1];
+  GfRetrieveSpec spec = {spec_of(GF_UINT16, width, height, GF_METHOD_FRESNEL),
                          GF_RETRIEVAL_ITERATIVE, GF_OBJECT_ANY, 1, FALSE};
   RoundSchedule schedule;
   fail_unless(round_schedule(&spec, shared_sizes[0], &schedule) && schedule.stages_drafts);
-  assert_compiles(round_pass_source(&spec, schedule.tiles, FALSE, "constrain_staged"),
-                  schedule.rows);
+  fail_unless(schedule.shares_kernel == (width == height));
+  assert_compiles(round_pass_source(&spec, &schedule, CONSTRAIN), schedule.layouts[CONSTRAIN]);
 }
 
-static const struct {
-  const char *step;
-  GfRetrieval method;
-  gboolean columns;
-} retrieval_steps[] = {{"send_first_trials", GF_RETRIEVAL_ITERATIVE, FALSE},
-                       {"constrain", GF_RETRIEVAL_ITERATIVE, FALSE},
-                       {"impose_moduli", GF_RETRIEVAL_ITERATIVE, TRUE},
-                       {"make_waves", GF_RETRIEVAL_ITERATIVE, TRUE}};
-
-static void compiles_every_retrieval_pass(int row) {
-  const char *step = retrieval_steps[row].step;
-  gboolean columns = retrieval_steps[row].columns;
-  GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), retrieval_steps[row].method,
+static void compiles_every_retrieval_pass(int kernel) {
+  GfRetrieveSpec spec = {spec_of(GF_UINT16, 36, 35, GF_METHOD_FRESNEL), GF_RETRIEVAL_ITERATIVE,
                          GF_OBJECT_PHASE, 2, FALSE};
   RoundSchedule schedule;
   fail_unless(round_schedule(&spec, shared_sizes[0], &schedule));
-  assert_compiles(round_pass_source(&spec, schedule.tiles, columns, step),
-                  columns ? schedule.columns : schedule.rows);
+  assert_compiles(round_pass_source(&spec, &schedule, kernel), schedule.layouts[kernel]);
 }
 
 static void compiles_every_ctf_kernel(int kernel) {
@@ -283,7 +276,7 @@ TEST_MAIN(CASES(compiles_callbacks_or_gives_the_log, callbacks),
           CASES(every_relay_can_run, shared_sizes),
           CASES(compiles_both_forward_passes, forward_formats),
           CASES(covers_the_rounds_of_every_camera_side, shared_sizes),
-          CASES(compiles_staged_rows, staged_sides),
-          CASES(compiles_every_retrieval_pass, retrieval_steps),
+          CASES(compiles_staged_rows, staged_sizes),
+          FIRST_CASES(compiles_every_retrieval_pass, ROUND_KERNELS),
           FIRST_CASES(compiles_every_ctf_kernel, CTF_KERNELS),
           CASES(compiles_every_sideband_pass, sideband_steps))

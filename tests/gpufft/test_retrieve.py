@@ -96,8 +96,7 @@ def test_specks_on_and_past_the_edges(run_branches):
     lines = f"{IN_GREEN} object=absorbing", IN_GREEN
     (absorbing, unknown), _ = run_branches(holograms(field, GREEN, 2e-3), *lines)
     assert rms(absorbing - field[VIEW]) < 0.006
-    # What half leaves the camera by cannot be told from its twin, with nothing known of it.
-    assert rms((unknown - field[VIEW])[0, 20:-20, 20:-20]) < 0.006
+    assert rms(unknown - field[VIEW]) < 0.006
 
 
 def test_faint_and_clear_specks_are_kept(run_branches):

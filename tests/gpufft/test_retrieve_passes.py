@@ -25,7 +25,8 @@ def frames_of(width, height, count):
 def pulls(draft, weight):
     near = np.pad(draft, 1, "edge")
     steps = np.array([near[1:-1, :-2], near[1:-1, 2:], near[:-2, 1:-1], near[2:, 1:-1]]) - draft
-    return np.clip(steps.view(float) / 8, -weight / 2, weight / 2).view(complex).sum(0)
+    limit = 0.75 * weight
+    return np.clip(steps.view(float) / 8, -limit, limit).view(complex).sum(0)
 
 
 def by_rounds(frame, rounds, margin):
@@ -58,10 +59,13 @@ def test_the_rounds_equal_their_formulas(run_branches):
 
 
 # CUDA has its own layouts for these long sides. The short ones leave blocks partly empty, and 37
-# and 74 are too large for radices.
+# and 74 are too large for radices. The two passes over a square may be one kernel.
 @pytest.mark.parametrize(
     ("width", "height"),
-    [(2304, 35), (33, 2304), (1280, 37), (74, 1280), (2048, 33), (512, 33), (50, 1024)],
+    [
+        *[(2304, 35), (33, 2304), (1280, 37), (74, 1280), (2048, 33), (512, 33), (50, 1024)],
+        *[(1024, 1024), (1280, 1280)],
+    ],
 )
 def test_rounds_over_long_lines_equal_their_formulas(run_branches, backend, width, height):
     frame = frames_of(width, height, 1)[0]
@@ -78,6 +82,13 @@ def test_rounds_over_long_lines_equal_their_formulas(run_branches, backend, widt
     ("width", "height", "settings", "path"),
     [
         (50, 35, AT_ONE, ROUNDS),
+        (
+            58,
+            58,
+            f"{AT_ONE} margin=3 support=support.npy warm-start=true normalize=surface",
+            ROUNDS,
+        ),
+        (90, 90, f"{AT_ONE} padding=none object=absorbing", ROUNDS),
         (35, 41, f"{AT_ONE} padding=none object=absorbing support=support.npy", ROUNDS),
         (37, 45, f"{AT_THREE} padding=none warm-start=true normalize=surface", ROUNDS),
         (300, 33, f"{AT_ONE} margin=4 object=phase warm-start=true normalize=surface", ROUNDS),
@@ -105,3 +116,16 @@ def test_tuned_passes_equal_the_plain_ones(
     assert stats["normalized"] == plain_stats["normalized"]
     residual = pytest.approx(float(plain_stats["residual"]), rel=1e-4, nan_ok=True)
     assert float(stats["residual"]) == residual
+
+
+def test_frames_that_run_side_by_side_keep_apart(run_branches):
+    """A GPU has up to three in hand, each with a work area and a report of its own."""
+    frames = frames_of(64, 64, 7)
+    frames[:, 20, 20] = 0
+    line = f"gpuretrieve {AT_ONE} normalize=none padding=none iterations=6"
+    (got,), run = run_branches(frames, line, frames_per_buffer=1)
+    assert run.stats("gpuretrieve0")["outliers"] == "7"
+    frames[:, 20, 20] = np.nan
+    for field, frame in zip(got, frames, strict=True):
+        expected = by_rounds(frame, 6, 0)
+        assert rms(field - expected) < 1e-4 * rms(expected - 1)

@@ -17,7 +17,7 @@ from ..work import (
     Array,
     Work,
 )
-from .cuda_tools import Process, edge_source, for_each, graph_variants, in_a_loop, noise
+from .cuda_tools import Process, edge_source, as_graphs, for_each, graph_variants, in_a_loop, noise
 from .cupy_propagate import plan_with_callback
 from .variant import Variants
 
@@ -62,8 +62,8 @@ extern "C" __global__ void impose_moduli(float2 *wave, const float *__restrict__
 }
 
 __device__ void pull(float2 &sum, float2 neighbor, float2 u, float weight) {
-  sum.x += fminf(fmaxf((neighbor.x - u.x) / 8, -weight / 2), weight / 2);
-  sum.y += fminf(fmaxf((neighbor.y - u.y) / 8, -weight / 2), weight / 2);
+  sum.x += fminf(fmaxf((neighbor.x - u.x) / 8, -0.75f * weight), 0.75f * weight);
+  sum.y += fminf(fmaxf((neighbor.y - u.y) / 8, -0.75f * weight), 0.75f * weight);
 }
 
 __device__ float2 estimate(float2 draft, float weight, float knee2) {
@@ -201,5 +201,6 @@ def variants(work: Work) -> Variants:
         return graph_variants("graph", inputs, partial(ctf, work), work.batch)
     return {
         **graph_variants("graph", inputs, partial(rounds, work), work.batch),
+        "graph, 3 streams": partial(as_graphs, inputs, partial(rounds, work), work.batch, 3),
         "callback": lambda: in_a_loop(inputs, rounds(work, callback=True)),
     }

@@ -30,7 +30,8 @@ def impose_moduli(wave: Array, moduli: Array, top: int) -> None:
 
 
 def pull(difference: Array, weight: float) -> Array:
-    return np.clip(difference.view(np.float32) / 8, -weight / 2, weight / 2).view(np.complex64)
+    limit = 0.75 * weight
+    return np.clip(difference.view(np.float32) / 8, -limit, limit).view(np.complex64)
 
 
 def smoothing(drafts: Array, top: int, weight: float) -> Array:
