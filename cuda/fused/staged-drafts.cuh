@@ -30,7 +30,7 @@ public:
       const GfComplex *from = as_one_value(frame + (unsigned)(row * WIDTH + 2 * own));
       UNROLLED for (int step = 0; step < STRETCH; step += WARP) {
         if (PAIRS % LAYOUT.threads == 0 || own + step < PAIRS)
-          start_copying_pair_to_shared(to + (line * PITCH + 2 * step), from + (2 * step));
+          start_copying_pair_to_shared(to + (line * PITCH + 2 * step), from + 2L * step);
       }
     }
   }

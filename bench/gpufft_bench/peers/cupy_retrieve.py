@@ -17,7 +17,7 @@ from ..work import (
     Array,
     Work,
 )
-from .cuda_tools import Process, edge_source, as_graphs, for_each, graph_variants, in_a_loop, noise
+from .cuda_tools import Process, as_graphs, edge_source, for_each, graph_variants, in_a_loop, noise
 from .cupy_propagate import plan_with_callback
 from .variant import Variants
 
