@@ -35,19 +35,13 @@ static gboolean adopt(const GfPlan *plan, gpointer data, GError **error) {
   return user->lanes->split != NULL;
 }
 
-static int wanted_lanes(const GfPlan *plan, GfDevice *device) {
-  if (!plan->overlaps || gf_device_is_host(device) || plan->work_bytes > GF_LARGEST_OVERLAPPED_WORK)
-    return 1;
-  return plan->gains_from_third_lane ? GF_MOST_LANES : 2;
-}
-
 gboolean gf_lanes_open(GfLanes *lanes, GfDevice *device, const GfOperation *operation,
                        const void *spec, GfPlanOrigin *origin, GError **error) {
   GfPlan *plan =
       gf_plan_get_for(adopt, &(User){lanes, device}, device, operation, spec, origin, error);
   lanes->plan = plan;
   lanes->count = 1;
-  while (plan && lanes->count < wanted_lanes(plan, device) &&
+  while (plan && lanes->count < gf_wanted_lanes(plan) &&
          gf_lane_open(&lanes->each[lanes->count], device, plan, NULL))
     lanes->streams[lanes->count++] = gf_stream_new(device);
   return plan != NULL;

@@ -18,6 +18,13 @@ gboolean gf_lane_run(GfLane *lane, const GfPlan *plan, GfStream *stream, GfJob j
 
 enum { GF_MOST_LANES = 3 };
 
+static inline int gf_wanted_lanes(const GfPlan *plan) {
+  if (!plan->overlaps || gf_device_is_host(plan->device) ||
+      plan->work_bytes > GF_LARGEST_OVERLAPPED_WORK)
+    return 1;
+  return plan->gains_from_third_lane ? GF_MOST_LANES : 2;
+}
+
 /* Start it as {0}. */
 typedef struct {
   GfPlan *plan;

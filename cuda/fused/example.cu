@@ -71,7 +71,7 @@ DEFINE_STEP(constrain_field, RoundArguments, constrain, LAYOUT, FieldRows)
 DEFINE_STEP(constrain_phase, RoundArguments, constrain, LAYOUT, PhaseRows)
 DEFINE_STEP(impose_moduli, RoundArguments, impose_moduli, LAYOUT, WaveColumns)
 DEFINE_STEP(make_waves, RoundArguments, make_waves, LAYOUT, WaveColumns)
-DEFINE_STEP(either_pass, RoundArguments, run, ONE_TURN, EitherPass<AT_ONE, BETWEEN, ONE_TURN, true>)
+DEFINE_STEP(either_pass, RoundArguments, run, ONE_TURN, EitherPass<AT_ONE, BETWEEN, ONE_TURN>)
 
 using RawRows = CtfRows<AT_TWO, true, LAYOUT>;
 DEFINE_STEP(transform_holograms, CtfArguments, transform_rows, LAYOUT, RawRows)

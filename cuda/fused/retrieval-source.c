@@ -18,7 +18,7 @@ char *round_pass_source(const GfRetrieveSpec *spec, const RoundSchedule *schedul
       [CONSTRAIN] = "constrain, LAYOUT, ObjectPass<RETRIEVAL, TILES, LAYOUT, STAGED>",
       [IMPOSE_MODULI] = "impose_moduli, LAYOUT, DetectorPass<RETRIEVAL, TILES, LAYOUT>"};
   const char *step = kernel == CONSTRAIN && schedule->shares_kernel
-                         ? "run, LAYOUT, EitherPass<RETRIEVAL, TILES, LAYOUT, STAGED>"
+                         ? "run, LAYOUT, EitherPass<RETRIEVAL, TILES, LAYOUT>"
                          : steps[kernel];
   g_autofree char *constants = retrieval_spec_source(spec);
   return g_strdup_printf("#include \"cuda/fused/round-passes.cuh\"\n%s"

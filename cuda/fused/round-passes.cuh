@@ -10,16 +10,16 @@
 #include "cuda/fused/entry.cuh"
 #include "cuda/fused/object-pass.cuh"
 
-/* Both as one kernel, where they have one layout. The passes of several frames run side by side,
- * and so share their transforms in the instruction cache. */
-template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LAYOUT, bool STAGED>
+/* Both as one kernel, where they have one layout and drafts are staged. The passes of several
+ * frames run side by side, and so share their transforms in the instruction cache. */
+template <const GfRetrieveSpec &SPEC, const Between &TILES, const LineLayout &LAYOUT>
 class EitherPass {
   using Samples = typename RoundTrip<LAYOUT>::Samples;
   static_assert(SPEC.distances == 1);
 
   const RoundArguments &given;
   const DetectorPass<SPEC, TILES, LAYOUT> columns;
-  const ObjectPass<SPEC, TILES, LAYOUT, STAGED> rows;
+  const ObjectPass<SPEC, TILES, LAYOUT, true> rows;
 
 public:
   DEVICE explicit EitherPass(const RoundArguments &arguments)
@@ -44,7 +44,7 @@ public:
   }
 
   DEVICE bool borrows() const {
-    return STAGED && given.is_along_rows;
+    return given.is_along_rows;
   }
 
   DEVICE void borrow() const {

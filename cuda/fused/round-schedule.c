@@ -1,4 +1,4 @@
-/* The rules here are fitted to timings of both passes side by side, on two streams. */
+/* The rules here are fitted to timings of both passes side by side, on two or three streams. */
 #include "cuda/fused/round-schedule.h"
 
 #include "cuda/fused/layouts.h"
@@ -27,16 +27,31 @@ static gboolean shape_blocks(LineLayout *layout, int fewest_lines, gboolean hold
   return FALSE;
 }
 
-/* Two stages spare half of the traffic through shared memory, which bounds three. */
+/* Two stages spare half of the traffic through shared memory, which bounds three. A thread for each
+ * place of four lines must make whole warps. */
 static gboolean take_two_large_radices(LineLayout *layout) {
-  static const int radices[] = {32, 36, 40, 48};
-  for (gsize outer = 0; outer < G_N_ELEMENTS(radices); outer++)
-    for (gsize inner = outer; inner < G_N_ELEMENTS(radices); inner++)
-      if (radices[outer] * radices[inner] == line_length(*layout)) {
-        *layout = (LineLayout){radices[outer], 1, radices[inner], .precision = GF_SINGLE};
-        return TRUE;
-      }
+  static const int radices[][2] = {{32, 32}, {32, 40}, {36, 40}, {32, 48},
+                                   {40, 40}, {36, 48}, {40, 48}, {48, 48}};
+  for (gsize i = 0; i < G_N_ELEMENTS(radices); i++)
+    if (radices[i][0] * radices[i][1] == line_length(*layout)) {
+      *layout = (LineLayout){radices[i][0], 1, radices[i][1], .precision = GF_SINGLE};
+      return TRUE;
+    }
   return FALSE;
+}
+
+/* With 1280, a third block is worth a few spills. */
+static int registers_for_large(LineLayout layout) {
+  return line_length(layout) == 1280 ? 140 : 168;
+}
+
+/* Four such lines then have a thread for each place, and two blocks still fit. */
+static gboolean take_outer_radix_of_32(LineLayout *layout) {
+  int length = line_length(*layout);
+  if (length % 256 != 0 || length < 2048 || length > 2560)
+    return FALSE;
+  *layout = (LineLayout){32, 8, length / 256, .precision = GF_SINGLE};
+  return TRUE;
 }
 
 /* The inner stage has the most arithmetic for each load. */
@@ -54,8 +69,10 @@ static gboolean shape_in_one_turn(LineLayout *layout, int lines, int registers, 
 
 static void shape_columns(LineLayout *columns, int shared_bytes) {
   LineLayout large = *columns;
-  if (take_two_large_radices(&large) &&
-      shape_in_one_turn(&large, SECTOR_SAMPLES, 168, shared_bytes))
+  gboolean has_two = take_two_large_radices(&large);
+  if ((has_two || take_outer_radix_of_32(&large)) &&
+      shape_in_one_turn(&large, SECTOR_SAMPLES, has_two ? registers_for_large(large) : 112,
+                        shared_bytes))
     *columns = large;
   else if (line_largest_radix(*columns) <= 16)
     line_shape_for(columns, columns->threads, 94, shared_bytes);
@@ -77,10 +94,16 @@ static gboolean may_stage_drafts(const GfRetrieveSpec *spec, LineLayout rows) {
          line_length(rows) == spec->wave.padded_width;
 }
 
+/* The code of two large radices would not fit in the instruction cache beside other columns'. But
+ * equal ones take half as much. */
+static gboolean rows_gain_by(LineLayout large, gboolean is_square) {
+  return is_square || (large.outer == large.inner && large.outer >= 40);
+}
+
 static gboolean stage_drafts(LineLayout *rows, gboolean is_square, int shared_bytes) {
   LineLayout large = *rows, small = *rows;
-  if (take_two_large_radices(&large) && is_square &&
-      shape_for_staging(&large, SECTOR_SAMPLES, large.inner == 40 ? 140 : 168, shared_bytes)) {
+  if (take_two_large_radices(&large) && rows_gain_by(large, is_square) &&
+      shape_for_staging(&large, SECTOR_SAMPLES, registers_for_large(large), shared_bytes)) {
     *rows = large;
     rows->twiddle_step = large.inner == 32 ? 1 : large.twiddle_step;
     return TRUE;
@@ -110,7 +133,9 @@ gboolean round_schedule(const GfRetrieveSpec *spec, int shared_bytes, RoundSched
   shape_columns(&columns, shared_bytes);
   schedule->stages_drafts =
       may_stage_drafts(spec, rows) && stage_drafts(&rows, is_square, shared_bytes);
-  schedule->shares_kernel = schedule->stages_drafts && is_square && rows.lines >= SECTOR_SAMPLES;
+  /* The largest radix leaves no registers for both passes' addresses. */
+  schedule->shares_kernel =
+      schedule->stages_drafts && is_square && rows.lines >= SECTOR_SAMPLES && rows.outer < 48;
   schedule->layouts[CONSTRAIN] = rows;
   schedule->layouts[IMPOSE_MODULI] = schedule->shares_kernel ? rows : columns;
   schedule->tiles = (Between){SECTOR_SAMPLES, MIN(rows.lines, SECTOR_SAMPLES), FALSE};

@@ -33,9 +33,9 @@ public:
    *   within the loop, that keeps the compiler from overlapping stores with arithmetic.
    * - `load_line`, `change_line` and `store_line`, which each take a line, a place, and the samples
    *   at place + k * RUN.
-   * - `borrows()` and `borrow()`. A pass that borrows has a thread for each place, and so all of
-   * the lines in registers during the change. Before that, every thread may start copies into their
-   *   shared memory, and the change sees those. */
+   * - `borrows()` and `borrow()`. A pass that borrows has a thread for each place, and so has
+   *   all of the lines in registers during the change. Before that, every thread may start copies
+   *   into their shared memory, and the change sees those. */
   template <typename Steps>
   DEVICE static void run(const Steps &steps, const GfComplex *twists, const GfComplex *transfer) {
     if constexpr (MIDDLE == 1 && OUTER % INNER == 0 && AT_ONCE == RUN)

@@ -1,5 +1,6 @@
 /* The rounds of phase retrieval, by the kernels of round-passes.cuh. */
 #include "core/composites/retrieve.h"
+#include "core/lanes.h"
 #include "cuda/fused/fresnel-tables.h"
 #include "cuda/fused/kernel.h"
 #include "cuda/fused/retrieval-source.h"
@@ -11,10 +12,6 @@ static const int axis_of[ROUND_KERNELS] = {[SEND_FIRST_TRIALS] = ROWS,
                                            [MAKE_WAVES] = COLUMNS,
                                            [CONSTRAIN] = ROWS,
                                            [IMPOSE_MODULI] = COLUMNS};
-
-/* By default, CUDA lets kernels keep three sixteenths of the L2 cache. Some lines lie in it twice.
- */
-#define KEPT_SHARE_OF_CACHE 0.125
 
 typedef struct {
   GfRetrieving retrieving;
@@ -62,11 +59,14 @@ static const LineKernel *kernel_of(const GfJob *job, RoundKernel pass) {
   return &fused->kernels[pass == IMPOSE_MODULI && fused->shares_kernel ? CONSTRAIN : pass];
 }
 
-/* Halfway through its work, a block asks for the lines of one that is yet to start. Rows come in
- * one piece, and need less of a lead. */
+static int blocks_at_once(const FusedRounds *fused, int axis) {
+  return fused->multiprocessors * fused->layouts[axis].blocks;
+}
+
+/* As it starts, a block asks for the lines of one that starts a little later. With a longer lead,
+ * they are gone from the cache again. */
 static int blocks_ahead(const FusedRounds *fused, int axis) {
-  int at_once = fused->multiprocessors * fused->layouts[axis].blocks;
-  return at_once / 4;
+  return (int)gf_divide_up(blocks_at_once(fused, axis), 8);
 }
 
 static RoundArguments arguments_of(const GfJob *job, RoundKernel pass, const GfRound *k) {
@@ -139,6 +139,15 @@ static void run_round(const GfJob *job, const GfRound *k, int round, gboolean im
 
 static const GfRounds rounds = {begin, run_round, make_waves};
 
+/* By default, CUDA lets kernels keep three sixteenths of the L2 cache, and some lines lie in it
+ * twice. Keeping only a little of the frames costs more than it spares. */
+static float share_to_keep(const GfPlan *plan, gsize bytes_a_lane) {
+  const double share_of_cache = 0.125, least_share = 0.15;
+  double share =
+      share_of_cache * (double)plan->cache_bytes / (double)(bytes_a_lane * gf_wanted_lanes(plan));
+  return share < least_share ? 0 : (float)MIN(share, 1);
+}
+
 static void lay_out_work(FusedRounds *fused, Between tiles, GfPlan *plan) {
   const GfRetrieveSpec *spec = plan->spec;
   const GfPropagateSpec *wave = &spec->wave;
@@ -148,9 +157,7 @@ static void lay_out_work(FusedRounds *fused, Between tiles, GfPlan *plan) {
   gsize moduli = (gsize)measured_columns(*wave, columns.lines) *
                  moduli_of_a_column(columns, wave->padded_height);
   gsize between_bytes = holograms * samples * sizeof(GfComplex64);
-  int lanes = plan->gains_from_third_lane ? 3 : 2;
-  fused->kept_share = (float)MIN(1, KEPT_SHARE_OF_CACHE * (double)plan->cache_bytes /
-                                        (double)(lanes * between_bytes));
+  fused->kept_share = share_to_keep(plan, between_bytes);
   fused->between = gf_reserve_work(plan, between_bytes);
   fused->moduli = gf_reserve_work(plan, holograms * moduli * sizeof(float));
   for (int axis = 0; axis < AXES; axis++) {
@@ -175,9 +182,9 @@ static void describe_kernels(const GfRetrieveSpec *spec, const RoundSchedule *sc
 
 /* Whether one pass has too few blocks to fill the GPU. */
 static gboolean leaves_room(const FusedRounds *fused, const GfRetrieveSpec *spec) {
-  LineLayout rows = fused->layouts[ROWS];
-  return 4 * fused->retrieving.chunk * line_blocks(rows, spec->wave.padded_height) <=
-         3 * fused->multiprocessors * rows.blocks;
+  int blocks =
+      fused->retrieving.chunk * line_blocks(fused->layouts[ROWS], spec->wave.padded_height);
+  return 8 * blocks <= 7 * blocks_at_once(fused, ROWS);
 }
 
 static gboolean make_plan(GfPlan *plan, GError **error) {
