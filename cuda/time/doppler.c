@@ -90,6 +90,8 @@ static gboolean plan_focus(GfPlan *plan, State *state, GError **error) {
                           .padded_height = shape->height,
                           .method = GF_METHOD_FRESNEL,
                           .output = GF_PART_INTENSITY};
+  /* Of small frames, the one block that finds the vectors takes a third of the time. */
+  plan->gains_from_third_lane = spec->removed > 0 && bytes <= plan->cache_bytes;
   state->matrix = gf_reserve_work(plan, sizeof(float) * shape->batch * shape->batch);
   state->bins = gf_reserve_work(plan, bytes);
   if (!gf_plan_child(plan, &state->propagation, &gf_op_propagate, &wave, error))
