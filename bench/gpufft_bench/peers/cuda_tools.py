@@ -74,7 +74,7 @@ def as_a_graph(inputs: Array, process: Process, chunk: int) -> Variant:
 
 
 def as_graphs(inputs: Array, make: Callable[[], Process], chunk: int, streams: int) -> Variant:
-    """A graph on each stream, for a share of the inputs. Our buffers overlap on two streams."""
+    """A graph on each stream, for a share of the inputs. Our buffers overlap too."""
     shares = [as_a_graph(share, make(), chunk) for share in cp.array_split(inputs, streams)]
 
     def step(i: int) -> Array:
