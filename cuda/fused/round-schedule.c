@@ -105,6 +105,7 @@ static gboolean stage_drafts(LineLayout *rows, gboolean is_square, int shared_by
   if (take_two_large_radices(&large) && rows_gain_by(large, is_square) &&
       shape_for_staging(&large, SECTOR_SAMPLES, registers_for_large(large), shared_bytes)) {
     *rows = large;
+    /* Only the smallest radix leaves registers for all the twiddles: see twists_are_halved. */
     rows->twiddle_step = large.inner == 32 ? 1 : large.twiddle_step;
     return TRUE;
   }
